@@ -1,0 +1,83 @@
+// Package cli turns flags into work and outcomes into an exit code. It is the
+// only package that prints progress or handles signals.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// exitCode is returned as an error by a command that has said all it has to say.
+type exitCode int
+
+const (
+	exitUnmeasured  exitCode = 1
+	exitUsage       exitCode = 2
+	exitFailed      exitCode = 3
+	exitUndecided   exitCode = 4
+	exitInterrupted exitCode = 130
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// Main runs one command line and returns its exit code.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	// Whatever cobra rejects before a command starts is a mistake in the command line.
+	started := false
+	root := newRoot()
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+
+	var code exitCode
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &code):
+		return int(code)
+	case ctx.Err() != nil:
+		return int(exitInterrupted)
+	case !started:
+		fmt.Fprintf(os.Stderr, "twinlap: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return int(exitUsage)
+	}
+	fmt.Fprintf(os.Stderr, "twinlap: %v\n", err)
+	if usage.Is(err) {
+		return int(exitUsage)
+	}
+	return int(exitUnmeasured)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "twinlap",
+		Short:         "Find out which way of writing Go server code is faster, by how much, and why",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+	// one command a line
+	)
+	return root
+}
+
+// version is the module version that the go command stamped into the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,125 @@
+package result
+
+// Verdict is the answer to one comparison, about its primary metric.
+type Verdict string
+
+// The five verdicts.
+const (
+	Faster       Verdict = "faster"
+	Slower       Verdict = "slower"
+	Same         Verdict = "same"
+	Inconclusive Verdict = "inconclusive"
+	Invalid      Verdict = "invalid"
+)
+
+// Decided reports whether the verdict answers the question.
+func (v Verdict) Decided() bool { return v == Faster || v == Slower || v == Same }
+
+// Level says what kind of thing was compared.
+type Level string
+
+// The two levels.
+const (
+	Bench Level = "bench"
+	HTTP  Level = "http"
+)
+
+// Units that twinlap measures itself. A benchmark may report others.
+const (
+	SecPerOp    = "sec/op"
+	CPUPerOp    = "cpu-sec/op"
+	BytesPerOp  = "B/op"
+	AllocsPerOp = "allocs/op"
+	P50         = "p50-sec"
+	P99         = "p99-sec"
+)
+
+// Comparison is one variant against the baseline, on one case.
+type Comparison struct {
+	Study string `json:"study,omitempty"`
+	Level Level  `json:"level"`
+	// Package is the import path of the benchmark or server, when one was built.
+	Package string `json:"package,omitempty"`
+	// Case has no "Benchmark" prefix. Its "/key=value" elements are the
+	// parameters of a sweep.
+	Case     string `json:"case"`
+	Baseline string `json:"baseline"`
+	Variant  string `json:"variant"`
+
+	Verdict Verdict `json:"verdict"`
+	// Reason explains an invalid or inconclusive verdict. It may hold several
+	// lines of a child's own output.
+	Reason string `json:"reason,omitempty"`
+	// Interval is that of the primary metric. Positive is worse.
+	Interval
+	Margin  float64           `json:"margin"`
+	Primary string            `json:"primary"`
+	Metrics map[string]Metric `json:"metrics"`
+
+	Rounds  int `json:"rounds"`
+	Layouts int `json:"layouts,omitempty"`
+	// Seconds is the measuring time of the case, which its variants share.
+	Seconds float64 `json:"seconds"`
+	// Mode says how the variants took turns, and ModeReason why.
+	Mode       string   `json:"mode,omitempty"`
+	ModeReason string   `json:"mode_reason,omitempty"`
+	Warnings   []string `json:"warnings,omitempty"`
+
+	Latency *LatencyCurves `json:"latency,omitempty"`
+	Explain *Explanation   `json:"explain,omitempty"`
+}
+
+// Interval is a relative change with its confidence bounds. Change is nil when
+// nothing was measured, and when just one side is zero.
+type Interval struct {
+	Change *float64 `json:"change"`
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
+}
+
+// Metric compares the two sides in one unit.
+type Metric struct {
+	Baseline float64 `json:"baseline"`
+	Variant  float64 `json:"variant"`
+	Interval
+	// The value of each round, in order.
+	BaselineRounds []float64 `json:"baseline_rounds,omitempty"`
+	VariantRounds  []float64 `json:"variant_rounds,omitempty"`
+}
+
+// LatencyCurves holds each server's latency over all rounds.
+type LatencyCurves struct {
+	Baseline []Percentile `json:"baseline"`
+	Variant  []Percentile `json:"variant"`
+}
+
+// Percentile is one point of a latency curve; Percent runs from 0 to 100.
+type Percentile struct {
+	Percent float64 `json:"percent"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Explanation is the difference between the two sides' profiles, per op.
+type Explanation struct {
+	// CPU (seconds) and Allocs (objects) list the functions that differ most,
+	// the largest difference first.
+	CPU    []FunctionCost `json:"cpu"`
+	Allocs []FunctionCost `json:"allocs"`
+	// Flame is the CPU call tree, pruned to a size that a page can hold.
+	Flame *Frame `json:"flame,omitempty"`
+	// Files names the pprof files, relative to the run's folder.
+	Files []string `json:"files,omitempty"`
+}
+
+// FunctionCost is what one function costs per op on each side.
+type FunctionCost struct {
+	Function string  `json:"function"`
+	Baseline float64 `json:"baseline"`
+	Variant  float64 `json:"variant"`
+}
+
+// Frame is a node of a call tree. Its costs include those of its children.
+type Frame struct {
+	FunctionCost
+	Children []Frame `json:"children,omitempty"`
+}

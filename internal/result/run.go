@@ -1,0 +1,85 @@
+// Package result is the saved run: the one model that measuring code fills in
+// and every report reads. Times are seconds and changes are fractions. A value
+// that is unknown is a nil pointer, never NaN or infinity.
+package result
+
+import "time"
+
+// Format is the version of the saved run that this release writes.
+const Format = 1
+
+// Run is everything that one command measured.
+type Run struct {
+	Format int `json:"format"`
+	// Command is the subcommand: "study", "bench", "http" or "load".
+	Command string `json:"command"`
+	// Interrupted is true for a run that did not reach its end. A run is saved
+	// that way while it goes, so that one which was killed says so too.
+	Interrupted bool     `json:"interrupted"`
+	Warnings    []string `json:"warnings"`
+	Method      Method   `json:"method"`
+
+	// Comparisons is nil for "load" and never nil otherwise.
+	Comparisons []Comparison `json:"comparisons,omitzero"`
+	Studies     []Study      `json:"studies,omitempty"`
+	Skipped     []Skipped    `json:"skipped,omitempty"`
+	Gate        Gate         `json:"gate,omitempty"`
+
+	// Load is set for "load" alone. Its fields stand at the top of the JSON.
+	*Load
+}
+
+// Method is what a reader needs in order to judge a run and to repeat it.
+type Method struct {
+	// Args is the command line after the program's name, without credentials.
+	Args    []string  `json:"args"`
+	Version string    `json:"version"`
+	Started time.Time `json:"started"`
+	// Elapsed covers the whole command, builds included.
+	Elapsed float64 `json:"elapsed"`
+	Machine Machine `json:"machine"`
+	Seed    int64   `json:"seed,omitempty"`
+	Builds  []Build `json:"builds,omitempty"`
+}
+
+// Machine describes where a run was measured. It holds no host name.
+type Machine struct {
+	OS    string `json:"os"`
+	Arch  string `json:"arch"`
+	CPU   string `json:"cpu,omitempty"`
+	Cores int    `json:"cores"`
+}
+
+// Build says how one variant was compiled.
+type Build struct {
+	Variant string `json:"variant"`
+	Go      string `json:"go"`
+	// Revision is a commit hash; Dirty marks uncommitted edits on top of it.
+	Revision string `json:"revision,omitempty"`
+	Dirty    bool   `json:"dirty,omitempty"`
+	// Settings is the variant's environment and flags, without credentials.
+	Settings string `json:"settings,omitempty"`
+}
+
+// Study is a written-down question and the answer generated from the run.
+type Study struct {
+	Name     string `json:"name"`
+	Question string `json:"question"`
+}
+
+// Skipped is a case that was found but not compared.
+type Skipped struct {
+	Study  string `json:"study,omitempty"`
+	Case   string `json:"case"`
+	Reason string `json:"reason"`
+}
+
+// Gate is the outcome of --gate; it is empty when there was none.
+type Gate string
+
+// The outcomes of a gate.
+const (
+	GatePassed    Gate = "passed"
+	GateFailed    Gate = "failed"
+	GateUndecided Gate = "undecided"
+)
