@@ -1,0 +1,81 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const hasCPUClock = true
+
+// cpuClock reads the clock that clock_getcpuclockid(3) names.
+func cpuClock(pid int) (time.Duration, error) {
+	const schedulerClock = 2 // CPUCLOCK_SCHED counts nanoseconds; the others count ticks
+	var now unix.Timespec
+	err := unix.ClockGettime(int32(^pid<<3|schedulerClock), &now)
+	return time.Duration(now.Nano()), err
+}
+
+var allowedCPUs = sync.OnceValue(func() []int {
+	var set unix.CPUSet
+	if unix.SchedGetaffinity(0, &set) != nil {
+		return nil
+	}
+	var cpus []int
+	for cpu := 0; len(cpus) < set.Count(); cpu++ {
+		if set.IsSet(cpu) {
+			cpus = append(cpus, cpu)
+		}
+	}
+	return cpus
+})
+
+// CPUs lists the CPUs that this program may use, or none where it cannot pin.
+func CPUs() []int { return slices.Clone(allowedCPUs()) }
+
+// PinThread confines the calling thread to cpus. The caller must have locked
+// its goroutine to the thread, and must not unlock it while it is pinned.
+func PinThread(cpus []int) error {
+	allowedCPUs() // remember them while this thread still has them all
+	return unix.SchedSetaffinity(0, cpuSet(cpus))
+}
+
+// Pin confines every thread of the command to cpus. Threads that it starts
+// later inherit them.
+func (p *Process) Pin(cpus []int) error {
+	set := cpuSet(cpus)
+	pinned := make(map[int]bool)
+	// A thread that is not pinned yet may start another while we go through them.
+	for more := true; more; {
+		more = false
+		threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.Pid()))
+		if err != nil {
+			return err
+		}
+		for _, thread := range threads {
+			id, err := strconv.Atoi(thread.Name())
+			if err != nil || pinned[id] {
+				continue
+			}
+			if err := unix.SchedSetaffinity(id, set); err != nil && !errors.Is(err, unix.ESRCH) {
+				return fmt.Errorf("pin to CPUs %v: %w", cpus, err)
+			}
+			pinned[id], more = true, true
+		}
+	}
+	return nil
+}
+
+func cpuSet(cpus []int) *unix.CPUSet {
+	var set unix.CPUSet
+	for _, cpu := range cpus {
+		set.Set(cpu)
+	}
+	return &set
+}

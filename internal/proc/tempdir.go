@@ -1,0 +1,54 @@
+package proc
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// TempDir makes a private folder in parent, or in the system's temporary folder
+// if parent is empty. It goes when remove is called or this program ends. Names
+// with the same prefix have the same length.
+func TempDir(parent, prefix string) (dir string, remove func(), err error) {
+	dir, err = filepath.Abs(filepath.Join(cmp.Or(parent, os.TempDir()), fmt.Sprintf("%s%012x", prefix, rand.Uint64()>>16)))
+	if err != nil {
+		return "", nil, err
+	}
+	if err := guard.start(); err != nil {
+		return "", nil, err
+	}
+	// The watchdog hears of it first, so that no moment is uncovered.
+	guard.tell(addDir, dir)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		guard.tell(dropDir, dir)
+		return "", nil, err
+	}
+	return dir, sync.OnceFunc(func() {
+		if RemoveAll(dir) == nil {
+			guard.tell(dropDir, dir)
+		}
+	}), nil
+}
+
+// RemoveAll is os.RemoveAll for a folder that children have worked in: they may
+// have made parts of it read-only, and may go on writing for a moment after
+// they were killed.
+func RemoveAll(dir string) error {
+	err := os.RemoveAll(dir)
+	for pause := 10 * time.Millisecond; err != nil && pause < 2*time.Second; pause *= 2 {
+		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = os.Chmod(path, 0o700)
+			}
+			return nil
+		})
+		time.Sleep(pause)
+		err = os.RemoveAll(dir)
+	}
+	return err
+}
