@@ -52,6 +52,9 @@ type Comparison struct {
 	Reason string `json:"reason,omitempty"`
 	// Interval is that of the primary metric. Positive is worse.
 	Interval
+	// Gate is this comparison's part in the outcome of --gate.
+	Gate Gate `json:"gate,omitempty"`
+
 	Margin  float64           `json:"margin"`
 	Primary string            `json:"primary"`
 	Metrics map[string]Metric `json:"metrics"`
@@ -70,7 +73,7 @@ type Comparison struct {
 }
 
 // Interval is a relative change with its confidence bounds. Change is nil when
-// nothing was measured, and when just one side is zero.
+// nothing was measured, and when the baseline is zero but the variant is not.
 type Interval struct {
 	Change *float64 `json:"change"`
 	Low    *float64 `json:"low"`

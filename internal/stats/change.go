@@ -1,0 +1,103 @@
+package stats
+
+import (
+	"math"
+	"slices"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// Alpha is the chance that an interval ever misses the truth.
+const Alpha = 0.05
+
+// Change estimates how a variant's values differ from the baseline's.
+type Change struct {
+	// Baseline and Variant are typical values, whose ratio is the change.
+	Baseline, Variant float64
+
+	pairs Summary
+	scale scale
+}
+
+// scale says what the pairs of a Change hold.
+type scale int
+
+const (
+	logRatio   scale = iota // ln(variant ÷ baseline)
+	relative                // the difference, as a share of the baseline's mean
+	difference              // the bare difference: the baseline is zero
+)
+
+// Estimate pairs the values of two sides, which have the same length, above
+// zero. Ratios cancel the machine's drift, but exist only for positive values;
+// counts that reach zero are compared by difference.
+func Estimate(baseline, variant []float64) Change {
+	pairs := make([]float64, len(baseline))
+	if slices.Min(baseline) > 0 && slices.Min(variant) > 0 {
+		for i := range pairs {
+			pairs[i] = math.Log(variant[i] / baseline[i])
+		}
+		return Change{Baseline: geomean(baseline), Variant: geomean(variant), pairs: Summarize(pairs)}
+	}
+
+	c := Change{Baseline: Mean(baseline), Variant: Mean(variant), scale: relative}
+	unit := math.Abs(c.Baseline)
+	if unit == 0 {
+		unit = 1
+		if c.Variant != 0 {
+			c.scale = difference
+		}
+	}
+	for i := range pairs {
+		pairs[i] = (variant[i] - baseline[i]) / unit
+	}
+	c.pairs = Summarize(pairs)
+	return c
+}
+
+func geomean(xs []float64) float64 {
+	// Relative to the first value, so that a constant comes out exactly.
+	var sum float64
+	for _, x := range xs {
+		sum += math.Log(x / xs[0])
+	}
+	return xs[0] * math.Exp(sum/float64(len(xs)))
+}
+
+// Inverted is the change in cost for a metric of which more is better.
+func (c Change) Inverted() Change {
+	c.pairs.Mean = -c.pairs.Mean
+	return c
+}
+
+// Interval gives the change and its bounds as fractions.
+func (c Change) Interval() result.Interval {
+	low, high := c.bounds(Alpha)
+	return result.Interval{Change: known(c.fraction(c.pairs.Mean)), Low: known(low), High: known(high)}
+}
+
+// bounds are infinite while the observations are too few.
+func (c Change) bounds(alpha float64) (low, high float64) {
+	h := c.pairs.HalfWidth(alpha)
+	if math.IsInf(h, 1) {
+		return -h, h
+	}
+	return c.fraction(c.pairs.Mean - h), c.fraction(c.pairs.Mean + h)
+}
+
+func (c Change) fraction(x float64) float64 {
+	switch {
+	case c.scale == logRatio:
+		return math.Expm1(x)
+	case c.scale == difference && x != 0:
+		return math.Copysign(math.Inf(1), x)
+	}
+	return x
+}
+
+func known(x float64) *float64 {
+	if math.IsInf(x, 0) || math.IsNaN(x) {
+		return nil
+	}
+	return &x
+}

@@ -1,0 +1,55 @@
+package stats
+
+import (
+	"math"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// Rule judges the changes of one run.
+type Rule struct {
+	// Margin is the fraction below which a change counts as the same.
+	Margin float64
+	// Comparisons is how many changes the run judges. They share Alpha among
+	// them before any may raise an alarm, so that many unchanged benchmarks are
+	// as quiet as one.
+	Comparisons int
+}
+
+// alarmBounds are the wider bounds on which a difference is claimed.
+func (r Rule) alarmBounds(c Change) (low, high float64) {
+	return c.bounds(Alpha / float64(max(1, r.Comparisons)))
+}
+
+// Verdict is Inconclusive until the evidence suffices.
+func (r Rule) Verdict(c Change) result.Verdict {
+	if low, high := c.bounds(Alpha); low >= -r.Margin && high <= r.Margin {
+		return result.Same
+	}
+	// A difference is reported once its size is known too, not just its sign.
+	tolerated := math.Abs(c.pairs.Mean) / 4
+	if c.scale != difference {
+		tolerated = max(tolerated, r.Margin)
+	}
+	low, high := r.alarmBounds(c)
+	switch {
+	case c.pairs.HalfWidth(Alpha) > tolerated:
+		return result.Inconclusive
+	case low > 0:
+		return result.Slower
+	case high < 0:
+		return result.Faster
+	}
+	return result.Inconclusive
+}
+
+// Gate says whether the variant is worse by more than the margin.
+func (r Rule) Gate(c Change) result.Gate {
+	if _, high := c.bounds(Alpha); high <= r.Margin {
+		return result.GatePassed
+	}
+	if low, _ := r.alarmBounds(c); low > r.Margin {
+		return result.GateFailed
+	}
+	return result.GateUndecided
+}
