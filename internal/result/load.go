@@ -1,16 +1,50 @@
 package result
 
-// Load is the outcome of loading one set of targets.
+// Load is the outcome of loading one set of targets. After a search for the
+// highest rate it describes the best step, and Search holds all of them.
 type Load struct {
 	// Seconds runs from the start to the last response.
 	Seconds float64 `json:"seconds"`
 	// Rate is successful requests a second.
-	Rate      float64          `json:"rate"`
-	BodyBytes int64            `json:"body_bytes"`
-	Requests  Requests         `json:"requests"`
-	Status    map[string]int64 `json:"status"`
-	Errors    map[string]int64 `json:"errors"`
-	Latency   Latency          `json:"latency"`
+	Rate float64 `json:"rate"`
+	// BodyBytes counts response bodies as they arrived, without chunk framing.
+	BodyBytes int64    `json:"body_bytes"`
+	Requests  Requests `json:"requests"`
+	// A finished request counts under Status or, if its response was
+	// incomplete, under Errors, by class.
+	Status map[string]int64 `json:"status"`
+	Errors map[string]int64 `json:"errors"`
+	// ErrorExamples holds one message for each class in Errors.
+	ErrorExamples map[string]string `json:"error_examples,omitempty"`
+	// BodyMismatches failed --expect-body. They count under Status and as failed.
+	BodyMismatches int64 `json:"body_mismatches,omitempty"`
+	// Retries are requests sent again because the server had closed their
+	// connection. Reconnects are connections opened in place of earlier ones.
+	Retries    int64 `json:"retries"`
+	Reconnects int64 `json:"reconnects"`
+
+	// Latency covers successful and timed-out requests, from the moment each
+	// was due. FailureLatency covers the other failures, if there were any.
+	Latency        Latency  `json:"latency"`
+	FailureLatency *Latency `json:"failure_latency,omitempty"`
+	// Percentiles is Latency's curve, in rising order from 0 to 100.
+	Percentiles []Percentile `json:"percentiles,omitempty"`
+	// Histogram holds Latency's samples in at most 20 adjacent buckets.
+	Histogram []Bucket `json:"histogram,omitempty"`
+	// Timeline has at most 240 points, however long the run.
+	Timeline []Moment `json:"timeline,omitempty"`
+
+	Asked     Asked     `json:"asked"`
+	Generator Generator `json:"generator"`
+	// Targets is set when there are several. Past 100, the last sums the rest.
+	Targets []Target `json:"targets,omitempty"`
+	Checks  []Check  `json:"checks,omitempty"`
+	Search  *Search  `json:"find_max,omitempty"`
+	Agents  []Agent  `json:"agents,omitempty"`
+	// Incomplete is true when an agent was lost, and its last requests with it.
+	Incomplete bool `json:"incomplete,omitempty"`
+	// FullTable records that the user asked to see all of Percentiles.
+	FullTable bool `json:"full_table,omitempty"`
 }
 
 // Requests accounts for every request: Sent = OK + Failed + Unfinished.
@@ -33,4 +67,115 @@ type Latency struct {
 	P99  *float64 `json:"p99"`
 	P999 *float64 `json:"p99.9"`
 	Max  *float64 `json:"max"`
+}
+
+// Percentile says that Percent (0 to 100) of the samples took at most Seconds.
+type Percentile struct {
+	Percent float64 `json:"percent"`
+	Seconds float64 `json:"seconds"`
+}
+
+// Bucket counts the samples between two latencies. Widths grow geometrically.
+type Bucket struct {
+	From  float64 `json:"from"`
+	To    float64 `json:"to"`
+	Count int64   `json:"count"`
+}
+
+// Moment describes the requests that ended in one stretch of a run.
+type Moment struct {
+	// At is the end of the stretch, counted from the start of the run.
+	At float64 `json:"at"`
+	// Rate, Failed and Bytes are successes, failures and body bytes a second.
+	Rate   float64 `json:"rate"`
+	Failed float64 `json:"failed"`
+	Bytes  float64 `json:"bytes"`
+	// P50 and P99 are good to 2%.
+	P50 *float64 `json:"p50"`
+	P99 *float64 `json:"p99"`
+}
+
+// Asked is the load that the user asked for.
+type Asked struct {
+	// Target is the first target's method and URL, without credentials.
+	Target string `json:"target"`
+	// Protocol is "HTTP/1.1" or "HTTP/2".
+	Protocol    string `json:"protocol"`
+	Connections int    `json:"connections"`
+	// Pipeline is the most requests in flight on one connection.
+	Pipeline int     `json:"pipeline"`
+	Seconds  float64 `json:"seconds,omitempty"`
+	Requests int64   `json:"requests,omitempty"`
+	// Rate is zero in a closed loop. For a ramp it is the mean of RampFrom and RampTo.
+	Rate     float64 `json:"rate,omitempty"`
+	RampFrom float64 `json:"ramp_from,omitempty"`
+	RampTo   float64 `json:"ramp_to,omitempty"`
+	Timeout  float64 `json:"timeout"`
+}
+
+// Generator is what producing the load cost, and how well it kept time.
+type Generator struct {
+	Workers int `json:"workers"`
+	// CPU is user and system time; CPUPerRequest is nil if nothing was sent.
+	CPU           float64  `json:"cpu"`
+	CPUPerRequest *float64 `json:"cpu_per_request"`
+	// Busy is the fraction of their time that workers did not spend waiting.
+	Busy float64 `json:"busy"`
+	// Limited is true when the generator, not the server, set the pace.
+	Limited bool `json:"limited"`
+	// Lateness is how long after it could have left each request did leave.
+	// It is set in an open loop, where Latency includes it.
+	Lateness *Latency `json:"lateness,omitempty"`
+}
+
+// Target is the share of a run that went to one method and URL.
+type Target struct {
+	// Name is the method and URL, without credentials.
+	Name      string  `json:"name"`
+	OK        int64   `json:"ok"`
+	Failed    int64   `json:"failed"`
+	Rate      float64 `json:"rate"`
+	BodyBytes int64   `json:"body_bytes"`
+	Latency   Latency `json:"latency"`
+}
+
+// Check is the outcome of one --fail-on expression.
+type Check struct {
+	Expr   string `json:"expr"`
+	Passed bool   `json:"passed"`
+	// Value is what was measured, in Unit: "sec", "fraction", "count" or "1/sec".
+	Value *float64 `json:"value"`
+	Unit  string   `json:"unit"`
+	// Reason is set when the check failed whatever Value is.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Search is the outcome of --find-max.
+type Search struct {
+	// Rate is the highest rate that passed, or nil if none did.
+	Rate *float64 `json:"rate"`
+	// Steps are in the order in which they ran.
+	Steps []Step `json:"steps"`
+}
+
+// Step is one rate that a search tried.
+type Step struct {
+	Asked    float64  `json:"asked"`
+	Rate     float64  `json:"rate"`
+	Requests Requests `json:"requests"`
+	Latency  Latency  `json:"latency"`
+	Passed   bool     `json:"passed"`
+	// Tripped names the checks that failed.
+	Tripped []string `json:"tripped,omitempty"`
+}
+
+// Agent is the share of a run that one remote generator sent.
+type Agent struct {
+	Name      string    `json:"name"`
+	Requests  Requests  `json:"requests"`
+	Rate      float64   `json:"rate"`
+	Latency   Latency   `json:"latency"`
+	Generator Generator `json:"generator"`
+	// Lost is true if it fell silent before the end.
+	Lost bool `json:"lost,omitempty"`
 }

@@ -1,0 +1,153 @@
+package load
+
+import "time"
+
+// Tally counts what happened to requests. Tallies of different workers,
+// machines or stretches of time add up exactly. The zero value is empty.
+type Tally struct {
+	// A request counts as Sent when it leaves and as OK or Failed when it ends,
+	// which may be in a later Snapshot.
+	Sent   int64 `json:"sent,omitempty"`
+	OK     int64 `json:"ok,omitempty"`
+	Failed int64 `json:"failed,omitempty"`
+	Unsent int64 `json:"unsent,omitempty"`
+
+	BodyBytes      int64 `json:"body_bytes,omitempty"`
+	BodyMismatches int64 `json:"body_mismatches,omitempty"`
+	Retries        int64 `json:"retries,omitempty"`
+	Reconnects     int64 `json:"reconnects,omitempty"`
+
+	Status map[int]int64      `json:"status,omitempty"`
+	Errors map[string]Failure `json:"errors,omitempty"`
+
+	// Latency holds successful and timed-out requests, FailureLatency the rest.
+	Latency        Histogram `json:"latency"`
+	FailureLatency Histogram `json:"failure_latency"`
+	// Lateness holds the generator's own delays in an open loop.
+	Lateness Histogram `json:"lateness"`
+	// Targets is filled for a plan with several, in the order of their first use.
+	Targets []TargetTally `json:"targets,omitempty"`
+
+	// CPU is the time that this whole process used. Worked is the time for
+	// which workers ran, summed over them, and Waited the part they sat idle.
+	CPU    time.Duration `json:"cpu,omitempty"`
+	Worked time.Duration `json:"worked,omitempty"`
+	Waited time.Duration `json:"waited,omitempty"`
+}
+
+// Failure counts one class of error.
+type Failure struct {
+	Count   int64  `json:"count"`
+	Example string `json:"example"`
+}
+
+// TargetTally is the part of a Tally that belongs to one method and URL.
+type TargetTally struct {
+	OK        int64     `json:"ok,omitempty"`
+	Failed    int64     `json:"failed,omitempty"`
+	BodyBytes int64     `json:"body_bytes,omitempty"`
+	Latency   Histogram `json:"latency"`
+}
+
+// Merge adds other to t.
+func (t *Tally) Merge(other *Tally) {
+	t.Sent += other.Sent
+	t.OK += other.OK
+	t.Failed += other.Failed
+	t.Unsent += other.Unsent
+	t.BodyBytes += other.BodyBytes
+	t.BodyMismatches += other.BodyMismatches
+	t.Retries += other.Retries
+	t.Reconnects += other.Reconnects
+	t.CPU += other.CPU
+	t.Worked += other.Worked
+	t.Waited += other.Waited
+	for status, n := range other.Status {
+		t.addStatus(status, n)
+	}
+	for class, f := range other.Errors {
+		t.addFailure(class, f)
+	}
+	t.Latency.Merge(&other.Latency)
+	t.FailureLatency.Merge(&other.FailureLatency)
+	t.Lateness.Merge(&other.Lateness)
+	for i := range other.Targets {
+		from, to := &other.Targets[i], t.target(i)
+		to.OK += from.OK
+		to.Failed += from.Failed
+		to.BodyBytes += from.BodyBytes
+		to.Latency.Merge(&from.Latency)
+	}
+}
+
+// Reset empties the tally and keeps its storage.
+func (t *Tally) Reset() {
+	clear(t.Status)
+	clear(t.Errors)
+	t.Latency.Reset()
+	t.FailureLatency.Reset()
+	t.Lateness.Reset()
+	for i := range t.Targets {
+		t.Targets[i].Latency.Reset()
+		t.Targets[i] = TargetTally{Latency: t.Targets[i].Latency}
+	}
+	*t = Tally{
+		Status: t.Status, Errors: t.Errors, Targets: t.Targets,
+		Latency: t.Latency, FailureLatency: t.FailureLatency, Lateness: t.Lateness,
+	}
+}
+
+// Busy is the fraction of their time that workers did not spend waiting for
+// the server or the clock. Time in which they were denied a core counts as busy.
+func (t *Tally) Busy() float64 {
+	if t.Worked <= 0 {
+		return 0
+	}
+	return max(0, 1-float64(t.Waited)/float64(t.Worked))
+}
+
+// Limited reports whether the generator, not the server, set the pace.
+func (t *Tally) Limited() bool {
+	// Even a worker that never sleeps spends a few percent asking for events.
+	const saturated = 0.9
+	return t.Busy() > saturated
+}
+
+func (t *Tally) addStatus(status int, n int64) {
+	if t.Status == nil {
+		t.Status = map[int]int64{}
+	}
+	t.Status[status] += n
+}
+
+func (t *Tally) addFailure(class string, f Failure) {
+	if t.Errors == nil {
+		t.Errors = map[string]Failure{}
+	}
+	if old, ok := t.Errors[class]; ok {
+		f = Failure{old.Count + f.Count, old.Example}
+	}
+	t.Errors[class] = f
+}
+
+func (t *Tally) target(i int) *TargetTally {
+	for len(t.Targets) <= i {
+		t.Targets = append(t.Targets, TargetTally{})
+	}
+	return &t.Targets[i]
+}
+
+// TickLength is the stretch of a run that one Snapshot covers: short enough for
+// a live display, long enough to cost nothing.
+const TickLength = 250 * time.Millisecond
+
+// Snapshot is what happened during one tick of a run, and in no other.
+type Snapshot struct {
+	// Tick counts from 0.
+	Tick int `json:"tick"`
+	// Workers is how many took part. Last is when the latest request ended,
+	// from the start of the run, or zero if none has.
+	Workers int           `json:"workers"`
+	Last    time.Duration `json:"last"`
+	Tally
+}

@@ -1,0 +1,160 @@
+package targets
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// Targets are held in memory, so that reading them costs nothing under load.
+const (
+	maxBytes   = 256 << 20 // of one list, and of one body
+	maxTargets = 1_000_000
+)
+
+// ReadFile reads a body or a certificate, byte for byte.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, usage.Mark(err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if len(data) > maxBytes {
+		return nil, usage.Errorf("%s is over the limit of %d MB", path, maxBytes>>20)
+	}
+	return data, usage.Mark(err)
+}
+
+// Read reads a list in vegeta's text or JSON-lines format. Errors carry name
+// and a line number. A body file is looked for in the working directory, as
+// vegeta does, and then in dir.
+func Read(in io.Reader, name, dir string) ([]Target, error) {
+	limited := &io.LimitedReader{R: in, N: maxBytes + 1}
+	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, 2*maxBytes)
+	r := reader{dir: dir, bodies: map[string][]byte{}}
+	for number := 1; lines.Scan(); number++ {
+		if limited.N == 0 || len(r.list) > maxTargets {
+			return nil, usage.Errorf("%s is over the limit of %d targets or %d MB: use --template to vary a few", name, maxTargets, maxBytes>>20)
+		}
+		if err := r.line(strings.TrimSpace(lines.Text())); err != nil {
+			return nil, usage.Errorf("%s:%d: %w", name, number, err)
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, usage.Errorf("reading %s: %w", name, err)
+	}
+	if len(r.list) == 0 {
+		return nil, usage.Errorf("%s holds no targets: give a URL, or lines such as 'GET http://localhost:8080/'", name)
+	}
+	return r.list, nil
+}
+
+type reader struct {
+	dir    string
+	list   []Target
+	bodies map[string][]byte // by path, so that targets share them
+}
+
+func (r *reader) line(text string) error {
+	if text == "" || text[0] == '#' {
+		return nil
+	}
+	if text[0] == '{' {
+		return r.jsonLine(text)
+	}
+	word := strings.Fields(text)[0]
+	rest := strings.TrimSpace(text[len(word):])
+	switch {
+	case strings.Contains(word, "://") && !strings.Contains(word[:strings.Index(word, "://")], ":"):
+		return errors.New("a URL needs a method before it, as in 'GET http://localhost:8080/'")
+	case text[0] != '@' && !strings.Contains(word, ":") && !strings.HasPrefix(rest, ":"):
+		if !strings.ContainsAny(rest, "/:") {
+			return errors.New("expected 'METHOD URL', 'Name: value' or '@file'")
+		}
+		return r.add(Target{Method: word, URL: rest})
+	case len(r.list) == 0:
+		return errors.New("expected 'METHOD URL' before any header or body")
+	}
+	last := &r.list[len(r.list)-1]
+	if text[0] == '@' {
+		return r.body(last, strings.TrimSpace(text[1:]))
+	}
+	h, err := ParseHeader(text)
+	last.Headers = append(last.Headers, h)
+	return err
+}
+
+func (r *reader) body(t *Target, path string) error {
+	if t.Body != nil {
+		return errors.New("this target has a body already")
+	}
+	if t.Body = r.bodies[path]; t.Body != nil {
+		return nil
+	}
+	data, err := ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(path) {
+		data, err = ReadFile(filepath.Join(r.dir, path))
+	}
+	t.Body, r.bodies[path] = data, data
+	return err
+}
+
+func (r *reader) jsonLine(text string) error {
+	var in struct {
+		Method, URL string
+		Body        []byte
+		Header      map[string][]string
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields() // "headers" must not be dropped in silence
+	if err := decoder.Decode(&in); err != nil {
+		return fmt.Errorf(`%w; expected one line like {"method": "POST", "url": "…", "header": {"Name": ["value"]}, "body": "BASE64"}`, err)
+	}
+	if decoder.InputOffset() < int64(len(text)) {
+		return errors.New("text follows the JSON object: write one target a line")
+	}
+	t := Target{Method: in.Method, URL: in.URL, Body: in.Body}
+	for _, name := range slices.Sorted(maps.Keys(in.Header)) {
+		for _, value := range in.Header[name] {
+			h := Header{name, value}
+			if err := h.Check(); err != nil {
+				return err
+			}
+			t.Headers = append(t.Headers, h)
+		}
+	}
+	return r.add(t)
+}
+
+func (r *reader) add(t Target) error {
+	t.Method = strings.ToUpper(t.Method)
+	if err := CheckMethod(t.Method); err != nil {
+		return err
+	}
+	// A bare path is for a server that twinlap starts itself.
+	if !strings.HasPrefix(t.URL, "/") {
+		if _, err := ParseURL(t.URL); err != nil {
+			return err
+		}
+	}
+	if err := CheckPath(t.URL); err != nil {
+		return err
+	}
+	r.list = append(r.list, t)
+	return nil
+}
