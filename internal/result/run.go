@@ -65,6 +65,7 @@ type Build struct {
 type Study struct {
 	Name     string `json:"name"`
 	Question string `json:"question"`
+	Answer   Answer `json:"answer"`
 }
 
 // Skipped is a case that was found but not compared.

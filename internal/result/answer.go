@@ -1,0 +1,94 @@
+package result
+
+// Answer is what a study's comparisons add up to. It holds findings, not
+// sentences, so that each format words them and formats their numbers itself.
+type Answer struct {
+	// Rankings has one entry for each case that was measured, in the study's order.
+	Rankings   []Ranking   `json:"rankings,omitempty"`
+	Sweeps     []Sweep     `json:"sweeps,omitempty"`
+	Carryovers []Carryover `json:"carryovers,omitempty"`
+	Causes     []Cause     `json:"causes,omitempty"`
+}
+
+// Ranking orders the variants of one case, the best first.
+type Ranking struct {
+	Level    Level  `json:"level"`
+	Case     string `json:"case"`
+	Primary  string `json:"primary"`
+	Baseline string `json:"baseline"`
+	// Places includes the baseline, and leaves out variants that are invalid.
+	Places []Place `json:"places"`
+}
+
+// Place is one variant's standing in a ranking.
+type Place struct {
+	// Rank counts from 1. Variants that the run could not tell apart share one.
+	Rank    int    `json:"rank"`
+	Variant string `json:"variant"`
+	// Value is in the ranking's primary unit.
+	Value float64 `json:"value"`
+	// Verdict and Interval are against the baseline, and empty for the baseline itself.
+	Verdict Verdict `json:"verdict,omitempty"`
+	Interval
+}
+
+// Sweep says who wins as one parameter varies.
+type Sweep struct {
+	Level Level `json:"level"`
+	// Case is the name that the cases share once the parameter is taken out.
+	Case      string `json:"case"`
+	Parameter string `json:"parameter"`
+	// Stretches follow the order of the sweep. The winner changes between one and
+	// the next, so a single stretch means that it never does.
+	Stretches []Stretch `json:"stretches"`
+}
+
+// Stretch is a run of a parameter's values over which the same variants rank first.
+type Stretch struct {
+	From    string   `json:"from"`
+	To      string   `json:"to"`
+	Winners []string `json:"winners"`
+}
+
+// Carryover says what became, under HTTP load, of a difference that the
+// benchmark of the same name found. The difference may be a gain or a loss.
+type Carryover struct {
+	Case     string   `json:"case"`
+	Baseline string   `json:"baseline"`
+	Variant  string   `json:"variant"`
+	Fate     Fate     `json:"fate"`
+	Bench    Interval `json:"bench"`
+	HTTP     Interval `json:"http"`
+}
+
+// Fate is what became of a benchmark's difference under HTTP load.
+type Fate string
+
+// The fates of a difference.
+const (
+	// Survives: it has the same direction, and is not clearly smaller.
+	Survives Fate = "survives"
+	// Shrinks: it has the same direction, but is clearly smaller.
+	Shrinks Fate = "shrinks"
+	// Vanishes: under load the variants are the same within the margin.
+	Vanishes Fate = "vanishes"
+	// Reverses: under load it has the other direction.
+	Reverses Fate = "reverses"
+	// Unsettled: the comparison under load was not decided.
+	Unsettled Fate = "unsettled"
+)
+
+// Cause is the profile's reason why a variant differs from the baseline. A
+// variant has one at most, from the case that shows the difference best.
+type Cause struct {
+	Level    Level  `json:"level"`
+	Case     string `json:"case"`
+	Baseline string `json:"baseline"`
+	Variant  string `json:"variant"`
+	// Verdict is Faster or Slower.
+	Verdict Verdict `json:"verdict"`
+	// CPU (seconds per op) and Allocs (objects per op) each name the function
+	// that moved most in the verdict's direction. One of them may be nil.
+	CPU    *FunctionCost `json:"cpu,omitempty"`
+	Allocs *FunctionCost `json:"allocs,omitempty"`
+}
