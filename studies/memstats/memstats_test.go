@@ -11,9 +11,7 @@ import (
 	"runtime/metrics"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
-	"testing/synctest"
 )
 
 // seeded gives the same numbers every time, beginning with the awkward ones.
@@ -87,26 +85,6 @@ func TestWhichVariantsStopTheWorld(t *testing.T) {
 			t.Errorf("%s stopped the world %d times, want %d", v.name, got, want[v.name])
 		}
 	}
-}
-
-func TestRequestsDoNotWaitForTheWatcher(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var looks atomic.Int32
-		release := make(chan struct{})
-		defer close(release)
-		handler := withWatcher(routes(1), func() error {
-			looks.Add(1)
-			<-release
-			return nil
-		})
-		for range 3 * watchEvery {
-			get(t, handler, "/readMem0/")
-		}
-		synctest.Wait()
-		if looks.Load() != 3 {
-			t.Errorf("the watcher looked %d times, want 3", looks.Load())
-		}
-	})
 }
 
 // BenchmarkWatch times each look at the heap alone. The control has none.

@@ -1,0 +1,12 @@
+package postgres
+
+import "syscall"
+
+// tempParent is the user's own temporary folder.
+const tempParent = ""
+
+// handOver has nothing to do: the server runs as the user.
+func handOver(string) (syscall.SysProcAttr, error) { return syscall.SysProcAttr{}, nil }
+
+// freeOnExit has nothing to do: Windows frees shared memory with its last user.
+func freeOnExit(string) {}

@@ -1,0 +1,37 @@
+format: 1
+question: What does watching the heap cost a server?
+margin: 10%
+
+variants:
+  - {name: control, path: /readMem0/} # does not look
+  - {name: memstats, path: /readMem1/} # runtime.ReadMemStats
+  - {name: text-profile, path: /readMem2/} # heap profile, debug=1
+  - {name: proto-profile, path: /readMem3/} # heap profile, debug=0
+  - {name: metrics, path: /readMem4/} # all of runtime/metrics
+  - {name: tuned, path: /tuned/}
+
+server:
+  package: .
+  port: 8080
+  options:
+    size: numbers in each response (default 1024)
+
+bench:
+  - name: Watch # each look at the heap, alone
+    by: variant
+    variants: [memstats, text-profile, proto-profile, metrics, tuned]
+  - name: Respond # a look, and the response after it
+    by: variant
+    explain: []
+
+http:
+  - name: Respond
+    connections: 10
+    explain: []
+  - name: Bystanders # the p99 of other requests, while 50 a second look at the heap
+    variants: [control, memstats, text-profile]
+    bystander: /readMem0/
+    rate: 2000
+    background-rate: 50
+    margin: 25%
+    explain: []
