@@ -69,12 +69,6 @@ type Latency struct {
 	Max  *float64 `json:"max"`
 }
 
-// Percentile says that Percent (0 to 100) of the samples took at most Seconds.
-type Percentile struct {
-	Percent float64 `json:"percent"`
-	Seconds float64 `json:"seconds"`
-}
-
 // Bucket counts the samples between two latencies. Widths grow geometrically.
 type Bucket struct {
 	From  float64 `json:"from"`
