@@ -19,16 +19,23 @@ func TempDir(parent, prefix string) (dir string, remove func(), err error) {
 	if err != nil {
 		return "", nil, err
 	}
+	remove, err = OwnDir(dir)
+	return dir, remove, err
+}
+
+// OwnDir is TempDir for an absolute path that the caller has chosen, which must
+// not exist and which no other program may be about to make.
+func OwnDir(dir string) (remove func(), err error) {
 	if err := guard.start(); err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	// The watchdog hears of it first, so that no moment is uncovered.
 	guard.tell(addDir, dir)
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		guard.tell(dropDir, dir)
-		return "", nil, err
+		return nil, err
 	}
-	return dir, sync.OnceFunc(func() {
+	return sync.OnceFunc(func() {
 		if RemoveAll(dir) == nil {
 			guard.tell(dropDir, dir)
 		}

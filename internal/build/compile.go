@@ -1,0 +1,150 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// Target is a program to build.
+type Target struct {
+	Package Package
+	// Test asks for the package's test binary.
+	Test bool
+	// Overlay adds or replaces source files, by absolute path. Paths start with
+	// the Dir of one of the side's packages, or with its GOROOT.
+	Overlay map[string][]byte
+}
+
+func (t Target) key() string {
+	hash := sha256.New()
+	for _, file := range slices.Sorted(maps.Keys(t.Overlay)) {
+		fmt.Fprintf(hash, "%q %x\n", file, sha256.Sum256(t.Overlay[file]))
+	}
+	return fmt.Sprintf("%q %t %x", t.Package.arguments(t.Test), t.Test, hash.Sum(nil))
+}
+
+// Build compiles a target, and leaves linking to the Binary. Sides that differ
+// only in how they are run get the same Binary, as does a second call.
+func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
+	bin, err := s.builder.binaries.get(s.inputs()+t.key(), func() (bin *Binary, err error) {
+		err = s.builder.job(ctx, func() error {
+			bin, err = s.compile(ctx, t)
+			return err
+		})
+		return bin, err
+	})
+	if err != nil {
+		return nil, s.failed(fmt.Errorf("build %s: %w", t.Package.ImportPath, err))
+	}
+	return bin, nil
+}
+
+// compile has the go command compile everything and show its link command,
+// which is all that a further layout needs: no package is loaded again.
+func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
+	bin := &Binary{builder: s.builder, id: s.builder.builds.Add(1), name: path.Base(t.Package.ImportPath)}
+	args := []string{"build"}
+	switch {
+	case t.Test && len(t.Package.TestFiles) == 0:
+		return nil, errors.New("it has no test files")
+	case t.Test:
+		args = []string{"test", "-c", "-vet=off"}
+		bin.name += ".test"
+	case t.Package.Name != "main":
+		return nil, usage.Errorf("it is not a main package")
+	}
+	bin.name += s.tool.settings["GOEXE"]
+	dir, err := s.builder.mkdir("build", strconv.FormatInt(bin.id, 10))
+	if err != nil {
+		return nil, err
+	}
+	overlay, err := s.writeOverlay(dir, t.Overlay)
+	if err != nil {
+		return nil, err
+	}
+	unused := filepath.Join(dir, bin.name)
+	defer os.Remove(unused)
+	args = slices.Concat(args, []string{"-buildvcs=false"}, s.Flags, []string{"-overlay=" + overlay, "-o=" + unused})
+	packages := t.Package.arguments(t.Test)
+
+	trace := []string{"-x", "-work"}
+	if _, own := s.flag("ldflags"); !own {
+		// The linker stops at this flag, which saves a link that nobody would run.
+		// It would displace the user's own, so with those the link is paid for.
+		trace = append(trace, "-ldflags="+stopLinker)
+	}
+	var script bytes.Buffer
+	cmd := s.tool.command(slices.Concat(args, trace, packages)...)
+	cmd.Stderr = &script
+	_, _ = proc.Run(ctx, cmd) // it has done its part if it got as far as the linker
+	if link, found := findLink(script.String()); found && ctx.Err() == nil {
+		bin.link = link.within(s.tool)
+		return bin, nil
+	}
+	// A second run, mostly from the cache, gives the errors without the trace.
+	if _, err := proc.Run(ctx, s.tool.command(slices.Concat(args, packages)...)); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%s did not show how it links; unset any -json, -n or -compiler in GOFLAGS", s.Record.Go)
+}
+
+// flag returns the value that the user gave a build flag, in the variant or in GOFLAGS.
+func (s *Side) flag(name string) (string, bool) {
+	// The go command rejects a GOFLAGS that cannot be split. Unlike a shell, it
+	// takes backslashes as they are.
+	goflags, _ := shellquote.Split(strings.ReplaceAll(s.tool.settings["GOFLAGS"], `\`, `\\`))
+	for _, word := range slices.Backward(slices.Concat(goflags, s.Flags)) {
+		if flag, value, _ := cutFlag(word); flag == name {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// writeOverlay saves files in dir and returns an overlay that names them, along
+// with those of the user's own overlay: the go command takes only one.
+func (s *Side) writeOverlay(dir string, files map[string][]byte) (string, error) {
+	var own struct{ Replace map[string]string }
+	if name, _ := s.flag("overlay"); name != "" {
+		data, err := os.ReadFile(from(s.Dir, name))
+		if err == nil {
+			err = json.Unmarshal(data, &own)
+		}
+		if err != nil {
+			return "", usage.Errorf("-overlay: %w", err)
+		}
+	}
+	replace := make(map[string]string)
+	for file, content := range own.Replace {
+		replace[from(s.Dir, file)] = content
+	}
+	for i, file := range slices.Sorted(maps.Keys(files)) {
+		replace[file] = filepath.Join(dir, fmt.Sprintf("%d-%s", i, filepath.Base(file)))
+		if err := os.WriteFile(replace[file], files[file], 0o600); err != nil {
+			return "", err
+		}
+	}
+	own.Replace = replace
+	data, err := json.Marshal(own)
+	if err != nil {
+		return "", err
+	}
+	name := filepath.Join(dir, "overlay.json")
+	return name, os.WriteFile(name, data, 0o600)
+}

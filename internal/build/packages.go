@@ -1,0 +1,152 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// Package is a Go package as one side has it.
+type Package struct {
+	ImportPath, Name, Dir string
+	// GoFiles and TestFiles are names within Dir. They include cgo files and
+	// external tests, and leave out what build constraints exclude.
+	GoFiles, TestFiles []string
+}
+
+// listing is the answer of `go list`.
+type listing struct {
+	packages []Package
+	// missing holds, by pattern, why it names no package.
+	missing map[string]string
+}
+
+// listed is what `go list` prints of one package.
+type listed struct {
+	ImportPath, Name, Dir                        string
+	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles []string
+	Match                                        []string
+	DepOnly, Standard                            bool
+	Error                                        *struct{ Err string }
+}
+
+const listedFields = "ImportPath,Name,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Match,DepOnly,Standard,Error"
+
+// Packages returns the packages that the patterns match, as `go test` reads
+// them. What only other sides have is left out; what none has is an error.
+func (s *Side) Packages(ctx context.Context, patterns []string) ([]Package, error) {
+	own, err := s.list(ctx, patterns)
+	if err != nil {
+		return nil, err
+	}
+	if len(own.missing) == 0 && len(own.packages) > 0 {
+		return slices.Clone(own.packages), nil
+	}
+	missing, found := maps.Clone(own.missing), false
+	for _, sibling := range s.siblings {
+		other, err := sibling.list(ctx, patterns)
+		if err != nil {
+			return nil, err
+		}
+		found = found || len(other.packages) > 0
+		for pattern := range missing {
+			// The last side's words are kept: they speak of the user's own paths.
+			if missing[pattern] = other.missing[pattern]; missing[pattern] == "" {
+				delete(missing, pattern)
+			}
+		}
+	}
+	if len(missing) > 0 {
+		return nil, usage.Errorf("%s", strings.Join(slices.Sorted(maps.Values(missing)), "\n"))
+	}
+	if !found {
+		return nil, usage.Errorf("%s matches no Go package; run twinlap where `go list` finds one", strings.Join(patterns, " "))
+	}
+	return slices.Clone(own.packages), nil
+}
+
+func (s *Side) list(ctx context.Context, patterns []string) (*listing, error) {
+	args := slices.Concat([]string{"list", "-e", "-buildvcs=false", "-json=" + listedFields}, s.Flags, []string{"-pgo=off"})
+	if s.source.copied() {
+		args = append(args, "-deps") // to see that none of them leads back to the original
+	}
+	args = append(args, "--")
+	for _, pattern := range patterns {
+		args = append(args, s.source.pattern(pattern))
+	}
+	l, err := s.builder.listings.get(fmt.Sprintf("%s %q", s.inputs(), args), func() (*listing, error) {
+		out, err := proc.Run(ctx, s.tool.command(args...))
+		if err != nil {
+			return nil, err
+		}
+		return s.readListing(out)
+	})
+	if err != nil {
+		return nil, s.failed(err)
+	}
+	return l, nil
+}
+
+func (s *Side) readListing(out []byte) (*listing, error) {
+	l := &listing{missing: make(map[string]string)}
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var p listed
+		if err := decoder.Decode(&p); err != nil {
+			return nil, fmt.Errorf("read the output of go list: %w", err)
+		}
+		if s.leaks(p) {
+			return nil, fmt.Errorf("package %s would be built from %s, not from this side's own files; "+
+				"look for a go.work file or a replace directive that leads there, or set GOWORK=off", p.ImportPath, p.Dir)
+		}
+		pkg := Package{p.ImportPath, p.Name, p.Dir, slices.Concat(p.GoFiles, p.CgoFiles), slices.Concat(p.TestGoFiles, p.XTestGoFiles)}
+		switch {
+		case p.DepOnly:
+		case p.Error != nil && len(pkg.GoFiles)+len(pkg.TestFiles) == 0:
+			l.missing[strings.Join(p.Match, " ")] = p.Error.Err
+		default:
+			// Any other error is left for the compiler, which explains it better.
+			l.packages = append(l.packages, pkg)
+		}
+	}
+	return l, nil
+}
+
+// leaks reports whether a copy of the source takes p from the original. Both
+// sides would then run the same code, and seem equally fast.
+func (s *Side) leaks(p listed) bool {
+	if !s.source.copied() || p.Dir == "" || p.Standard && p.DepOnly {
+		return false
+	}
+	dir := resolved(p.Dir)
+	// Some CI systems want caches to lie inside the repository.
+	for _, cache := range []string{s.builder.dir, resolved(s.tool.settings["GOMODCACHE"])} {
+		if _, cached := within(cache, dir); cached {
+			return false
+		}
+	}
+	_, original := within(s.source.originRoot, dir)
+	return original
+}
+
+// arguments names the package on the go command's line.
+func (p Package) arguments(test bool) []string {
+	if p.ImportPath != "command-line-arguments" {
+		return []string{p.ImportPath}
+	}
+	files := slices.Clone(p.GoFiles)
+	if test {
+		files = append(files, p.TestFiles...)
+	}
+	for i, name := range files {
+		files[i] = filepath.Join(p.Dir, name)
+	}
+	return files
+}

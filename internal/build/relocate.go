@@ -1,0 +1,160 @@
+package build
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/mod/modfile"
+)
+
+// relocate mends the paths in a copy's go.work and go.mod files: those into the
+// user's repository must lead into the copy, and those out of it must lead
+// where they did. gowork is the user's GOWORK variable.
+func (s *source) relocate(ctx context.Context, repo *repository, gowork string) error {
+	work, origin, err := s.workspace(ctx, repo, gowork)
+	if err != nil {
+		return err
+	}
+	if work != "" {
+		s.env = []string{"GOWORK=" + work}
+		if exists(filepath.Dir(work), "vendor", "modules.txt") {
+			return nil // no path is followed, and the list must go on matching them
+		}
+		return s.relocateWork(work, origin)
+	}
+	// Where it is safe, GOWORK stays unset, so that --prepare can make a workspace.
+	s.env = []string{"GOWORK="}
+	if gowork != "" || findUp(s.dir, "go.work") != "" {
+		s.env = []string{"GOWORK=off"}
+	}
+	mod := findUp(s.dir, "go.mod")
+	if _, inside := within(s.root, mod); !inside || exists(filepath.Dir(mod), "vendor", "modules.txt") {
+		return nil
+	}
+	return s.relocateMod(mod)
+}
+
+// workspace returns the copy's go.work, if it is to have one, and the folder
+// from which the paths in it were written.
+func (s *source) workspace(ctx context.Context, repo *repository, gowork string) (work, origin string, err error) {
+	if gowork == "off" {
+		return "", "", nil
+	}
+	if gowork == "" || gowork == "auto" {
+		work = findUp(s.dir, "go.work")
+		gowork = findUp(s.originDir, "go.work")
+	} else {
+		work = s.counterpart(gowork)
+	}
+	if _, inside := within(s.root, work); inside && exists(work) {
+		return work, s.origin(filepath.Dir(work)), nil
+	}
+	if gowork == "" || repo != nil && repo.tracks(ctx, resolved(gowork)) {
+		return "", "", nil // the revision did without one
+	}
+	// The user's private workspace holds for every revision.
+	dir := s.root + ".work"
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return "", "", err
+	}
+	work = filepath.Join(dir, "go.work")
+	for _, suffix := range []string{"", ".sum"} {
+		if suffix == "" || exists(gowork+suffix) {
+			if err := copyFile(resolved(gowork+suffix), work+suffix); err != nil {
+				return "", "", err
+			}
+		}
+	}
+	return work, filepath.Dir(gowork), nil
+}
+
+// origin is the inverse of counterpart.
+func (s *source) origin(path string) string {
+	rel, _ := within(s.root, path)
+	return filepath.Join(s.originRoot, rel)
+}
+
+// mend returns what a file that was in origin, and is now in dir, must say in
+// place of path.
+func (s *source) mend(path, origin, dir string) string {
+	if target := s.counterpart(from(origin, path)); resolved(target) != resolved(from(dir, path)) {
+		return target
+	}
+	return path
+}
+
+// mendReplaces rewrites the replace directives that need it, and reports whether any did.
+func (s *source) mendReplaces(replaces []*modfile.Replace, origin, dir string) (changed bool) {
+	for _, r := range replaces {
+		if r.New.Version != "" {
+			continue
+		}
+		if path := s.mend(r.New.Path, origin, dir); path != r.New.Path {
+			setPath(r.Syntax, path)
+			changed = true
+		}
+	}
+	return changed
+}
+
+// setPath sets the folder in a use or replace directive, which is its last word.
+func setPath(line *modfile.Line, path string) {
+	line.Token[len(line.Token)-1] = modfile.AutoQuote(path)
+}
+
+func (s *source) relocateWork(name, origin string) error {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	work, err := modfile.ParseWork(name, data, nil)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(name)
+	s.mendReplaces(work.Replace, origin, dir)
+	for _, use := range slices.Clone(work.Use) {
+		path := s.mend(use.Path, origin, dir)
+		setPath(use.Syntax, path)
+		mod := filepath.Join(from(dir, path), "go.mod")
+		if _, inside := within(s.root, mod); !inside {
+			continue
+		}
+		if exists(mod) {
+			err = s.relocateMod(mod)
+		} else {
+			err = work.DropUse(use.Path) // a module that is newer than this revision
+		}
+		if err != nil {
+			return err
+		}
+	}
+	work.Cleanup()
+	return rewrite(name, modfile.Format(work.Syntax))
+}
+
+func (s *source) relocateMod(name string) error {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	mod, err := modfile.Parse(name, data, func(_, version string) (string, error) { return version, nil })
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(name)
+	if !s.mendReplaces(mod.Replace, s.origin(dir), dir) {
+		return nil
+	}
+	return rewrite(name, modfile.Format(mod.Syntax))
+}
+
+// rewrite replaces a file, and not what it may be a link to.
+func rewrite(name string, data []byte) error {
+	if err := os.Remove(name); err != nil {
+		return err
+	}
+	return os.WriteFile(name, data, 0o600)
+}

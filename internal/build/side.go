@@ -1,0 +1,147 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kballard/go-shellquote"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/twinlap/twinlap/internal/redact"
+	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// Selection says what is to be compared: two revisions, or variants of the
+// working tree. With Base, one variant may be given, and applies to both sides.
+type Selection struct {
+	// Dir is where the go command would be run; empty is the working directory.
+	Dir string
+	// Base and Head are git revisions. An empty Head is the working tree.
+	Base, Head string
+	// Prepare is a shell command, run in a copy of each source before it is built.
+	Prepare string
+	// TestsFromHead gives Base the test files and testdata of Head.
+	TestsFromHead bool
+	Variants      []Variant
+}
+
+// WorkingTree names the side that holds the user's own files.
+const WorkingTree = "working tree"
+
+// Side is one revision under one variant's settings.
+type Side struct {
+	Variant
+	// Dir is this side's counterpart of Selection.Dir.
+	Dir string
+	// GOROOT is the path under which the toolchain's files can be overlaid.
+	GOROOT string
+	Record result.Build
+
+	builder  *Builder
+	source   *source
+	tool     *toolchain
+	siblings []*Side // all sides of the selection, this one too
+}
+
+func (sel Selection) check() error {
+	switch {
+	case sel.Base == "" && sel.Head != "":
+		return usage.Errorf("--head needs --base, the revision to compare it with")
+	case sel.Base == "" && sel.TestsFromHead:
+		return usage.Errorf("--bench-from head needs --base, the revision to run the newer tests against")
+	case sel.Base != "" && len(sel.Variants) > 1:
+		return usage.Errorf("--base takes one --variant at most, whose settings apply to both revisions; compare revisions and variants in separate runs")
+	}
+	named := make(map[string]bool)
+	for _, v := range sel.Variants {
+		if named[v.Name] {
+			return usage.Errorf("two variants are named %q; give each its own name", v.Name)
+		}
+		named[v.Name] = true
+	}
+	return nil
+}
+
+// Sides returns one side for each revision or variant, the baseline first, or a
+// single side if the selection names none.
+func (b *Builder) Sides(ctx context.Context, sel Selection) ([]*Side, error) {
+	err := sel.check()
+	if err != nil {
+		return nil, err
+	}
+	// Symbolic links stay in Dir, so that the go command sees what the user's does.
+	if sel.Dir, err = filepath.Abs(sel.Dir); err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(sel.Dir); err != nil {
+		return nil, usage.Mark(err)
+	}
+	return b.sides.get(fmt.Sprintf("%#v", sel), func() ([]*Side, error) { return b.newSides(ctx, sel) })
+}
+
+func (b *Builder) newSides(ctx context.Context, sel Selection) ([]*Side, error) {
+	if len(sel.Variants) == 0 {
+		sel.Variants = []Variant{{Name: WorkingTree}}
+	}
+	sources, err := b.sources(ctx, sel)
+	if err != nil {
+		return nil, err
+	}
+	var sides []*Side
+	for _, src := range sources {
+		for _, v := range sel.Variants {
+			if sel.Base != "" {
+				v.Name = src.name
+			}
+			sides = append(sides, &Side{Variant: v, Dir: src.dir, builder: b, source: src})
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, s := range sides {
+		s.siblings = sides
+		group.Go(func() error { return s.findToolchain(ctx) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return sides, nil
+}
+
+func (s *Side) findToolchain(ctx context.Context) (err error) {
+	env := slices.Concat(s.buildEnv(), s.source.env)
+	s.tool, err = s.builder.toolchains.get(fmt.Sprintf("%q %q", s.Dir, env), func() (*toolchain, error) {
+		return s.builder.newToolchain(ctx, s.Dir, env)
+	})
+	if err != nil {
+		return s.failed(err)
+	}
+	s.GOROOT = s.tool.settings["GOROOT"]
+	s.Record = result.Build{
+		Variant:  s.Name,
+		Go:       s.tool.settings["GOVERSION"],
+		Revision: s.source.commit,
+		Dirty:    s.source.dirty,
+		Settings: shellquote.Join(redact.Args(s.words())...),
+	}
+	return nil
+}
+
+// failed says which side an error belongs to, where there is a choice.
+func (s *Side) failed(err error) error {
+	if len(s.siblings) == 1 {
+		return err
+	}
+	return fmt.Errorf("%s: %w", s.Name, err)
+}
+
+// inputs is equal for sides that build the same binaries.
+func (s *Side) inputs() string { return fmt.Sprintf("%p %q", s.tool, s.Flags) }
+
+// Environ is the environment in which to run the side's binaries.
+func (s *Side) Environ() []string {
+	return slices.Concat(withoutEnv(os.Environ(), "PWD"), tempEnv(s.builder.temp), s.Env, s.source.env)
+}
