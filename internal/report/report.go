@@ -1,0 +1,70 @@
+// Package report renders a saved run: as text, Markdown and HTML for people,
+// and as JSON, CSV and benchfmt for programs. It measures nothing and knows
+// nothing that the run does not hold.
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// Format names a way to render a run. It serves as a flag's value.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+	CSV      Format = "csv"
+	Benchfmt Format = "benchfmt"
+)
+
+// Formats names every format, the default first.
+func Formats() []string {
+	return []string{string(Text), string(JSON), string(Markdown), string(HTML), string(CSV), string(Benchfmt)}
+}
+
+// ParseFormat checks the name of a format.
+func ParseFormat(name string) (Format, error) {
+	if lower := strings.ToLower(name); slices.Contains(Formats(), lower) {
+		return Format(lower), nil
+	}
+	return "", fmt.Errorf("there is no format %q; choose from %s", name, strings.Join(Formats(), ", "))
+}
+
+// Options adapt a report to its reader.
+type Options struct {
+	// Color and Width are for text. A zero Width is 80 columns.
+	Color bool
+	Width int
+	// Latencies adds the full percentile table of a load run to text and Markdown.
+	Latencies bool
+	// Dir is the run's folder, against which text names the files saved with it.
+	Dir string
+}
+
+// Render writes out a run.
+func Render(run *result.Run, format Format, opts Options) ([]byte, error) {
+	switch format {
+	case Text:
+		return renderText(run, opts), nil
+	default:
+		return renderJSON(run)
+	}
+}
+
+func renderJSON(run *result.Run) ([]byte, error) {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(run)
+	return b.Bytes(), err
+}

@@ -1,0 +1,144 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// wording is how a change in one metric is said.
+type wording struct {
+	// verb, worse or better, and noun make "uses 5% more CPU".
+	verb, worse, better, noun string
+	// scope names the metric where those words do not.
+	scope string
+	speed bool
+}
+
+func wordingOf(unit string) wording {
+	switch {
+	case unit == result.SecPerOp:
+		return wording{verb: "is", worse: "slower", better: "faster", speed: true}
+	case strings.HasSuffix(unit, "/s"):
+		return wording{verb: "is", worse: "slower", better: "faster", scope: " in " + unit, speed: true}
+	case unit == result.CPUPerOp:
+		return wording{verb: "uses", worse: "more", better: "less", noun: " CPU"}
+	case unit == result.BytesPerOp:
+		return wording{verb: "allocates", worse: "more", better: "fewer", noun: " bytes"}
+	case unit == result.AllocsPerOp:
+		return wording{verb: "makes", worse: "more", better: "fewer", noun: " allocations"}
+	case unit == result.P50 || unit == result.P99:
+		return wording{verb: "has", worse: "higher", better: "lower", noun: " " + strings.TrimSuffix(unit, "-sec") + " latency"}
+	}
+	return wording{verb: "has", worse: "higher", better: "lower", noun: " " + unit}
+}
+
+// "40% faster" may mean 40% less time or 40% more work a second. Up to this
+// ratio the two are close; past it, a factor says which without doubt.
+const speedFactorFrom = 1.25
+
+// sizer picks percentages or factors to suit change, so that its bounds can be
+// written in the same way.
+func (w wording) sizer(change float64) func(float64) string {
+	ratio := func(c float64) float64 { return math.Max(1+c, 1/(1+c)) }
+	if change > -1 && (w.speed && ratio(change) >= speedFactorFrom || change >= 1) {
+		return func(c float64) string { return factor(ratio(math.Max(c, -1))) }
+	}
+	return changePercent
+}
+
+func (w wording) direction(worse bool) string {
+	if worse {
+		return w.worse
+	}
+	return w.better
+}
+
+// amount says one change: "5.1% slower".
+func (w wording) amount(change float64) string {
+	return w.sizer(change)(change) + " " + w.direction(change > 0)
+}
+
+// outcome is a comparison's verdict in two words at most, for a table.
+func outcome(c result.Comparison) string {
+	w := wordingOf(c.Primary)
+	switch {
+	case !changed(c):
+		return string(c.Verdict)
+	case c.Change == nil:
+		return w.direction(c.Verdict == result.Slower)
+	}
+	return w.amount(*c.Change)
+}
+
+func changed(c result.Comparison) bool {
+	return c.Verdict == result.Faster || c.Verdict == result.Slower
+}
+
+// bounds is a comparison's interval, to be read after its outcome: without
+// signs when that gave the direction. It is empty when there is none.
+func bounds(c result.Comparison) string {
+	if c.Verdict == result.Invalid || c.Low == nil || c.High == nil {
+		return ""
+	}
+	if !changed(c) || c.Change == nil || *c.Low**c.High < 0 {
+		return signedBounds(c.Interval)
+	}
+	near, far := *c.Low, *c.High
+	if *c.Change < 0 {
+		near, far = far, near
+	}
+	size := wordingOf(c.Primary).sizer(*c.Change)
+	return size(near) + " to " + size(far)
+}
+
+func signedBounds(i result.Interval) string {
+	if i.Low == nil || i.High == nil {
+		return ""
+	}
+	return signedChange(*i.Low) + " to " + signedChange(*i.High)
+}
+
+// signedChange is a signed percentage, until that would run to four digits.
+func signedChange(change float64) string {
+	if change >= 9 {
+		return factor(1 + change)
+	}
+	return signedPercent(change)
+}
+
+// Sentence says the outcome of a comparison on one line, without its case:
+// "pointers is 5.1% slower than values (3.6% to 6.6%)".
+func Sentence(c result.Comparison) string {
+	w := wordingOf(c.Primary)
+	metric := ""
+	if c.Primary != result.SecPerOp {
+		metric = " in " + c.Primary
+	}
+	var text, aside string
+	switch c.Verdict {
+	case result.Faster, result.Slower:
+		text = fmt.Sprintf("%s %s %s%s than %s%s", c.Variant, w.verb, outcome(c), w.noun, c.Baseline, w.scope)
+		aside = bounds(c)
+		if m := c.Metrics[c.Primary]; c.Change == nil {
+			aside = Value(c.Primary, m.Variant) + " against " + Value(c.Primary, m.Baseline)
+		}
+	case result.Same:
+		text = fmt.Sprintf("%s is the same as %s%s, to within %s", c.Variant, c.Baseline, metric, roundPercent(c.Margin))
+		aside = bounds(c)
+	case result.Inconclusive:
+		text = fmt.Sprintf("%s against %s is inconclusive%s after %s", c.Variant, c.Baseline, metric, plural(c.Rounds, "round"))
+		if c.Low != nil && c.High != nil {
+			aside = "from " + w.amount(*c.Low) + " to " + w.amount(*c.High)
+		}
+	default:
+		reason, _, _ := strings.Cut(c.Reason, "\n")
+		text = fmt.Sprintf("%s could not be compared with %s: %s", c.Variant, c.Baseline, strings.TrimRight(reason, ":\r "))
+	}
+	if aside != "" {
+		text += " (" + aside + ")"
+	}
+	return OneLine(text)
+}

@@ -1,0 +1,171 @@
+package report
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/rivo/uniseg"
+)
+
+const (
+	defaultWidth = 80
+	// gap separates the columns of a table.
+	gap = 2
+	// minNameWidth is what a table's first column keeps before others give way.
+	minNameWidth = 14
+)
+
+// terminal lays out text in a fixed width. All text passes through OneLine on
+// its way in.
+type terminal struct {
+	bytes.Buffer
+	color bool
+	width int
+}
+
+func (t *terminal) paint(text string, tone tone) string {
+	code := map[tone]string{good: "32", bad: "31", doubted: "33", faint: "2", strong: "1"}[tone]
+	if !t.color || code == "" || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// space leaves one empty line after whatever came before.
+func (t *terminal) space() {
+	if t.Len() > 0 && !bytes.HasSuffix(t.Bytes(), []byte("\n\n")) {
+		t.WriteByte('\n')
+	}
+}
+
+// say writes a paragraph. Its first line starts with lead, and the others
+// hang under the end of that.
+func (t *terminal) say(lead, text string, tone tone) {
+	hang := uniseg.StringWidth(lead)
+	for _, line := range wrap(OneLine(text), t.width-hang) {
+		t.WriteString(lead + t.paint(line, tone) + "\n")
+		lead = strings.Repeat(" ", hang)
+	}
+}
+
+// quote writes a child's output as it came, indented and never wrapped.
+func (t *terminal) quote(text string) {
+	if text == "" {
+		return
+	}
+	for line := range strings.SplitSeq(Lines(text), "\n") {
+		t.WriteString(strings.TrimRight("    "+line, " ") + "\n")
+	}
+}
+
+// wrap breaks text at spaces. A longer word stays whole, so that a name or a
+// path can be copied and searched for.
+func wrap(text string, width int) []string {
+	var lines []string
+	line, used := "", 0
+	for word := range strings.SplitSeq(text, " ") {
+		size := uniseg.StringWidth(word)
+		switch {
+		case used == 0:
+			line, used = word, size
+		case used+1+size > width:
+			lines = append(lines, line)
+			line, used = word, size
+		default:
+			line, used = line+" "+word, used+1+size
+		}
+	}
+	return append(lines, line)
+}
+
+// Shorten cuts text to a width in terminal columns, marking the cut.
+func Shorten(text string, width int) string {
+	if uniseg.StringWidth(text) <= width {
+		return text
+	}
+	end, used := 0, 0
+	for g := uniseg.NewGraphemes(text); g.Next() && used+g.Width() < width; used += g.Width() {
+		_, end = g.Positions()
+	}
+	return text[:end] + "…"
+}
+
+// table aligns a table. A name too long for its column gets a line of its own.
+func (t *terminal) table(tab table) {
+	indent := ""
+	if slices.ContainsFunc(tab.Rows, func(r row) bool { return r.Heading }) {
+		indent = "  "
+	}
+	widths := fit(tab, t.width-len(indent))
+	titles := make([]cell, len(tab.Columns))
+	for i, c := range tab.Columns {
+		titles[i] = cell{Shorten(OneLine(c.Title), max(widths[i], 1)), faint}
+	}
+	if slices.ContainsFunc(titles, func(c cell) bool { return c.Text != "" }) {
+		t.row(indent, tab.Columns, widths, titles)
+	}
+	for _, r := range tab.Rows {
+		if r.Heading {
+			t.say("", r.Cells[0].Text, plain)
+		} else {
+			t.row(indent, tab.Columns, widths, r.Cells)
+		}
+		if r.Note != "" {
+			t.say(indent+"  ", r.Note, faint)
+		}
+	}
+}
+
+func (t *terminal) row(indent string, columns []column, widths []int, cells []cell) {
+	line := indent
+	for i, c := range cells {
+		if widths[i] == 0 && i > 0 {
+			continue
+		}
+		text := OneLine(c.Text)
+		if i == 0 && uniseg.StringWidth(text) > widths[0] {
+			t.say(indent, text, c.Tone)
+			text = ""
+		}
+		pad := strings.Repeat(" ", max(0, widths[i]-uniseg.StringWidth(text)))
+		if columns[i].Numeric {
+			line += pad + t.paint(text, c.Tone)
+		} else {
+			line += t.paint(text, c.Tone) + pad
+		}
+		line += strings.Repeat(" ", gap)
+	}
+	t.WriteString(strings.TrimRight(line, " ") + "\n")
+}
+
+// fit gives each column its width; a column that has to go gets none.
+func fit(tab table, room int) []int {
+	// A title may be a variant's name, of any length. Past this it is cut.
+	const maxTitleWidth = 13
+	widths := make([]int, len(tab.Columns))
+	for i, c := range tab.Columns {
+		if widths[i] = uniseg.StringWidth(OneLine(c.Title)); i > 0 {
+			widths[i] = min(widths[i], maxTitleWidth)
+		}
+	}
+	for _, r := range tab.Rows {
+		for i, c := range r.Cells {
+			if !r.Heading {
+				widths[i] = max(widths[i], uniseg.StringWidth(OneLine(c.Text)))
+			}
+		}
+	}
+	for _, w := range widths[1:] {
+		if w > 0 {
+			room -= w + gap
+		}
+	}
+	for i, c := range slices.Backward(tab.Columns) {
+		if c.Optional && room < min(widths[0], minNameWidth) {
+			room, widths[i] = room+widths[i]+gap, 0
+		}
+	}
+	widths[0] = max(1, min(widths[0], room))
+	return widths
+}
