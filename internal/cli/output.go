@@ -21,9 +21,8 @@ import (
 
 // formatFlags choose what goes to standard output.
 type formatFlags struct {
-	format    string
-	json      bool
-	latencies bool
+	format string
+	json   bool
 }
 
 func (f *formatFlags) register(cmd *cobra.Command) {
@@ -31,11 +30,6 @@ func (f *formatFlags) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "short for --format json")
 	// This fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
-}
-
-// registerLatencies adds the flag that only load runs have a use for.
-func (f *formatFlags) registerLatencies(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&f.latencies, "latencies", "l", false, "print the full table of latency percentiles")
 }
 
 func (f *formatFlags) printer(cmd *cobra.Command) (printer, error) {
@@ -52,18 +46,17 @@ func (f *formatFlags) printer(cmd *cobra.Command) (printer, error) {
 	// Unless it is caught, a write to a closed pipe ends the process on the spot.
 	// Ignoring it instead would be inherited by every child.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return printer{format, f.latencies}, nil
+	return printer{format}, nil
 }
 
 type printer struct {
-	format    report.Format
-	latencies bool
+	format report.Format
 }
 
 // print writes a run to standard output. dir is the folder it is saved in.
 func (p printer) print(run *result.Run, dir string) error {
 	opts := textOptions(os.Stdout)
-	opts.Latencies, opts.Dir = p.latencies, dir
+	opts.Dir = dir
 	data, err := report.Render(run, p.format, opts)
 	if err != nil {
 		return fmt.Errorf("rendering the result: %w", err)

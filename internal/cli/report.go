@@ -14,6 +14,7 @@ import (
 
 func newReportCommand() *cobra.Command {
 	var flags formatFlags
+	var latencies bool
 	cmd := &cobra.Command{
 		Use:   "report [RUN]",
 		Short: "Show a saved run again, in any format",
@@ -39,11 +40,14 @@ one, the latest run is shown.`,
 			if err != nil {
 				return usage.Mark(err)
 			}
+			if latencies && run.Load != nil {
+				run.FullTable = true
+			}
 			return p.print(run, filepath.Dir(file))
 		},
 	}
 	flags.register(cmd)
-	flags.registerLatencies(cmd)
+	cmd.Flags().BoolVarP(&latencies, "latencies", "l", false, "for a load run, print the full table of latency percentiles")
 	return cmd
 }
 

@@ -69,6 +69,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newReportCommand(),
 	// one command a line
 	)
 	return root

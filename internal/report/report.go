@@ -44,8 +44,6 @@ type Options struct {
 	// Color and Width are for text. A zero Width is 80 columns.
 	Color bool
 	Width int
-	// Latencies adds the full percentile table of a load run to text and Markdown.
-	Latencies bool
 	// Dir is the run's folder, against which text names the files saved with it.
 	Dir string
 }

@@ -21,7 +21,7 @@ func wordingOf(unit string) wording {
 	switch {
 	case unit == result.SecPerOp:
 		return wording{verb: "is", worse: "slower", better: "faster", speed: true}
-	case strings.HasSuffix(unit, "/s"):
+	case strings.HasSuffix(unit, "/s"), strings.HasSuffix(unit, "/sec"):
 		return wording{verb: "is", worse: "slower", better: "faster", scope: " in " + unit, speed: true}
 	case unit == result.CPUPerOp:
 		return wording{verb: "uses", worse: "more", better: "less", noun: " CPU"}

@@ -24,8 +24,10 @@ type terminal struct {
 	width int
 }
 
+var toneCodes = map[tone]string{good: "32", bad: "31", doubted: "33", faint: "2", strong: "1"}
+
 func (t *terminal) paint(text string, tone tone) string {
-	code := map[tone]string{good: "32", bad: "31", doubted: "33", faint: "2", strong: "1"}[tone]
+	code := toneCodes[tone]
 	if !t.color || code == "" || text == "" {
 		return text
 	}
