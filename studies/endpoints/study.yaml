@@ -32,6 +32,7 @@ bench:
 http:
   - name: Greeting
     variants: [json, text, fasthttp-json]
+    any-size: true # the text is much shorter than the JSON
     connections: 10
     explain: []
   - name: Clock

@@ -1,6 +1,7 @@
 package marshal
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"math"
@@ -25,135 +26,124 @@ func Tuned(ctx context.Context, records []Record) ([][]byte, error) {
 	return inChunks(ctx, records, chunks, encodeBlocks)
 }
 
-var encoders = sync.Pool{New: func() any { return new(encoder) }}
+// scratch is where a block is put together.
+type scratch struct {
+	text []byte
+	ends []int // where in text each record ends
+}
 
-func encodeBlocks(ctx context.Context, records []Record, out [][]byte) error {
-	e := encoders.Get().(*encoder)
-	defer encoders.Put(e)
+var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+
+func encodeBlocks(ctx context.Context, records []Record, out [][]byte) (err error) {
+	s := scratchPool.Get().(*scratch)
+	defer scratchPool.Put(s)
 
 	for len(records) > 0 {
-		if err := ctx.Err(); err != nil {
+		if err = ctx.Err(); err != nil {
 			return err
 		}
-		e.buf, e.ends, e.err = e.buf[:0], e.ends[:0], nil
-		for len(e.ends) < len(records) && len(e.buf) < blockSize {
-			e.record(&records[len(e.ends)])
-			e.ends = append(e.ends, len(e.buf))
+		s.text, s.ends = s.text[:0], s.ends[:0]
+		for len(s.ends) < len(records) && len(s.text) < blockSize {
+			if s.text, err = appendRecord(s.text, &records[len(s.ends)]); err != nil {
+				return err
+			}
+			s.ends = append(s.ends, len(s.text))
 		}
-		if e.err != nil {
-			return e.err
-		}
-		// Results must not point into e.buf, which is reused. Each one's capacity is
+		// Results must not point into s.text, which is reused. Each one's capacity is
 		// capped too, or appending to it would overwrite the next.
-		block, start := append([]byte(nil), e.buf...), 0
-		for i, end := range e.ends {
+		block, start := bytes.Clone(s.text), 0
+		for i, end := range s.ends {
 			out[i], start = block[start:end:end], end
 		}
-		records, out = records[len(e.ends):], out[len(e.ends):]
+		records, out = records[len(s.ends):], out[len(s.ends):]
 	}
 	return nil
 }
 
-// encoder writes the same bytes as encoding/json, and leaves rare values to it.
-type encoder struct {
-	buf  []byte
-	ends []int // where in buf each record ends
-	err  error
-}
-
-func (e *encoder) record(r *Record) {
-	e.raw(`{"id":`).string(r.ID)
-	e.raw(`,"index":`).int(r.Index)
-	e.raw(`,"guid":`).string(r.GUID)
-	e.raw(`,"active":`).raw(strconv.FormatBool(r.Active))
-	e.raw(`,"balance":`).string(r.Balance)
-	e.raw(`,"picture":`).string(r.Picture)
-	e.raw(`,"age":`).int(r.Age)
-	e.raw(`,"eyeColor":`).string(r.EyeColor)
-	e.raw(`,"name":`).string(r.Name)
-	e.raw(`,"gender":`).string(r.Gender)
-	e.raw(`,"company":`).string(r.Company)
-	e.raw(`,"email":`).string(r.Email)
-	e.raw(`,"phone":`).string(r.Phone)
-	e.raw(`,"address":`).string(r.Address)
-	e.raw(`,"about":`).string(r.About)
-	e.raw(`,"registered":`).string(r.Registered)
-	e.raw(`,"latitude":`).float(r.Latitude)
-	e.raw(`,"longitude":`).float(r.Longitude)
-	array(e.raw(`,"tags":`), r.Tags, (*encoder).string)
-	array(e.raw(`,"friends":`), r.Friends, (*encoder).friend)
-	e.raw(`,"greeting":`).string(r.Greeting)
-	e.raw(`,"favoriteFruit":`).string(r.FavoriteFruit)
-	e.raw(`}`)
-}
-
-func (e *encoder) friend(f Friend) {
-	e.raw(`{"id":`).int(f.ID)
-	e.raw(`,"name":`).string(f.Name)
-	e.raw(`}`)
-}
-
-func array[T any](e *encoder, items []T, encode func(*encoder, T)) {
-	if items == nil {
-		e.raw(`null`)
-		return
+// appendRecord writes the same bytes as encoding/json, and leaves rare values to
+// it. The buffer is passed along and not kept in a struct, where each append
+// would cost a write barrier whenever the collector runs.
+func appendRecord(b []byte, r *Record) (_ []byte, err error) {
+	b = appendString(append(b, `{"id":`...), r.ID)
+	b = appendInt(append(b, `,"index":`...), r.Index)
+	b = appendString(append(b, `,"guid":`...), r.GUID)
+	b = strconv.AppendBool(append(b, `,"active":`...), r.Active)
+	b = appendString(append(b, `,"balance":`...), r.Balance)
+	b = appendString(append(b, `,"picture":`...), r.Picture)
+	b = appendInt(append(b, `,"age":`...), r.Age)
+	b = appendString(append(b, `,"eyeColor":`...), r.EyeColor)
+	b = appendString(append(b, `,"name":`...), r.Name)
+	b = appendString(append(b, `,"gender":`...), r.Gender)
+	b = appendString(append(b, `,"company":`...), r.Company)
+	b = appendString(append(b, `,"email":`...), r.Email)
+	b = appendString(append(b, `,"phone":`...), r.Phone)
+	b = appendString(append(b, `,"address":`...), r.Address)
+	b = appendString(append(b, `,"about":`...), r.About)
+	b = appendString(append(b, `,"registered":`...), r.Registered)
+	if b, err = appendFloat(append(b, `,"latitude":`...), r.Latitude); err != nil {
+		return nil, err
 	}
-	e.raw(`[`)
+	if b, err = appendFloat(append(b, `,"longitude":`...), r.Longitude); err != nil {
+		return nil, err
+	}
+	b = appendArray(append(b, `,"tags":`...), r.Tags, appendString)
+	b = appendArray(append(b, `,"friends":`...), r.Friends, appendFriend)
+	b = appendString(append(b, `,"greeting":`...), r.Greeting)
+	b = appendString(append(b, `,"favoriteFruit":`...), r.FavoriteFruit)
+	return append(b, '}'), nil
+}
+
+func appendFriend(b []byte, f Friend) []byte {
+	b = appendInt(append(b, `{"id":`...), f.ID)
+	b = appendString(append(b, `,"name":`...), f.Name)
+	return append(b, '}')
+}
+
+func appendArray[T any](b []byte, items []T, appendItem func([]byte, T) []byte) []byte {
+	if items == nil {
+		return append(b, "null"...)
+	}
+	b = append(b, '[')
 	for i, item := range items {
 		if i > 0 {
-			e.raw(`,`)
+			b = append(b, ',')
 		}
-		encode(e, item)
+		b = appendItem(b, item)
 	}
-	e.raw(`]`)
+	return append(b, ']')
 }
 
-func (e *encoder) raw(s string) *encoder {
-	e.buf = append(e.buf, s...)
-	return e
+func appendInt(b []byte, n int) []byte {
+	return strconv.AppendInt(b, int64(n), 10)
 }
 
-func (e *encoder) int(n int) {
-	e.buf = strconv.AppendInt(e.buf, int64(n), 10)
-}
-
-func (e *encoder) float(x float64) {
+func appendFloat(b []byte, x float64) ([]byte, error) {
 	// Outside this range encoding/json writes an exponent, or refuses the value.
 	if size := math.Abs(x); size >= 1e-6 && size < 1e21 {
-		e.buf = strconv.AppendFloat(e.buf, x, 'f', -1, 64)
-		return
+		return strconv.AppendFloat(b, x, 'f', -1, 64), nil
 	}
-	e.buf = append(e.buf, e.fallBack(x)...)
+	text, err := json.Marshal(x)
+	return append(b, text...), err
 }
 
-func (e *encoder) string(s string) {
-	e.raw(`"`)
+func appendString(b []byte, s string) []byte {
+	b = append(b, '"')
 	for {
 		n := plainPrefix(s)
-		e.raw(s[:n])
+		b = append(b, s[:n]...)
 		switch {
 		case n == len(s):
-			e.raw(`"`)
-			return
+			return append(b, '"')
 		case s[n] == '"' || s[n] == '\\':
-			e.buf = append(e.buf, '\\', s[n])
+			b = append(b, '\\', s[n])
 		case s[n] == '\n':
-			e.raw(`\n`)
+			b = append(b, `\n`...)
 		default:
-			// All the rest, with its closing quote and without its opening one.
-			e.buf = append(e.buf, e.fallBack(s[n:])[1:]...)
-			return
+			rest, _ := json.Marshal(s[n:]) // a string never fails
+			return append(b, rest[1:]...)  // all but its opening quote
 		}
 		s = s[n+1:]
 	}
-}
-
-func (e *encoder) fallBack(value any) []byte {
-	text, err := json.Marshal(value)
-	if err != nil {
-		e.err = err
-	}
-	return text
 }
 
 // special is 1 for each byte that encoding/json may not copy as it is.
