@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
@@ -33,6 +34,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	defer proc.Shutdown()
 
 	// Whatever cobra rejects before a command starts is a mistake in the command line.
 	started := false
@@ -71,6 +73,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newReportCommand(),
 	// one command a line
+		newBench(),
 	)
 	return root
 }

@@ -25,7 +25,8 @@ type Case struct {
 }
 
 // Subject measures the variants of one case. Its methods are never called at
-// the same time, and between calls it keeps no process running.
+// the same time. One that keeps a process between rounds must also have a method
+// Close(), which is called whenever the case is left; more rounds may follow.
 type Subject interface {
 	// Link makes a link layout of the given variants ready, outside the
 	// measuring time. It is called before every round, so it must be quick for a

@@ -103,6 +103,9 @@ func (s *schedule) pass(ctx context.Context) bool {
 			r.measureLayout(ctx, limit)
 			measured = true
 		}
+		if subject, ok := r.Subject.(interface{ Close() }); ok {
+			subject.Close()
+		}
 		if r.fits(s.opts.Budget) {
 			s.opts.Report(i, r.comparisons("interrupted"), false)
 			continue

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/study"
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// compareFlags are shared by study, bench and http.
+type compareFlags struct {
+	margin              marginFlag
+	budget, total       time.Duration
+	metric              string
+	list, gate, explain bool
+	seed                int64
+	output              outputFlags
+}
+
+func (f *compareFlags) register(cmd *cobra.Command, explain bool) {
+	flags := cmd.Flags()
+	flags.Var(&f.margin, "margin", "a smaller difference than this counts as the same (default 2%; 10% for tail latency)")
+	flags.DurationVar(&f.budget, "budget", 30*time.Second, "most measuring time for one comparison")
+	flags.DurationVar(&f.total, "total", 10*time.Minute, "most measuring time for the whole command")
+	flags.StringVar(&f.metric, "metric", "", "the `UNIT` that the verdict is about (default sec/op; p99-sec at a fixed rate)")
+	flags.BoolVar(&f.list, "list", false, "show what would be compared, and measure nothing")
+	flags.BoolVar(&f.gate, "gate", false, "exit with 3 if a variant is worse by more than the margin, 4 if that stays unknown")
+	flags.BoolVar(&f.explain, "explain", explain, "profile the variants, and name the functions that differ most")
+	flags.Int64Var(&f.seed, "seed", 0, "`N` decides the order and the link layouts (default random, recorded)")
+	f.output.register(cmd)
+}
+
+func (f *compareFlags) options() (study.Options, error) {
+	if f.budget <= 0 || f.total <= 0 {
+		return study.Options{}, usage.Errorf("--budget and --total must be above zero, such as 30s")
+	}
+	metric := f.metric
+	if metric == "ns/op" { // as go test spells it
+		metric = result.SecPerOp
+	}
+	return study.Options{
+		Budget: f.budget, Total: f.total, Gate: f.gate, Explain: f.explain,
+		Seed: f.seed, Primary: metric, Margin: float64(f.margin),
+	}, nil
+}
+
+// marginFlag is a fraction, written as a percentage.
+type marginFlag float64
+
+func (m *marginFlag) Type() string { return "PERCENT" }
+
+func (m *marginFlag) String() string {
+	if *m == 0 {
+		return ""
+	}
+	return strconv.FormatFloat(float64(*m)*100, 'g', -1, 64) + "%"
+}
+
+func (m *marginFlag) Set(text string) error {
+	// A bare 0.5 could mean a half, or half a percent.
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	percent, err := strconv.ParseFloat(number, 64)
+	if !isPercent || err != nil || !(percent > 0 && percent < 100) {
+		return errors.New("write a percentage between 0% and 100%, such as 2%")
+	}
+	*m = marginFlag(percent / 100)
+	return nil
+}
+
+// sourceFlags name the revisions or settings that bench and http compare.
+type sourceFlags struct {
+	base, head, prepare string
+	variants            []string
+}
+
+func (f *sourceFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.base, "base", "", "compare the git revision `REV` with the working tree")
+	flags.StringVar(&f.head, "head", "", "compare --base with `REV` instead of the working tree")
+	flags.StringArrayVar(&f.variants, "variant", nil, "a variant `NAME=SETTINGS` of environment variables and go build flags; repeat it")
+	flags.StringVar(&f.prepare, "prepare", "", "run `COMMAND` in each revision's checkout before it is built")
+}
+
+func (f *sourceFlags) selection() (build.Selection, error) {
+	s := build.Selection{Dir: ".", Base: f.base, Head: f.head, Prepare: f.prepare}
+	for _, text := range f.variants {
+		v, err := build.ParseVariant(text)
+		if err != nil {
+			return s, usage.Mark(err)
+		}
+		s.Variants = append(s.Variants, v)
+	}
+	return s, nil
+}

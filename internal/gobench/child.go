@@ -1,0 +1,144 @@
+package gobench
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/probe"
+	"github.com/twinlap/twinlap/internal/proc"
+)
+
+// command says how to start a test binary.
+type command struct {
+	path, dir string
+	env       []string
+	// flags are twinlap's, and come before the user's args.
+	flags, args []string
+	// patience is the longest wait for a word from the binary.
+	patience time.Duration
+}
+
+// child is a running test binary and the pipes to its probe.
+type child struct {
+	*proc.Process
+	orders, answers *os.File
+	lines           *bufio.Reader
+	clock           *sharedClock
+
+	patience time.Duration
+	hung     atomic.Bool
+	unwatch  func() bool
+}
+
+// errExited is the end of a test binary that found nothing wrong.
+var errExited = errors.New("the test binary exited early")
+
+// start runs the binary and waits for its probe to greet, which proves that the
+// go command did not ignore the overlay.
+func (c command) start(ctx context.Context) (*child, error) {
+	ch := &child{patience: c.patience}
+	theirOrders, orders, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	answers, theirAnswers, err := os.Pipe()
+	if err != nil {
+		closeFiles(theirOrders, orders)
+		return nil, err
+	}
+	ch.orders, ch.answers, ch.lines = orders, answers, bufio.NewReader(answers)
+
+	cmd := exec.Command(c.path, append(append([]string{"-test.run=^$"}, c.flags...), c.args...)...)
+	cmd.Dir = c.dir
+	var files string
+	if ch.clock, files, err = inherit(cmd, theirOrders, theirAnswers); err == nil {
+		cmd.Env = append(append(cmd.Env, c.env...), "PWD="+c.dir, probe.BenchEnv+"="+files)
+		ch.Process, err = proc.Start(cmd)
+	}
+	closeFiles(theirOrders, theirAnswers)
+	if err != nil {
+		ch.release()
+		return nil, err
+	}
+	ch.unwatch = context.AfterFunc(ctx, ch.Kill)
+
+	if _, _, err := ch.read(); err != nil {
+		ch.close()
+		if errors.Is(err, errExited) {
+			err = errors.New("the test binary lacks twinlap's probe: the go command ignored -overlay")
+		}
+		return nil, err
+	}
+	return ch, nil
+}
+
+// close kills the child if it still runs.
+func (c *child) close() {
+	c.unwatch()
+	c.Kill()
+	c.release()
+}
+
+func (c *child) release() {
+	closeFiles(c.orders, c.answers)
+	c.clock.close()
+}
+
+func closeFiles(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close()
+	}
+}
+
+// order sends one line. If the child is gone, the next read says why.
+func (c *child) order(line string) { _, _ = c.orders.WriteString(line + "\n") }
+
+// read returns the first word of the probe's next line, and the rest. At the
+// child's end it returns errExited, or the failure with the child's output.
+func (c *child) read() (word, rest string, err error) {
+	timer := time.AfterFunc(c.patience, c.giveUp)
+	defer timer.Stop()
+	line, err := c.lines.ReadString('\n')
+	if err == nil {
+		word, rest, _ = strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		return word, rest, nil
+	}
+
+	<-c.Done()
+	switch {
+	case c.hung.Load():
+		return "", "", withOutput(fmt.Sprintf("no progress for %v; if it is that slow and not hung, raise --budget", c.patience), c.Output())
+	case c.Err() != nil:
+		return "", "", withOutput("the test binary failed: "+c.Err().Error(), c.Output())
+	}
+	return "", "", errExited
+}
+
+func (c *child) giveUp() {
+	c.hung.Store(true)
+	c.Kill()
+}
+
+func withOutput(summary, output string) error {
+	return errors.New(strings.TrimSpace(summary + "\n" + strings.TrimRight(output, "\n")))
+}
+
+// departure is the probe's report that a benchmark's function has returned.
+type departure struct {
+	name string
+	// status is "ran", "parent", "skipped" or "failed".
+	status string
+	output string
+}
+
+func parseDeparture(rest string) (d departure, err error) {
+	_, err = fmt.Sscanf(rest, "%q %s %q", &d.name, &d.status, &d.output)
+	return d, err
+}

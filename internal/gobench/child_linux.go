@@ -1,0 +1,74 @@
+package gobench
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// sharedClock is the memory from which a child corrects its clock.
+type sharedClock struct {
+	file   *os.File
+	memory []byte
+}
+
+// counters has the layout of twinlapShared in the probe.
+type counters struct{ frozen, stolen atomic.Int64 }
+
+// inherit passes the pipes and a new clock to cmd, and returns their numbers there.
+func inherit(cmd *exec.Cmd, orders, answers *os.File) (*sharedClock, string, error) {
+	fd, err := unix.MemfdCreate("twinlap-clock", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, "", err
+	}
+	c := &sharedClock{file: os.NewFile(uintptr(fd), "twinlap-clock")}
+	const size = int(unsafe.Sizeof(counters{}))
+	if err = c.file.Truncate(int64(size)); err == nil {
+		c.memory, err = unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
+	cmd.ExtraFiles = []*os.File{orders, answers, c.file}
+	return c, "3 4 5", err
+}
+
+// add tells a frozen child of more time that was not its own.
+func (c *sharedClock) add(frozen, stolen time.Duration) {
+	shared := (*counters)(unsafe.Pointer(&c.memory[0]))
+	shared.stolen.Add(int64(stolen))
+	shared.frozen.Add(int64(frozen))
+}
+
+func (c *sharedClock) close() {
+	if c != nil {
+		_ = unix.Munmap(c.memory)
+		_ = c.file.Close()
+	}
+}
+
+// speaksWithin waits up to d for something to read. Go's own timers would round
+// d up to a millisecond.
+func (c *child) speaksWithin(d time.Duration) bool {
+	if c.lines.Buffered() > 0 {
+		return true
+	}
+	raw, err := c.answers.SyscallConn()
+	if err != nil {
+		return true
+	}
+	ready := 1
+	_ = raw.Control(func(fd uintptr) {
+		timeout := unix.NsecToTimespec(int64(d))
+		for {
+			// The kernel counts timeout down, so a retry waits only for the rest.
+			ready, err = unix.Ppoll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, &timeout, nil)
+			if !errors.Is(err, unix.EINTR) {
+				return
+			}
+		}
+	})
+	return ready != 0
+}

@@ -1,0 +1,20 @@
+package gobench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// inherit passes the pipes to cmd, and returns their handles, which are the same there.
+func inherit(cmd *exec.Cmd, orders, answers *os.File) (*sharedClock, string, error) {
+	handles := []syscall.Handle{syscall.Handle(orders.Fd()), syscall.Handle(answers.Fd())}
+	for _, h := range handles {
+		if err := syscall.SetHandleInformation(h, syscall.HANDLE_FLAG_INHERIT, syscall.HANDLE_FLAG_INHERIT); err != nil {
+			return nil, "", err
+		}
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{AdditionalInheritedHandles: handles}
+	return nil, fmt.Sprint(uintptr(handles[0]), uintptr(handles[1])), nil
+}

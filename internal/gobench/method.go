@@ -1,0 +1,63 @@
+package gobench
+
+import (
+	"slices"
+	"time"
+)
+
+// The ways in which variants take turns.
+const (
+	// Pinned slices put every variant on the same core, which cancels the most
+	// noise. It is right only for work that would never use a second core.
+	Pinned = "pinned"
+	// Sliced variants take turns as briefly, and are free to use all cores.
+	Sliced = "sliced"
+	// Whole runs follow one another, and one process is alive at a time.
+	Whole = "whole"
+)
+
+// Modes lists the values of Spec.Mode, apart from the empty default.
+var Modes = []string{Pinned, Sliced, Whole}
+
+// chooseMode picks the narrowest mode that misjudges none of the variants.
+func chooseMode(entries []*entry) (mode, reason string) {
+	mode, reason = Pinned, "it uses one core and never collects garbage"
+	for _, e := range entries {
+		switch {
+		case e.unsliceable != "":
+			return Whole, e.label + ": " + e.unsliceable
+		case !e.serial:
+			mode, reason = Sliced, "it runs on several cores, or collects garbage"
+		}
+	}
+	return mode, reason
+}
+
+// chooseN gives the variants their iteration counts. length, if not zero, is
+// the user's choice of how long a call should take.
+func chooseN(entries []*entry, length time.Duration) {
+	wishes := make([]float64, len(entries))
+	sized := false
+	for i, e := range entries {
+		// Time spent on set-up is lost anyway; a longer call makes better use of it.
+		d := max(e.length, min(e.setup/2, longRun/4))
+		if length > 0 {
+			d = length
+		}
+		wishes[i] = d.Seconds() / e.perOp
+		sized = sized || e.sized
+	}
+
+	// All get the same b.N, since it may be a size or spread a warm-up. The slowest
+	// may overrun its wish, to give the fastest a call worth timing.
+	const overrun = 2
+	common := min(slices.Max(wishes), overrun*slices.Min(wishes))
+	for i, e := range entries {
+		n := common
+		if !sized {
+			// Only where they differ vastly does the fastest get more.
+			n = max(n, wishes[i]/16)
+		}
+		e.n = int(min(max(n, 1), maxN))
+	}
+}

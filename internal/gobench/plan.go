@@ -1,0 +1,250 @@
+// Package gobench makes an unmodified Go benchmark into a variant that compare
+// can measure. A probe in package testing lets it call the benchmark with a
+// chosen b.N, and keeps the benchmark's clock right while it is frozen.
+package gobench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/compare"
+	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// DefaultMargin is the change below which two variants count as the same.
+const DefaultMargin = 0.02
+
+// Spec says which benchmarks to compare, and what their variants are: the
+// revisions or settings of Source, or else By, or else Vs.
+type Spec struct {
+	Source build.Selection
+	// Packages are patterns as go test reads them; none means ".".
+	Packages []string
+	// Bench selects benchmarks as go test's -bench does; empty means all.
+	Bench string
+
+	// By is the key of the "/key=value" element in which variants differ, and
+	// Baseline the value to compare with, if not the first.
+	By, Baseline string
+	// Vs holds a pattern for each variant.
+	Vs []string
+
+	// CPU lists values of GOMAXPROCS; each makes a case of its own.
+	CPU []int
+	// Args go to the test binary.
+	Args []string
+	// Mode and Benchtime overrule the pilot's choices.
+	Mode      string
+	Benchtime time.Duration
+	// Patience is how long a benchmark may go without progress.
+	Patience time.Duration
+
+	// Primary and Margin are sec/op and DefaultMargin when zero.
+	Primary string
+	Margin  float64
+}
+
+// planner gathers the cases of one Spec.
+type planner struct {
+	Spec
+	sides  []*build.Side
+	vs     []*regexp.Regexp
+	status func(string)
+	// tempDir is where b.TempDir leads, so that a killed benchmark leaves nothing.
+	tempDir string
+	plan    compare.Plan
+	// names are some benchmarks that were found, for the error if none is compared.
+	names []string
+}
+
+// Plan builds the packages and runs each benchmark once to find the cases.
+func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string)) (compare.Plan, error) {
+	p := &planner{Spec: spec, status: status}
+	err := p.check()
+	if err != nil {
+		return compare.Plan{}, err
+	}
+	status("preparing the source")
+	if p.sides, err = b.Sides(ctx, spec.Source); err != nil {
+		return compare.Plan{}, err
+	}
+	// The folder is needed until the program ends, which removes it.
+	if p.tempDir, _, err = proc.TempDir("", "tl"); err != nil {
+		return compare.Plan{}, err
+	}
+	for _, side := range p.sides {
+		p.plan.Builds = append(p.plan.Builds, side.Record)
+	}
+
+	suites, err := p.suites(ctx)
+	if err != nil {
+		return compare.Plan{}, err
+	}
+	for _, s := range suites {
+		items, err := p.explore(ctx, s)
+		switch {
+		case err == nil:
+			p.addCases(s, items)
+		case len(suites) == 1 || ctx.Err() != nil:
+			return compare.Plan{}, err
+		default:
+			// One broken package need not keep the others from being measured.
+			p.addFailure(s.importPath, s.importPath, err)
+		}
+	}
+	if len(p.plan.Cases) == 0 && len(p.plan.Skipped) == 0 {
+		return compare.Plan{}, p.nothingFound()
+	}
+	return p.plan, nil
+}
+
+// check refuses a Spec that cannot work, before anything is built.
+func (p *planner) check() error {
+	ways := 0
+	for _, chosen := range []bool{p.Source.Base != "" || p.Source.Head != "" || len(p.Source.Variants) > 1, p.By != "", len(p.Vs) > 0} {
+		if chosen {
+			ways++
+		}
+	}
+	switch {
+	case ways == 0:
+		return usage.Errorf("say what to compare: --base REV, two or more --variant NAME=SETTINGS, --by KEY or --vs PATTERN")
+	case ways > 1:
+		return usage.Errorf("--by, --vs and --base or --variant each name the variants; give just one of them")
+	case p.Baseline != "" && p.By == "":
+		return usage.Errorf("--baseline names a value of the --by key; give --by too")
+	case p.Mode != "" && !slices.Contains(Modes, p.Mode):
+		return usage.Errorf("unknown mode %q; choose one of %s", p.Mode, strings.Join(Modes, ", "))
+	case p.Mode != "" && p.Mode != Whole && !proc.CanFreeze:
+		return usage.Errorf("mode %s needs Linux; use %s", p.Mode, Whole)
+	}
+	if _, err := regexp.Compile(p.Bench); err != nil {
+		return usage.Errorf("--bench: %w", err)
+	}
+	for _, text := range p.Vs {
+		pattern, err := regexp.Compile(text)
+		if err != nil {
+			return usage.Errorf("--vs: %w", err)
+		}
+		p.vs = append(p.vs, pattern)
+	}
+	return nil
+}
+
+func (p *planner) addCases(s suite, items [][]item) {
+	var groups []*group
+	var strays []stray
+	switch {
+	case p.By != "":
+		groups, strays = byKey(items[0], p.By, p.Baseline)
+	case len(p.vs) > 0:
+		groups, strays = byPattern(items[0], p.vs)
+	default:
+		groups, strays = bySide(p.labels(), items)
+		for _, g := range groups {
+			s.warnOfEdits(g)
+		}
+	}
+
+	for _, g := range groups {
+		for _, e := range g.entries {
+			if e.skipped != "" {
+				p.skip(s, g.name, e.label+": "+e.skipped)
+			}
+		}
+		if g.entries[0].skipped != "" {
+			continue
+		}
+		if entries := slices.DeleteFunc(g.entries, func(e *entry) bool { return e.skipped != "" }); len(entries) > 1 {
+			p.addCase(s.importPath, g.name, entries)
+		}
+	}
+	for _, st := range strays {
+		switch {
+		case st.err != nil && (st.reason != "" || len(p.vs) == 0):
+			// It may have failed before it came to its sub-benchmarks.
+			p.addFailure(s.importPath, caseName(st.name), st.err)
+		case st.skipped != "":
+			p.skip(s, st.key, st.skipped)
+		case st.reason != "":
+			p.skip(s, st.key, st.reason)
+		default:
+			p.names = append(p.names, st.name)
+		}
+	}
+}
+
+func (p *planner) labels() []string {
+	labels := make([]string, len(p.sides))
+	for i, side := range p.sides {
+		labels[i] = side.Name
+	}
+	return labels
+}
+
+func (p *planner) skip(s suite, name, reason string) {
+	if s.among {
+		name = s.importPath + "." + name
+	}
+	p.plan.Skipped = append(p.plan.Skipped, result.Skipped{Case: name, Reason: reason})
+}
+
+func (p *planner) addCase(importPath, name string, entries []*entry) {
+	c := compare.Case{
+		Level: result.Bench, Package: importPath, Name: name,
+		Primary: cmp.Or(p.Primary, result.SecPerOp), Margin: cmp.Or(p.Margin, DefaultMargin),
+		Subject: &subject{spec: p.Spec, entries: entries},
+	}
+	for i, e := range entries {
+		e.index = i
+		c.Variants = append(c.Variants, e.label)
+	}
+	p.plan.Cases = append(p.plan.Cases, c)
+}
+
+// addFailure adds a case that can only turn out invalid, so that the failure is
+// reported with the rest and no gate passes over it.
+func (p *planner) addFailure(importPath, name string, err error) {
+	labels := p.labels()
+	if len(labels) < 2 {
+		labels = []string{"baseline", "variant"}
+	}
+	p.plan.Cases = append(p.plan.Cases, compare.Case{
+		Level: result.Bench, Package: importPath, Name: name, Variants: labels,
+		Primary: cmp.Or(p.Primary, result.SecPerOp), Margin: cmp.Or(p.Margin, DefaultMargin),
+		Subject: broken{err},
+	})
+}
+
+// broken is a subject that has failed already.
+type broken struct{ err error }
+
+func (b broken) Link(context.Context, int, []int) (bool, error)                 { return false, b.err }
+func (b broken) Round(context.Context, compare.Round) ([]compare.Sample, error) { return nil, b.err }
+func (broken) Describe(int, *result.Comparison)                                 {}
+
+func (p *planner) nothingFound() error {
+	where := strings.Join(p.patterns(), " ")
+	some := strings.Join(p.names[:min(len(p.names), 5)], ", ")
+	var err error
+	switch {
+	case len(p.names) > 0 && p.By != "":
+		err = fmt.Errorf("no benchmark in %s has /%s=VALUE in its name, as --by needs; among them are %s", where, p.By, some)
+	case len(p.names) > 0:
+		err = fmt.Errorf("no benchmark in %s matches --vs %s; among them are %s", where, strings.Join(p.Vs, " or "), some)
+	case p.Bench != "":
+		err = fmt.Errorf("no benchmark in %s matches --bench %q; 'go test -list Benchmark %s' names them", where, p.Bench, where)
+	default:
+		err = errors.New("found no benchmarks in " + where + "; name a package that has some, or ./... for all")
+	}
+	return usage.Mark(err)
+}

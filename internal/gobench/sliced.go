@@ -1,0 +1,118 @@
+package gobench
+
+import (
+	"context"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/compare"
+	"github.com/twinlap/twinlap/internal/proc"
+)
+
+// sliceLength is a compromise. Shorter slices follow the machine's drift more
+// closely, but each one starts with a wake-up and with the rival's caches.
+var sliceLength = 2 * time.Millisecond
+
+func init() {
+	if n, _ := strconv.Atoi(os.Getenv("X_SLICE")); n > 0 {
+		sliceLength = time.Duration(n) * time.Microsecond
+	}
+}
+
+// lane is one variant's part in a sliced round.
+type lane struct {
+	*entry
+	blame   func(error) error
+	session *session
+	slicer  *slicer
+}
+
+func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.Rand, plan func(*entry) call) ([]*timing, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	lanes := make([]*lane, len(variants))
+	runners := make([]compare.Runner, len(variants))
+	for i, v := range variants {
+		lanes[i] = &lane{entry: s.entries[v], blame: func(err error) error { return s.fault(v, err) }}
+		runners[i] = lanes[i]
+		defer lanes[i].close()
+	}
+
+	// What is not timed may overlap. One failure ends all the lanes, since they
+	// may be waiting for something that it holds.
+	together := func(step func(*lane) error) error {
+		var wg sync.WaitGroup
+		for _, i := range rng.Perm(len(lanes)) {
+			wg.Go(func() {
+				if err := step(lanes[i]); err != nil {
+					cancel(lanes[i].blame(err))
+				}
+			})
+		}
+		wg.Wait()
+		return context.Cause(ctx)
+	}
+
+	if err := together(func(l *lane) error { return l.prepare(ctx, plan(l.entry), len(lanes)) }); err != nil {
+		return nil, err
+	}
+	if cpus := proc.CPUs(); s.mode == Pinned {
+		core := rng.IntN(len(cpus))
+		for _, l := range lanes {
+			if err := l.session.Pin(cpus[core : core+1]); err != nil {
+				return nil, l.blame(err)
+			}
+		}
+	}
+	if err := compare.Alternate(ctx, runners, sliceLength, rng); err != nil {
+		return nil, err
+	}
+
+	timings := make([]*timing, len(lanes))
+	for i, l := range lanes {
+		timings[i] = l.slicer.result
+		s.slices, s.idle = s.slices+l.slicer.slices, s.idle+l.slicer.idle
+	}
+	return timings, together(func(l *lane) error { return l.session.finish() })
+}
+
+// prepare leaves a fresh, warm process frozen at the start of its timed work.
+func (l *lane) prepare(ctx context.Context, c call, lanes int) (err error) {
+	span := time.Duration(l.perOp * float64(c.n) * float64(time.Second))
+	// The pilot has shown how long this takes. A process that takes far longer
+	// is waiting for a lock that a frozen rival holds, and must not use up the budget.
+	cmd := l.command
+	cmd.patience = min(cmd.patience, 3*time.Second+time.Duration(5*lanes)*(l.setup+span))
+	if l.session, err = open(ctx, cmd, l.name, l.procs); err != nil {
+		return err
+	}
+	if err := l.warm(l.session); err != nil {
+		return err
+	}
+	c.gate = l.gate
+	l.slicer, err = l.session.slice(c, span)
+	l.session.patience = l.command.patience
+	return err
+}
+
+// Slice implements compare.Runner.
+func (l *lane) Slice(_ context.Context, d time.Duration) (float64, bool, error) {
+	done, err := l.slicer.step(d)
+	if err != nil {
+		return 0, true, l.blame(err)
+	}
+	if done {
+		// The better the span is known, the closer the next round keeps in step.
+		l.perOp += (l.slicer.result.busyPerOp() - l.perOp) / 4
+	}
+	return l.slicer.progress(), done, nil
+}
+
+func (l *lane) close() {
+	if l.session != nil {
+		l.session.close()
+	}
+}

@@ -1,0 +1,153 @@
+package gobench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/probe"
+)
+
+// suite is one package, as each side has it.
+type suite struct {
+	importPath string
+	// among is true when there are other packages, whose benchmarks may have the same names.
+	among bool
+	// copies has one element for each side; it is nil where there is nothing to run.
+	copies []*suiteCopy
+}
+
+type suiteCopy struct {
+	label  string
+	pkg    build.Package
+	source testSource
+}
+
+func (p *planner) patterns() []string {
+	if len(p.Packages) == 0 {
+		return []string{"."}
+	}
+	return p.Packages
+}
+
+// suites lists the packages that may hold a wanted benchmark on some side.
+func (p *planner) suites(ctx context.Context) ([]suite, error) {
+	listed := make([][]build.Package, len(p.sides))
+	g, ctx := errgroup.WithContext(ctx)
+	for i, side := range p.sides {
+		g.Go(func() (err error) {
+			listed[i], err = side.Packages(ctx, p.patterns())
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+
+	// A pattern without slashes is about top-level names alone, which the source shows.
+	match := func(string) bool { return true }
+	if !strings.Contains(p.Bench, "/") {
+		match = regexp.MustCompile(p.Bench).MatchString
+	}
+	var suites []suite
+	for i, packages := range listed {
+		for _, pkg := range packages {
+			source := parseTests(pkg)
+			if !source.mayHold(match) {
+				continue
+			}
+			at := slices.IndexFunc(suites, func(s suite) bool { return s.importPath == pkg.ImportPath })
+			if at < 0 {
+				at = len(suites)
+				suites = append(suites, suite{importPath: pkg.ImportPath, copies: make([]*suiteCopy, len(p.sides))})
+			}
+			suites[at].copies[i] = &suiteCopy{label: p.sides[i].Name, pkg: pkg, source: source}
+		}
+	}
+	for i := range suites {
+		suites[i].among = len(suites) > 1
+	}
+	return suites, nil
+}
+
+// explore builds a suite and returns each side's benchmarks.
+func (p *planner) explore(ctx context.Context, s suite) ([][]item, error) {
+	p.status("building " + s.importPath)
+	templates := make([]entry, len(p.sides))
+	g, building := errgroup.WithContext(ctx)
+	for i, c := range s.copies {
+		if c != nil {
+			g.Go(func() (err error) {
+				templates[i], err = p.build(building, p.sides[i], c.pkg)
+				return err
+			})
+		}
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+
+	items := make([][]item, len(p.sides))
+	for i, e := range templates {
+		if e.binary == nil {
+			continue
+		}
+		benchmarks, err := discover(ctx, e.command, cmp.Or(p.Bench, "."), p.status)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", strings.TrimSpace(s.importPath+" "+p.sides[i].Name), err)
+		}
+		for _, e.found = range benchmarks {
+			if len(p.CPU) == 0 {
+				items[i] = append(items[i], item{caseName(e.name), e})
+			}
+			for _, e.procs = range p.CPU {
+				items[i] = append(items[i], item{fmt.Sprintf("%s/cpu=%d", caseName(e.name), e.procs), e})
+			}
+		}
+	}
+	return items, nil
+}
+
+// build returns what all the benchmarks of a package share on one side.
+func (p *planner) build(ctx context.Context, side *build.Side, pkg build.Package) (entry, error) {
+	overlay, err := probe.Bench(side.GOROOT)
+	if err != nil {
+		return entry{}, err
+	}
+	binary, err := side.Build(ctx, build.Target{Package: pkg, Test: true, Overlay: overlay})
+	if err != nil {
+		return entry{}, err
+	}
+	path, err := binary.Link(ctx, 0)
+	// Even under a tiny budget, a busy machine must be able to start a process.
+	const leastPatience = 10 * time.Second
+	return entry{binary: binary, command: command{
+		path: path, dir: pkg.Dir,
+		env:      append([]string{"GOTMPDIR=" + p.tempDir}, side.Environ()...),
+		args:     slices.Concat(p.Args, side.Args),
+		patience: max(p.Patience, leastPatience),
+	}}, err
+}
+
+// warnOfEdits marks the variants whose benchmark is not the baseline's: a change
+// in its time may then be a change in what it does.
+func (s suite) warnOfEdits(g *group) {
+	text := func(e *entry) string {
+		at := slices.IndexFunc(s.copies, func(c *suiteCopy) bool { return c != nil && c.label == e.label })
+		return s.copies[at].source.text(e.name)
+	}
+	baseline := text(g.entries[0])
+	for _, e := range g.entries[1:] {
+		if text(e) != baseline {
+			e.warning = "the benchmark's own source changed, so the two sides may do different work; " +
+				"--bench-from head runs the newer test files on both"
+		}
+	}
+}
