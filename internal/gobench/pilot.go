@@ -171,7 +171,7 @@ func (s *session) watch(c call) (*timing, sightings, error) {
 	}
 	s.order("go")
 	for start := time.Now(); !s.speaksWithin(interval) && time.Since(start) < 4*longRun; {
-		seen[s.Runnable(len(seen)-1)]++
+		seen[min(s.Runnable(), len(seen)-1)]++
 	}
 	t, err = s.await(c.n)
 	return t, seen, err

@@ -35,10 +35,10 @@ func (s *session) slice(c call, expected time.Duration) (*slicer, error) {
 	return sl, nil
 }
 
-func (s *slicer) freeze() {
-	s.frozenAt = time.Now()
-	s.Freeze()
+func (s *slicer) freeze() (busy bool) {
+	s.frozenAt, busy = s.Freeze()
 	s.cpu, _ = s.CPU()
+	return busy
 }
 
 // step lets the benchmark work for d, or to its end.
@@ -53,8 +53,7 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 		s.result, err = s.await(s.n)
 		return true, err
 	}
-	waiting := s.Runnable(1) == 0
-	s.freeze()
+	waiting := !s.freeze()
 
 	wall, cpu := s.frozenAt.Sub(start), s.cpu-cpuBefore
 	s.stolen = max(0, wall-cpu)

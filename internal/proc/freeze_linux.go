@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,30 +15,36 @@ import (
 const CanFreeze = true
 
 // Freeze stops every thread of the command, and returns once all have stopped
-// or the command has exited.
-func (p *Process) Freeze() {
-	if p.cmd.Process.Signal(unix.SIGSTOP) != nil {
-		return
+// or the command has exited. It tells when the command ceased to run, and
+// whether any of its threads was runnable until then.
+func (p *Process) Freeze() (at time.Time, busy bool) {
+	// A signal to the process goes to its first thread, which may have to wait
+	// milliseconds for a CPU while the others run on. One that runs stops them at once.
+	for _, thread := range p.runnable() {
+		busy = unix.Tgkill(p.Pid(), thread, unix.SIGSTOP) == nil || busy
 	}
+	if !busy && p.cmd.Process.Signal(unix.SIGSTOP) != nil {
+		return time.Now(), false
+	}
+	at = time.Now()
 	// WNOWAIT leaves an exit for cmd.Wait to collect.
 	var info unix.Siginfo
 	for errors.Is(unix.Waitid(unix.P_PID, p.Pid(), &info, unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
 	}
+	return at, busy
 }
 
 // Thaw lets a frozen command go on.
 func (p *Process) Thaw() { _ = p.cmd.Process.Signal(unix.SIGCONT) }
 
-// Runnable counts the threads that are on a CPU or waiting for one, up to
-// limit. Unlike CPU time, the count does not fall when the machine is busy.
-func (p *Process) Runnable(limit int) int {
+// Runnable counts the threads that are on a CPU or waiting for one. Unlike CPU
+// time, the count does not fall when the machine is busy.
+func (p *Process) Runnable() int { return len(p.runnable()) }
+
+func (p *Process) runnable() (ids []int) {
 	dir := fmt.Sprintf("/proc/%d/task/", p.Pid())
 	threads, _ := os.ReadDir(dir)
-	count := 0
 	for _, thread := range threads {
-		if count == limit {
-			break
-		}
 		fd, err := unix.Open(dir+thread.Name()+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 		if err != nil {
 			continue
@@ -45,9 +53,9 @@ func (p *Process) Runnable(limit int) int {
 		n, _ := unix.Read(fd, buf[:])
 		_ = unix.Close(fd)
 		stat := buf[:max(n, 0)]
-		if bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" R")) {
-			count++
+		if id, err := strconv.Atoi(thread.Name()); err == nil && bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" R")) {
+			ids = append(ids, id)
 		}
 	}
-	return count
+	return ids
 }
