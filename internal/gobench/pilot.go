@@ -27,6 +27,8 @@ type pilot struct {
 	// perOp is the span of an iteration, in seconds.
 	perOp float64
 	gate  int
+	// opsPerGC is zero if it was not seen to collect garbage.
+	opsPerGC int
 	// length is the span that a call needs in order to agree with a long one.
 	length time.Duration
 	// setup is the cost of a process apart from its iterations.
@@ -77,6 +79,9 @@ func fly(s *session, startup time.Duration) (pilot, error) {
 		}
 	}
 	p.perOp = last.perOp()
+	if last.gcs > 0 {
+		p.opsPerGC = max(1, last.n/last.gcs)
+	}
 	p.serial = last.gcs == 0 && seen.serial()
 
 	switch {

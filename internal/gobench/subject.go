@@ -138,7 +138,13 @@ func (e *entry) warm(s *session) error {
 	if e.perOp > longRun.Seconds() {
 		return nil
 	}
-	_, err := s.run(max(1, e.n/5))
+	// The heap and the collector's pace take several cycles to settle.
+	const cycles = 10
+	n := e.n / 5
+	if e.opsPerGC > 0 {
+		n = max(n, min(e.n, cycles*e.opsPerGC))
+	}
+	_, err := s.run(max(1, n))
 	return err
 }
 
