@@ -41,9 +41,8 @@ func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.R
 		defer lanes[i].close()
 	}
 
-	// What is not timed may overlap. One failure ends all the lanes, since they
-	// may be waiting for something that it holds.
-	together := func(step func(*lane) error) error {
+	// One failure ends all the lanes, since they may be waiting for something that it holds.
+	each := func(overlap bool, step func(*lane) error) error {
 		var wg sync.WaitGroup
 		for _, i := range rng.Perm(len(lanes)) {
 			wg.Go(func() {
@@ -51,12 +50,20 @@ func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.R
 					cancel(lanes[i].blame(err))
 				}
 			})
+			if !overlap {
+				wg.Wait()
+			}
 		}
 		wg.Wait()
 		return context.Cause(ctx)
 	}
 
-	if err := together(func(l *lane) error { return l.prepare(ctx, plan(l.entry), len(lanes)) }); err != nil {
+	if err := each(true, func(l *lane) error { return l.open(ctx, len(lanes)) }); err != nil {
+		return nil, err
+	}
+	// A collector that warms up beside a rival learns a pace that does not suit
+	// the timed work, which doubles the noise. Without one, set-up may overlap.
+	if err := each(s.mode == Pinned, func(l *lane) error { return l.toGate(plan(l.entry)) }); err != nil {
 		return nil, err
 	}
 	if cpus := proc.CPUs(); s.mode == Pinned {
@@ -76,26 +83,31 @@ func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.R
 		timings[i] = l.slicer.result
 		s.slices, s.idle = s.slices+l.slicer.slices, s.idle+l.slicer.idle
 	}
-	return timings, together(func(l *lane) error { return l.session.finish() })
+	return timings, each(true, func(l *lane) error { return l.session.finish() })
 }
 
-// prepare leaves a fresh, warm process frozen at the start of its timed work.
-func (l *lane) prepare(ctx context.Context, c call, lanes int) (err error) {
-	span := time.Duration(l.perOp * float64(c.n) * float64(time.Second))
-	// The pilot has shown how long this takes. A process that takes far longer
-	// is waiting for a lock that a frozen rival holds, and must not use up the budget.
+func (l *lane) open(ctx context.Context, lanes int) (err error) {
+	// The pilot has shown how long set-up takes. A process that takes far longer
+	// is waiting for a lock that a rival holds, and must not use up the budget.
 	cmd := l.command
-	cmd.patience = min(cmd.patience, 3*time.Second+time.Duration(5*lanes)*(l.setup+span))
-	if l.session, err = open(ctx, cmd, l.name, l.procs); err != nil {
-		return err
-	}
+	cmd.patience = min(cmd.patience, 3*time.Second+time.Duration(5*lanes)*(l.setup+l.span(l.n)))
+	l.session, err = open(ctx, cmd, l.name, l.procs)
+	return err
+}
+
+// toGate leaves the process warm, and frozen at the start of its timed work.
+func (l *lane) toGate(c call) (err error) {
 	if err := l.warm(l.session); err != nil {
 		return err
 	}
 	c.gate = l.gate
-	l.slicer, err = l.session.slice(c, span)
+	l.slicer, err = l.session.slice(c, l.span(c.n))
 	l.session.patience = l.command.patience
 	return err
+}
+
+func (p pilot) span(n int) time.Duration {
+	return time.Duration(p.perOp * float64(n) * float64(time.Second))
 }
 
 // Slice implements compare.Runner.
