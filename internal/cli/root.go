@@ -72,7 +72,6 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(
 		newReportCommand(),
-	// one command a line
 		newBench(),
 	)
 	return root

@@ -59,9 +59,7 @@ type planner struct {
 	sides  []*build.Side
 	vs     []*regexp.Regexp
 	status func(string)
-	// tempDir is where b.TempDir leads, so that a killed benchmark leaves nothing.
-	tempDir string
-	plan    compare.Plan
+	plan   compare.Plan
 	// names are some benchmarks that were found, for the error if none is compared.
 	names []string
 }
@@ -75,10 +73,6 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	}
 	status("preparing the source")
 	if p.sides, err = b.Sides(ctx, spec.Source); err != nil {
-		return compare.Plan{}, err
-	}
-	// The folder is needed until the program ends, which removes it.
-	if p.tempDir, _, err = proc.TempDir("", "tl"); err != nil {
 		return compare.Plan{}, err
 	}
 	for _, side := range p.sides {

@@ -139,7 +139,7 @@ func (e *entry) warm(s *session) error {
 		return nil
 	}
 	// The heap and the collector's pace take several cycles to settle.
-	const cycles = 10
+	const cycles = 4
 	n := e.n / 5
 	if e.opsPerGC > 0 {
 		n = max(n, min(e.n, cycles*e.opsPerGC))

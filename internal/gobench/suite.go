@@ -130,7 +130,7 @@ func (p *planner) build(ctx context.Context, side *build.Side, pkg build.Package
 	const leastPatience = 10 * time.Second
 	return entry{binary: binary, command: command{
 		path: path, dir: pkg.Dir,
-		env:      append([]string{"GOTMPDIR=" + p.tempDir}, side.Environ()...),
+		env:      side.Environ(),
 		args:     slices.Concat(p.Args, side.Args),
 		patience: max(p.Patience, leastPatience),
 	}}, err
