@@ -96,6 +96,12 @@ type LatencyCurves struct {
 	Variant  []Percentile `json:"variant"`
 }
 
+// Percentile is one point of a latency curve; Percent runs from 0 to 100.
+type Percentile struct {
+	Percent float64 `json:"percent"`
+	Seconds float64 `json:"seconds"`
+}
+
 // Explanation is the difference between the two sides' profiles, per op.
 type Explanation struct {
 	// CPU (seconds) and Allocs (objects) list the functions that differ most,

@@ -12,7 +12,6 @@ import (
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/gobench"
-	"github.com/twinlap/twinlap/internal/httpbench"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
@@ -21,7 +20,6 @@ type Study struct {
 	// Name and Question are empty for a command line.
 	Name, Question string
 	Bench          []gobench.Spec
-	HTTP           []httpbench.Spec
 	// Skipped lists what cannot be run on this machine.
 	Skipped []result.Skipped
 	// Explain says which cases are worth a profile; nil means all.
@@ -64,12 +62,6 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 		spec.Primary, spec.Margin = cmp.Or(opts.Primary, spec.Primary), cmp.Or(opts.Margin, spec.Margin)
 		spec.Patience = opts.Budget
 		if err := add(gobench.Plan(ctx, b, spec, opts.Status)); err != nil {
-			return all, err
-		}
-	}
-	for _, spec := range s.HTTP {
-		spec.Primary, spec.Margin = cmp.Or(opts.Primary, spec.Primary), cmp.Or(opts.Margin, spec.Margin)
-		if err := add(httpbench.Plan(ctx, b, spec, opts.Status)); err != nil {
 			return all, err
 		}
 	}

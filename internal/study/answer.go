@@ -1,0 +1,246 @@
+package study
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// answer draws the findings from one study's comparisons.
+func answer(s Study, comparisons []result.Comparison) result.Study {
+	var rankings []result.Ranking
+	for _, group := range groupBy(comparisons, func(c result.Comparison) [3]string {
+		return [3]string{string(c.Level), c.Case, c.Baseline}
+	}) {
+		if r := rank(group); len(r.Places) > 1 {
+			rankings = append(rankings, r)
+		}
+	}
+	return result.Study{Name: s.Name, Question: s.Question, Answer: result.Answer{
+		Rankings:   rankings,
+		Sweeps:     sweeps(rankings),
+		Carryovers: carryovers(comparisons),
+		Causes:     causes(comparisons),
+	}}
+}
+
+// groupBy gathers the items that share a key, in the order of first appearance.
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	index := make(map[K]int)
+	for _, item := range items {
+		k := key(item)
+		if _, ok := index[k]; !ok {
+			index[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}
+
+// differs reports whether a verdict claims a difference.
+func differs(v result.Verdict) bool { return v == result.Faster || v == result.Slower }
+
+// valueOr reads a number that may be unknown.
+func valueOr(x *float64, unknown float64) float64 {
+	if x == nil {
+		return unknown
+	}
+	return *x
+}
+
+// rank orders the variants of one case. A new rank begins only where all the
+// variants before it are clearly ahead of all those from it on, so the ranking
+// claims no order that the run did not show.
+func rank(comparisons []result.Comparison) result.Ranking {
+	first := comparisons[0]
+	places := []result.Place{{Variant: first.Baseline}}
+	rounds := 0
+	for _, c := range comparisons {
+		if c.Verdict == result.Invalid || c.Rounds == 0 {
+			continue
+		}
+		metric := c.Metrics[c.Primary]
+		places = append(places, result.Place{Variant: c.Variant, Value: metric.Variant, Verdict: c.Verdict, Interval: c.Interval})
+		if c.Rounds > rounds {
+			places[0].Value, rounds = metric.Baseline, c.Rounds
+		}
+	}
+	slices.SortStableFunc(places, func(a, b result.Place) int { return cmp.Compare(position(a), position(b)) })
+
+	rank := 1
+	for i := range places {
+		if allAhead(places[:i], places[i:]) {
+			rank = i + 1
+		}
+		places[i].Rank = rank
+	}
+	return result.Ranking{Level: first.Level, Case: first.Case, Primary: first.Primary, Baseline: first.Baseline, Places: places}
+}
+
+// position is the change from the baseline. A difference from or to zero has no
+// ratio, and goes to the far end.
+func position(p result.Place) float64 {
+	switch p.Verdict {
+	case result.Faster:
+		return valueOr(p.Change, math.Inf(-1))
+	case result.Slower:
+		return valueOr(p.Change, math.Inf(1))
+	default:
+		return valueOr(p.Change, 0)
+	}
+}
+
+func allAhead(front, back []result.Place) bool {
+	for _, a := range front {
+		if slices.ContainsFunc(back, func(b result.Place) bool { return !ahead(a, b) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// ahead reports whether a is clearly better than b. Each variant met only the
+// baseline, so two others are told apart by verdicts on either side of it, or by
+// intervals that do not overlap.
+func ahead(a, b result.Place) bool {
+	const baseline = ""
+	switch {
+	case a.Verdict == baseline:
+		return b.Verdict == result.Slower
+	case b.Verdict == baseline:
+		return a.Verdict == result.Faster
+	case a.Verdict == result.Faster && b.Verdict == result.Slower:
+		return true
+	}
+	return valueOr(a.High, math.Inf(1)) < valueOr(b.Low, math.Inf(-1))
+}
+
+// point is a ranking seen as one value of one parameter of its case.
+type point struct {
+	level                       result.Level
+	family, parameter, baseline string
+	value                       string
+	winners                     []string
+}
+
+// sweeps follows the winners along every parameter that takes several values.
+func sweeps(rankings []result.Ranking) (found []result.Sweep) {
+	var points []point
+	for _, r := range rankings {
+		elements := strings.Split(r.Case, "/")
+		for i, element := range elements {
+			if parameter, value, ok := strings.Cut(element, "="); ok {
+				family := strings.Join(slices.Concat(elements[:i], elements[i+1:]), "/")
+				points = append(points, point{r.Level, family, parameter, r.Baseline, value, winners(r)})
+			}
+		}
+	}
+	for _, line := range groupBy(points, func(p point) [4]string {
+		return [4]string{string(p.level), p.family, p.parameter, p.baseline}
+	}) {
+		if len(line) > 1 {
+			found = append(found, result.Sweep{Level: line[0].level, Case: line[0].family, Parameter: line[0].parameter, Stretches: stretches(line)})
+		}
+	}
+	return found
+}
+
+// winners is sorted by name, so that noise within a tie is no change of winner.
+func winners(r result.Ranking) (names []string) {
+	for _, p := range r.Places {
+		if p.Rank == 1 {
+			names = append(names, p.Variant)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func stretches(line []point) (all []result.Stretch) {
+	for _, p := range line {
+		if len(all) == 0 || !slices.Equal(all[len(all)-1].Winners, p.winners) {
+			all = append(all, result.Stretch{From: p.value, Winners: p.winners})
+		}
+		all[len(all)-1].To = p.value
+	}
+	return all
+}
+
+// carryovers follows each difference in a benchmark to the HTTP case of the same name.
+func carryovers(comparisons []result.Comparison) (found []result.Carryover) {
+	for _, bench := range comparisons {
+		if bench.Level != result.Bench || !differs(bench.Verdict) {
+			continue
+		}
+		for _, served := range comparisons {
+			if served.Level == result.HTTP && served.Verdict != result.Invalid &&
+				served.Baseline == bench.Baseline && served.Variant == bench.Variant && sameCase(served.Case, bench.Case) {
+				found = append(found, result.Carryover{
+					Case: bench.Case, Baseline: bench.Baseline, Variant: bench.Variant,
+					Fate: fate(bench, served), Bench: bench.Interval, HTTP: served.Interval,
+				})
+			}
+		}
+	}
+	return found
+}
+
+// sameCase ignores the order of the parameters.
+func sameCase(a, b string) bool {
+	return slices.Equal(slices.Sorted(strings.SplitSeq(a, "/")), slices.Sorted(strings.SplitSeq(b, "/")))
+}
+
+func fate(bench, served result.Comparison) result.Fate {
+	// smaller: even at its largest, the difference under load is below the
+	// benchmark's at its least.
+	smaller := valueOr(served.High, math.Inf(1)) < valueOr(bench.Low, math.Inf(-1))
+	if bench.Verdict == result.Faster {
+		smaller = valueOr(served.Low, math.Inf(-1)) > valueOr(bench.High, math.Inf(1))
+	}
+	switch {
+	case served.Verdict == result.Same && smaller:
+		return result.Vanishes
+	case !differs(served.Verdict):
+		// That includes "same" within a margin wide enough to hide the difference.
+		return result.Unsettled
+	case served.Verdict != bench.Verdict:
+		return result.Reverses
+	case smaller:
+		return result.Shrinks
+	}
+	return result.Survives
+}
+
+// causes explains each variant from its largest profiled difference, where the
+// profile's own noise matters least.
+func causes(comparisons []result.Comparison) (found []result.Cause) {
+	profiled := slices.DeleteFunc(slices.Clone(comparisons), func(c result.Comparison) bool {
+		return c.Explain == nil || !differs(c.Verdict)
+	})
+	size := func(c result.Comparison) float64 { return math.Abs(math.Log1p(valueOr(c.Change, 0))) }
+	for _, group := range groupBy(profiled, func(c result.Comparison) string { return c.Variant }) {
+		c := slices.MaxFunc(group, func(a, b result.Comparison) int { return cmp.Compare(size(a), size(b)) })
+		cause := result.Cause{
+			Level: c.Level, Case: c.Case, Baseline: c.Baseline, Variant: c.Variant, Verdict: c.Verdict,
+			CPU: firstToMove(c.Explain.CPU, c.Verdict), Allocs: firstToMove(c.Explain.Allocs, c.Verdict),
+		}
+		if cause.CPU != nil || cause.Allocs != nil {
+			found = append(found, cause)
+		}
+	}
+	return found
+}
+
+// firstToMove finds the first function whose cost moved the way of the verdict.
+func firstToMove(costs []result.FunctionCost, verdict result.Verdict) *result.FunctionCost {
+	for _, f := range costs {
+		if f.Variant != f.Baseline && (f.Variant > f.Baseline) == (verdict == result.Slower) {
+			return &f
+		}
+	}
+	return nil
+}
