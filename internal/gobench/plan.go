@@ -31,6 +31,10 @@ type Spec struct {
 	Packages []string
 	// Bench selects benchmarks as go test's -bench does; empty means all.
 	Bench string
+	// Only lists, by key, the "/key=value" sub-benchmarks to keep.
+	Only map[string][]string
+	// Origin is the file and line that asked for these, to head a mistake.
+	Origin string
 
 	// By is the key of the "/key=value" element in which variants differ, and
 	// Baseline the value to compare with, if not the first.
@@ -85,6 +89,9 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	}
 	for _, s := range suites {
 		items, err := p.explore(ctx, s)
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = p.keepOnly(items[i])
+		}
 		switch {
 		case err == nil:
 			p.addCases(s, items)

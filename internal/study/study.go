@@ -13,6 +13,7 @@ import (
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/gobench"
 	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/usage"
 )
 
 // Study is a question and the comparisons that answer it.
@@ -61,7 +62,9 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 	for _, spec := range s.Bench {
 		spec.Primary, spec.Margin = cmp.Or(opts.Primary, spec.Primary), cmp.Or(opts.Margin, spec.Margin)
 		spec.Patience = opts.Budget
-		if err := add(gobench.Plan(ctx, b, spec, opts.Status)); err != nil {
+		if err := add(gobench.Plan(ctx, b, spec, opts.Status)); usage.Is(err) && spec.Origin != "" {
+			return all, fmt.Errorf("%s: %w", spec.Origin, err)
+		} else if err != nil {
 			return all, err
 		}
 	}
