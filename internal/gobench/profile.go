@@ -53,6 +53,7 @@ func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profil
 	for i, v := range variants {
 		p := &profiles[i]
 		p.CPUOps, p.AllocOps = float64(cpu[i].n), float64(allocs[i].n)
+		p.CPUSeconds = cpu[i].cpu.Seconds()
 		if p.CPU, err = os.ReadFile(path(s.entries[v], "cpu")); err != nil {
 			return nil, err
 		}

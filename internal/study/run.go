@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -90,6 +91,11 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 				return
 			}
 			opts.Finished(comparisons)
+			if c := s.Cases[i]; opts.Explain && (s.Explain == nil || s.Explain(c.Level, c.Name)) {
+				opts.Status(fmt.Sprintf("profiling %s", c.Name))
+				explainCase(ctx, c, comparisons, opts.AddFile)
+				publish()
+			}
 		},
 	})
 }

@@ -1,0 +1,153 @@
+package explain
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+const (
+	// listed is how many functions a person will read through.
+	listed = 10
+	// noiseLimit is in standard errors. Chance takes one function in eighty past
+	// it, and few in a profile have samples enough to get there at all.
+	noiseLimit = 2.5
+
+	// Work of the runtime that no function asked for.
+	collector    = "runtime (garbage collector)"
+	otherRuntime = "runtime (scheduler and other)"
+)
+
+// charge is a cost and who may answer for it: the last of the suspects, unless
+// it is passed up to the one before, its caller.
+type charge struct {
+	suspects []string
+	cost
+}
+
+// differences charges each stack to one function, and lists those whose cost
+// differs clearly.
+func (v sieve) differences(stacks []stack) []result.FunctionCost {
+	charges := make([]*charge, len(stacks))
+	for i, s := range stacks {
+		charges[i] = &charge{suspects(s.frames), s.cost}
+	}
+	for passed := true; passed; {
+		passed = false
+		for _, group := range groupBy(charges, 0) {
+			passed = v.passUp(group) || passed
+		}
+	}
+	rows := []result.FunctionCost{}
+	for name, group := range groupBy(charges, 0) {
+		if c := total(group); v.shows(c, c.difference()) {
+			rows = append(rows, c.named(name))
+		}
+	}
+	slices.SortFunc(rows, func(a, b result.FunctionCost) int {
+		return cmp.Or(cmp.Compare(math.Abs(b.Variant-b.Baseline), math.Abs(a.Variant-a.Baseline)), cmp.Compare(a.Function, b.Function))
+	})
+	return rows[:min(len(rows), listed)]
+}
+
+// sieve tells differences from noise.
+type sieve struct {
+	// least is the smallest difference that matters, and drift the share of any
+	// cost by which it may differ for no reason.
+	least, drift float64
+	// knownTotal is set where sampling only divides a total that was measured.
+	knownTotal float64
+}
+
+// shows reports whether a difference of that size would stand out in c.
+func (v sieve) shows(c cost, difference float64) bool {
+	variance := c.variance
+	if v.knownTotal > 0 {
+		variance *= max(0, 1-min(c.of[0], c.of[1])/v.knownTotal)
+	}
+	return math.Abs(difference) > max(v.least, math.Hypot(noiseLimit*math.Sqrt(variance), v.drift*c.larger()))
+}
+
+// suspects lists the functions of a stack that a person can do something about.
+// Time in mallocgc or in crypto/sha256 belongs to the code that called them.
+func suspects(frames []frame) []string {
+	var own, standard []string
+	last := 0
+	for i, f := range frames {
+		switch f.name {
+		case "runtime.gcBgMarkWorker", "runtime.gcAssistAlloc", "runtime.bgsweep", "runtime.bgscavenge", "runtime._GC":
+			return []string{collector}
+		}
+		switch f.layer {
+		case ownLayer:
+			own, last = append(own, f.name), i
+		case standardLayer:
+			standard = append(standard, f.name)
+		case runtimeLayer:
+		}
+	}
+	switch {
+	case len(own) == 1 && last > 0 && packageOf(frames[last-1].name) == "testing" &&
+		last+1 < len(frames) && frames[last+1].layer == standardLayer:
+		// To name the benchmark itself would tell nothing new.
+		return append(own, frames[last+1].name)
+	case len(own) > 0:
+		return own
+	case len(standard) > 0:
+		return standard
+	}
+	return []string{otherRuntime}
+}
+
+// passUp takes the charges of one function. If its cost changed under one caller
+// and clearly not under the others, then that caller is what changed, and is
+// charged for the calls.
+func (v sieve) passUp(charges []*charge) bool {
+	all := total(charges)
+	if !v.shows(all, all.difference()) {
+		return false
+	}
+	callers := groupBy(charges, 1)
+	for _, caller := range slices.Sorted(maps.Keys(callers)) {
+		under := total(callers[caller])
+		var others cost
+		for name, group := range callers {
+			if name != caller {
+				others = others.plus(total(group))
+			}
+		}
+		// Had the function itself changed, the others would differ in proportion.
+		expected := others.larger() * under.difference() / under.larger()
+		if caller != "" && v.shows(under, under.difference()) && v.shows(others, expected) &&
+			math.Abs(others.difference()) < math.Abs(expected)/3 {
+			for _, c := range callers[caller] {
+				c.suspects = c.suspects[:len(c.suspects)-1]
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// groupBy sorts charges by the suspect so many calls up, "" where there is none.
+func groupBy(charges []*charge, up int) map[string][]*charge {
+	groups := make(map[string][]*charge)
+	for _, c := range charges {
+		name := ""
+		if i := len(c.suspects) - 1 - up; i >= 0 {
+			name = c.suspects[i]
+		}
+		groups[name] = append(groups[name], c)
+	}
+	return groups
+}
+
+func total(charges []*charge) (sum cost) {
+	for _, c := range charges {
+		sum = sum.plus(c.cost)
+	}
+	return sum
+}

@@ -1,0 +1,96 @@
+// Package explain turns two sides' profiles into the functions that a person
+// should look at, and a call tree of the difference.
+package explain
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// Profiles is what one variant did in the profiled rounds. The profiles are
+// gzipped pprof, as the runtime writes them; any may be missing.
+type Profiles struct {
+	CPU    []byte
+	CPUOps float64
+	// CPUSeconds, if known, is the processor time of those ops. The profile is
+	// scaled to it, since the kernel may take fewer samples than were asked for.
+	CPUSeconds float64
+	// The runtime counts allocations from the program's start. AllocOps were
+	// done between these two; the first is nil if the second holds them alone.
+	AllocsBefore, AllocsAfter []byte
+	AllocOps                  float64
+}
+
+// Profiler is a subject that can run profiled rounds, which are never timed.
+type Profiler interface {
+	// Profile returns the profiles of the given variants, in that order.
+	Profile(ctx context.Context, variants []int) ([]Profiles, error)
+}
+
+// The smallest differences worth a line, as shares of the dearer side's total.
+// Allocations are counted more exactly than time.
+const (
+	leastCPU    = 0.005
+	leastAllocs = 0.001
+	// leastAllocsPerOp hides what is allocated once in a whole round.
+	leastAllocsPerOp = 0.005
+)
+
+// cpuDrift is how far the time of unchanged code differs between two processes
+// in one round.
+const cpuDrift = 0.02
+
+// Diff compares the profiles per op. It leaves out differences that sampling
+// alone could have made, so its lists may be empty.
+func Diff(baseline, variant Profiles) (*result.Explanation, error) {
+	cpu, err := readBoth(baseline, variant, Profiles.cpuStacks)
+	if err != nil {
+		return nil, fmt.Errorf("read a CPU profile: %w", err)
+	}
+	allocs, err := readBoth(baseline, variant, Profiles.allocStacks)
+	if err != nil {
+		return nil, fmt.Errorf("read an allocation profile: %w", err)
+	}
+	cpuSieve := sieve{least: leastCPU * sum(cpu).larger(), drift: cpuDrift}
+	if baseline.CPUSeconds > 0 && variant.CPUSeconds > 0 {
+		cpuSieve.knownTotal = sum(cpu).larger()
+	}
+	allocSieve := sieve{least: max(leastAllocsPerOp, leastAllocs*sum(allocs).larger())}
+	return &result.Explanation{
+		CPU:    cpuSieve.differences(cpu),
+		Allocs: allocSieve.differences(allocs),
+		Flame:  flame(cpu),
+	}, nil
+}
+
+// readBoth returns the stacks of both sides, or none if a side has no profile.
+func readBoth(baseline, variant Profiles, read func(Profiles, side) ([]stack, bool, error)) ([]stack, error) {
+	var all []stack
+	for s, p := range []Profiles{baseline, variant} {
+		stacks, found, err := read(p, side(s))
+		if !found || err != nil {
+			return nil, err
+		}
+		all = append(all, stacks...)
+	}
+	pairCounterparts(all)
+	return all, nil
+}
+
+// Files returns profiles for `go tool pprof`: allocs holds only what was
+// allocated between the two snapshots. One that was not taken is nil.
+func (p Profiles) Files() (cpu, allocs []byte, err error) {
+	if len(p.AllocsAfter) == 0 {
+		return p.CPU, nil, nil
+	}
+	delta, err := p.allocated()
+	if err != nil {
+		return nil, nil, fmt.Errorf("read an allocation profile: %w", err)
+	}
+	var file bytes.Buffer
+	err = delta.Write(&file)
+	return p.CPU, file.Bytes(), err
+}

@@ -1,0 +1,224 @@
+package explain
+
+import (
+	"errors"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/google/pprof/profile"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+type side int
+
+const (
+	baselineSide side = iota
+	variantSide
+)
+
+// cost is an amount per op on each side.
+type cost struct {
+	of [2]float64
+	// variance is that of the difference, from sampling.
+	variance float64
+}
+
+func (c cost) plus(d cost) cost {
+	return cost{[2]float64{c.of[0] + d.of[0], c.of[1] + d.of[1]}, c.variance + d.variance}
+}
+
+func (c cost) difference() float64 { return c.of[variantSide] - c.of[baselineSide] }
+func (c cost) larger() float64     { return max(c.of[0], c.of[1]) }
+
+func (c cost) named(function string) result.FunctionCost {
+	return result.FunctionCost{Function: function, Baseline: c.of[baselineSide], Variant: c.of[variantSide]}
+}
+
+// sampled is the cost on one side that stands for so many samples. Their number
+// follows Poisson's law; an exact count is like infinitely many.
+func sampled(s side, value, samples float64) cost {
+	c := cost{variance: value * value / samples}
+	c.of[s] = value
+	return c
+}
+
+// layer says whose code a function is.
+type layer int
+
+const (
+	runtimeLayer layer = iota
+	standardLayer
+	ownLayer // the program and its dependencies
+)
+
+type frame struct {
+	name  string
+	layer layer
+}
+
+// stack is one call path, outermost first, and what was spent at its end.
+type stack struct {
+	frames []frame
+	cost
+}
+
+func sum(stacks []stack) (total cost) {
+	for _, s := range stacks {
+		total = total.plus(s.cost)
+	}
+	return total
+}
+
+func (p Profiles) cpuStacks(s side) ([]stack, bool, error) {
+	if len(p.CPU) == 0 || p.CPUOps <= 0 {
+		return nil, false, nil
+	}
+	prof, err := profile.ParseData(p.CPU)
+	if err == nil {
+		err = keepValues(prof, "samples", "cpu")
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	unit := 1e-9
+	if p.CPUSeconds > 0 {
+		var all int64
+		for _, sample := range prof.Sample {
+			all += sample.Value[1]
+		}
+		unit = p.CPUSeconds / float64(max(all, 1))
+	}
+	stacks := stacksOf(prof, func(samples, amount float64) cost { return sampled(s, amount*unit/p.CPUOps, samples) })
+	return stacks, true, nil
+}
+
+func (p Profiles) allocStacks(s side) ([]stack, bool, error) {
+	if len(p.AllocsAfter) == 0 || p.AllocOps <= 0 {
+		return nil, false, nil
+	}
+	prof, err := p.allocated()
+	if err != nil {
+		return nil, false, err
+	}
+	return stacksOf(prof, func(objects, size float64) cost {
+		samples := math.Inf(1)
+		if prof.Period > 1 {
+			// The runtime samples one byte in Period, and has scaled its counts up.
+			samples = max(1, objects*-math.Expm1(-size/objects/float64(prof.Period)))
+		}
+		return sampled(s, objects/p.AllocOps, samples)
+	}), true, nil
+}
+
+// allocated is the later allocation profile less the earlier.
+func (p Profiles) allocated() (*profile.Profile, error) {
+	var parts []*profile.Profile
+	for i, data := range [][]byte{p.AllocsAfter, p.AllocsBefore} {
+		if len(data) == 0 {
+			continue
+		}
+		prof, err := profile.ParseData(data)
+		if err == nil {
+			err = keepValues(prof, "alloc_objects", "alloc_space")
+		}
+		if err != nil {
+			return nil, err
+		}
+		if i == 1 {
+			prof.Scale(-1)
+		}
+		parts = append(parts, prof)
+	}
+	delta, err := profile.Merge(parts)
+	if err != nil {
+		return nil, err
+	}
+	// A change of the sampling rate between the two rescales the older counts.
+	delta.Sample = slices.DeleteFunc(delta.Sample, func(s *profile.Sample) bool { return s.Value[0] <= 0 })
+	delta.Period = parts[0].Period
+	return delta, nil
+}
+
+// keepValues leaves each sample with a count and an amount, in that order.
+func keepValues(prof *profile.Profile, count, amount string) error {
+	if len(prof.SampleType) < 2 || prof.SampleType[0].Type != count || prof.SampleType[1].Type != amount {
+		return errors.New("it does not hold " + count + " and " + amount)
+	}
+	prof.SampleType, prof.DefaultSampleType = prof.SampleType[:2], count
+	for _, s := range prof.Sample {
+		s.Value = s.Value[:2]
+	}
+	return nil
+}
+
+func stacksOf(prof *profile.Profile, price func(count, amount float64) cost) []stack {
+	library := libraryRoot(prof)
+	var stacks []stack
+	for _, sample := range prof.Sample {
+		var frames []frame
+		for _, location := range slices.Backward(sample.Location) {
+			// Inlined calls are lines of one location, the innermost first.
+			for _, line := range slices.Backward(location.Line) {
+				if f := line.Function; f != nil {
+					frames = append(frames, frame{f.Name, layerOf(f, library)})
+				}
+			}
+		}
+		profiling := slices.ContainsFunc(frames, func(f frame) bool { return isProfiler(f.name) })
+		if !profiling && sample.Value[0] > 0 {
+			// A function that calls itself counts once.
+			stacks = append(stacks, stack{slices.Compact(frames), price(float64(sample.Value[0]), float64(sample.Value[1]))})
+		}
+	}
+	return stacks
+}
+
+// isProfiler reports whether a function is part of taking the profile. Those
+// that only set labels are not: the program's own work runs beneath them.
+func isProfiler(name string) bool {
+	pkg := packageOf(name)
+	return pkg == "runtime/pprof" && name != "runtime/pprof.Do" || pkg == "net/http/pprof"
+}
+
+// packageOf is the import path in a function's name. Some assembly has none.
+func packageOf(name string) string {
+	name, _, _ = strings.Cut(name, "[") // type arguments hold paths too
+	dir, rest := path.Split(name)
+	pkg, _, found := strings.Cut(rest, ".")
+	if !found {
+		return ""
+	}
+	return dir + pkg
+}
+
+// libraryRoot is where the standard library's files were when the program was
+// built; it is empty under -trimpath.
+func libraryRoot(prof *profile.Profile) string {
+	for _, f := range prof.Function {
+		if pkg := packageOf(f.Name); pkg == "runtime" || pkg == "testing" || pkg == "net/http" {
+			if root, found := strings.CutSuffix(path.Dir(f.Filename), "/"+pkg); found {
+				return root + "/"
+			}
+		}
+	}
+	return ""
+}
+
+func layerOf(f *profile.Function, library string) layer {
+	pkg := packageOf(f.Name)
+	switch {
+	case pkg == "", pkg == "runtime", strings.HasPrefix(pkg, "internal/"):
+		return runtimeLayer
+	case library != "":
+		// The path cannot tell, since a module's need not have a dot in it.
+		if strings.HasPrefix(f.Filename, library) {
+			return standardLayer
+		}
+	case pkg != "main" && !strings.Contains(strings.Split(pkg, "/")[0], "."):
+		return standardLayer
+	}
+	return ownLayer
+}
