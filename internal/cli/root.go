@@ -73,6 +73,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newReportCommand(),
 		newBench(),
+		newHTTP(),
 	)
 	return root
 }

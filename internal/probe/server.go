@@ -47,8 +47,7 @@ type Counters struct {
 }
 
 // AttachServer prepares cmd, whose Env must be set, for a talk with its probe.
-// A positive allocRate becomes the server's runtime.MemProfileRate.
-func AttachServer(cmd *exec.Cmd, allocRate int) (*Server, error) {
+func AttachServer(cmd *exec.Cmd) (*Server, error) {
 	childIn, commands, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -58,7 +57,7 @@ func AttachServer(cmd *exec.Cmd, allocRate int) (*Server, error) {
 		return nil, errors.Join(err, childIn.Close(), commands.Close())
 	}
 	s := &Server{commands: commands, replies: replies, childEnds: []*os.File{childIn, childOut}, decoder: json.NewDecoder(replies)}
-	cmd.Env = append(cmd.Env, fmt.Sprintf("TWINLAP_SERVER_PROBE=%d %d %d", handDown(cmd, childIn), handDown(cmd, childOut), allocRate))
+	cmd.Env = append(cmd.Env, fmt.Sprintf("TWINLAP_SERVER_PROBE=%d %d", handDown(cmd, childIn), handDown(cmd, childOut)))
 	return s, nil
 }
 
@@ -109,7 +108,8 @@ func (s *Server) StopCPUProfile(ctx context.Context) (profile []byte, err error)
 	return profile, err
 }
 
-// AllocProfile returns all allocations up to now, as gzipped pprof.
+// AllocProfile returns the allocations up to now, as gzipped pprof. From the
+// first call on, the server records every one, which slows it severalfold.
 func (s *Server) AllocProfile(ctx context.Context) (profile []byte, err error) {
 	err = s.ask(ctx, 'a', &profile)
 	return profile, err

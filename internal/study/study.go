@@ -12,6 +12,7 @@ import (
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/gobench"
+	"github.com/twinlap/twinlap/internal/httpbench"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -21,6 +22,7 @@ type Study struct {
 	// Name and Question are empty for a command line.
 	Name, Question string
 	Bench          []gobench.Spec
+	HTTP           []httpbench.Spec
 	// Skipped lists what cannot be run on this machine.
 	Skipped []result.Skipped
 	// Explain says which cases are worth a profile; nil means all.
@@ -65,6 +67,12 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 		if err := add(gobench.Plan(ctx, b, spec, opts.Status)); usage.Is(err) && spec.Origin != "" {
 			return all, fmt.Errorf("%s: %w", spec.Origin, err)
 		} else if err != nil {
+			return all, err
+		}
+	}
+	for _, spec := range s.HTTP {
+		spec.Primary, spec.Margin = cmp.Or(opts.Primary, spec.Primary), cmp.Or(opts.Margin, spec.Margin)
+		if err := add(httpbench.Plan(ctx, b, spec, opts.Status)); err != nil {
 			return all, err
 		}
 	}

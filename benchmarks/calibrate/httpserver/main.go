@@ -1,0 +1,115 @@
+// Httpserver is a server whose costs are known, for calibrating "twinlap http".
+// Its flags set what a request costs, and when that cost is paid.
+package main
+
+import (
+	"flag"
+	"log"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"os/signal"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+var (
+	work   = flag.Int("work", 0, "steps of arithmetic in the handler")
+	extra  = flag.Int("extra", 0, "further steps, in a function of their own")
+	locked = flag.Bool("locked", false, "do the handler's steps under one lock")
+	allocs = flag.Int("allocs", 0, "extra allocations of 64 bytes")
+	wait   = flag.Duration("wait", 0, "time that the handler sleeps")
+	pause  = flag.Duration("pause", 0, "time that one request in fifty sleeps")
+	later  = flag.Int("later", 0, "steps that are put off until the next batch")
+	every  = flag.Duration("every", 100*time.Millisecond, "time between batches")
+	flush  = flag.Bool("flush", false, "run a last batch on SIGTERM")
+	cold   = flag.Int64("cold", 0, "number of first requests that cost double")
+)
+
+var (
+	served, pending atomic.Int64
+	lock            sync.Mutex
+	// The sinks keep the compiler from dropping the work.
+	sum  atomic.Uint64
+	kept atomic.Pointer[[64]byte]
+)
+
+func main() {
+	flag.Parse()
+	if *later > 0 {
+		go batches()
+	}
+	server := &http.Server{Addr: "127.0.0.1:" + os.Getenv("PORT"), Handler: http.HandlerFunc(handle), ReadHeaderTimeout: time.Minute}
+	log.Fatal(server.ListenAndServe())
+}
+
+func handle(w http.ResponseWriter, _ *http.Request) {
+	steps := *work
+	if served.Add(1) <= *cold {
+		steps *= 2
+	}
+	if *locked {
+		lock.Lock()
+	}
+	sum.Add(churn(steps))
+	if *locked {
+		lock.Unlock()
+	}
+	sum.Add(addedWork(*extra))
+	for range *allocs {
+		kept.Store(new([64]byte))
+	}
+	pending.Add(1)
+	time.Sleep(*wait)
+	if *pause > 0 && rand.IntN(50) == 0 { //nolint:gosec // picks a request, not a secret
+		time.Sleep(*pause)
+	}
+	_, _ = w.Write([]byte("done\n"))
+}
+
+func batches() {
+	ending := make(chan os.Signal, 1)
+	if *flush {
+		signal.Notify(ending, syscall.SIGTERM)
+	}
+	ticker := time.NewTicker(*every)
+	for {
+		select {
+		case <-ticker.C:
+			batch()
+		case <-ending:
+			batch()
+			os.Exit(0)
+		}
+	}
+}
+
+func batch() {
+	for range pending.Swap(0) {
+		sum.Add(churn(*later))
+	}
+}
+
+// churn is a chain of dependent steps, so that its time is proportional to n.
+//
+//go:noinline
+func churn(n int) uint64 {
+	x := uint64(1)
+	for range n {
+		x = x*6364136223846793005 + x>>29
+	}
+	return x
+}
+
+// addedWork is like churn, under a name that a profile can tell from it.
+//
+//go:noinline
+func addedWork(n int) uint64 {
+	x := uint64(3)
+	for range n {
+		x = x*6364136223846793005 + x>>29
+	}
+	return x
+}

@@ -1,0 +1,111 @@
+package httpbench
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/load"
+)
+
+const (
+	// failureLimit is the share of failed requests above which a variant is
+	// invalid. Below it they bring a warning, and are never counted as work done.
+	failureLimit = 0.01
+	// A body of less than half the baseline's is another answer, not the same
+	// one sooner. A few bytes say nothing, as in "ok" against "hello".
+	smallerBody = 0.5
+	fewBytes    = 8
+)
+
+// failures describes the failed requests of a tally.
+func failures(t *load.Tally) error {
+	var causes []string
+	if len(t.Status) > 0 {
+		causes = append(causes, "it answered "+statuses(t))
+	}
+	for _, class := range slices.Sorted(maps.Keys(t.Errors)) {
+		f := t.Errors[class]
+		causes = append(causes, fmt.Sprintf("%d × %s (%s)", f.Count, class, f.Example))
+	}
+	switch {
+	case t.BodyMismatches > 0:
+		causes = append(causes, fmt.Sprintf("%d bodies did not match --expect-body", t.BodyMismatches))
+	case len(t.Errors) == 0:
+		causes = append(causes, "if that is intended, list the statuses in --expect-status")
+	}
+	return fmt.Errorf("%d of %d requests failed: %s", t.Failed, t.OK+t.Failed, strings.Join(causes, "; "))
+}
+
+func statuses(t *load.Tally) string {
+	var parts []string
+	for _, status := range slices.Sorted(maps.Keys(t.Status)) {
+		if len(t.Status) == 1 {
+			return fmt.Sprint(status)
+		}
+		parts = append(parts, fmt.Sprintf("%d (%s)", status, percent(float64(t.Status[status])/responses(t))))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func responses(t *load.Tally) (n float64) {
+	for _, count := range t.Status {
+		n += float64(count)
+	}
+	return n
+}
+
+// checkAnswers says why a variant's answers do not stand for the same work as
+// the baseline's, or returns nil.
+func checkAnswers(baseline, variant *account, anySize bool) error {
+	if variant.OK == 0 || variant.Failed > 1 && float64(variant.Failed) > failureLimit*float64(variant.OK+variant.Failed) {
+		return failures(&variant.Tally)
+	}
+	if statusesDiffer(&baseline.Tally, &variant.Tally) {
+		verb := "answers"
+		if redirects(&variant.Tally) > redirects(&baseline.Tally) {
+			verb = "redirects: it answers"
+		}
+		return fmt.Errorf("it %s %s where the baseline answers %s, so the two do different work", verb, statuses(&variant.Tally), statuses(&baseline.Tally))
+	}
+	if !anySize && muchSmaller(variant, baseline) {
+		return fmt.Errorf("its bodies have %.0f bytes where the baseline's have %.0f; if that is intended, give --any-size", variant.bodySize(), baseline.bodySize())
+	}
+	return nil
+}
+
+func muchSmaller(a, b *account) bool {
+	return a.bodySize() < smallerBody*b.bodySize() && b.bodySize()-a.bodySize() > fewBytes
+}
+
+// statusesDiffer allows for the chance in two samples of one mix of targets.
+func statusesDiffer(a, b *load.Tally) bool {
+	const standardErrors = 5
+	na, nb := responses(a), responses(b)
+	for _, status := range slices.Concat(slices.Collect(maps.Keys(a.Status)), slices.Collect(maps.Keys(b.Status))) {
+		ca, cb := float64(a.Status[status]), float64(b.Status[status])
+		gap, pooled := math.Abs(ca/na-cb/nb), (ca+cb)/(na+nb)
+		if gap == 1 || gap > failureLimit+standardErrors*math.Sqrt(pooled*(1-pooled)*(1/na+1/nb)) {
+			return true
+		}
+	}
+	return false
+}
+
+// redirects is the share of responses that point elsewhere.
+func redirects(t *load.Tally) float64 {
+	var n int64
+	for _, status := range []int{301, 302, 303, 307, 308} {
+		n += t.Status[status]
+	}
+	return float64(n) / max(1, responses(t))
+}
+
+func percent(fraction float64) string {
+	if fraction < 0.095 {
+		return fmt.Sprintf("%.2g%%", 100*fraction)
+	}
+	return fmt.Sprintf("%.0f%%", 100*fraction)
+}

@@ -1,0 +1,100 @@
+package httpbench
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/compare"
+	"github.com/twinlap/twinlap/internal/explain"
+)
+
+const (
+	// cpuProfileLength gives a busy server some hundreds of samples.
+	cpuProfileLength = time.Second
+	// allocProfileLength is short, since the probe records every allocation.
+	allocProfileLength = 100 * time.Millisecond
+)
+
+// Profile implements explain.Profiler. The servers take turns as in a round, so
+// that their profiles see the same machine.
+func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profiles, error) {
+	s.Close()
+	cpuLength, allocLength := cpuProfileLength, allocProfileLength
+	if !s.built() {
+		if slices.ContainsFunc(variants, func(v int) bool { return s.variants[v].Debug == "" }) {
+			return nil, errors.New("profiles of running servers need --debug, to say where their pprof pages are")
+		}
+		cpuLength, allocLength = remoteProfileLength, remoteProfileLength
+	}
+	if _, err := s.Link(ctx, 0, variants); err != nil {
+		return nil, err
+	}
+
+	profiles := make([]explain.Profiles, len(s.variants))
+	rng := rand.New(rand.NewPCG(0, 0))
+	_, err := s.visit(ctx, variants, s.method.whole || !s.built(), rng, func(lanes []*lane) error {
+		defer closeLanes(lanes)
+		if err := s.warm(ctx, lanes, s.method.warmup, rng); err != nil {
+			return err
+		}
+		err := s.between(ctx, lanes, cpuLength, rng,
+			func(l *lane) error { return l.inspector.StartCPUProfile(ctx) },
+			func(l *lane) (err error) {
+				p := &profiles[l.index]
+				p.CPUOps = float64(l.round.OK)
+				p.CPU, err = l.inspector.StopCPUProfile(ctx)
+				return err
+			})
+		if err != nil {
+			return err
+		}
+		return s.between(ctx, lanes, allocLength, rng,
+			func(l *lane) (err error) {
+				profiles[l.index].AllocsBefore, err = l.inspector.AllocProfile(ctx)
+				return err
+			},
+			func(l *lane) (err error) {
+				p := &profiles[l.index]
+				p.AllocOps = float64(l.round.OK)
+				p.AllocsAfter, err = l.inspector.AllocProfile(ctx)
+				return err
+			})
+	})
+	if err != nil {
+		return nil, err
+	}
+	asked := make([]explain.Profiles, len(variants))
+	for i, v := range variants {
+		asked[i] = profiles[v]
+	}
+	return asked, nil
+}
+
+// between loads each lane for about length, after before and ahead of after.
+func (s *subject) between(ctx context.Context, lanes []*lane, length time.Duration, rng *rand.Rand, before, after func(*lane) error) error {
+	var m method
+	m.divide(length, max(s.shortestSlice(), min(length, s.method.slice)))
+	runners := make([]compare.Runner, len(lanes))
+	for i, l := range lanes {
+		l.round.reset()
+		runners[i], l.turns = l, m.turns
+		if err := before(l); err != nil {
+			return l.fault(err)
+		}
+	}
+	if err := compare.Alternate(ctx, runners, m.slice, rng); err != nil {
+		return err
+	}
+	for _, l := range lanes {
+		if s.method.whole {
+			l.settle(ctx)
+		}
+		if err := after(l); err != nil {
+			return l.fault(err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package httpbench
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/load/targets"
+	"github.com/twinlap/twinlap/internal/proc"
+)
+
+const (
+	// DefaultStartTimeout is the wait for a server to be ready, and again for --setup.
+	DefaultStartTimeout = 30 * time.Second
+	// wrongPortTimeout cuts that wait short for a server that listens elsewhere,
+	// which is the commonest mistake.
+	wrongPortTimeout = 5 * time.Second
+	portAdvice       = "it must listen on $PORT, or on {port} in an --arg"
+)
+
+// prepare takes a process from its start to where it can be loaded.
+func (s *subject) prepare(ctx context.Context, srv *server, patience time.Duration) error {
+	limit := cmp.Or(s.spec.Server.StartTimeout, DefaultStartTimeout)
+	wait := min(limit, cmp.Or(patience, limit))
+	starting, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	err := s.awaitReady(starting, srv)
+	if err != nil && starting.Err() != nil {
+		return fmt.Errorf("not ready after %v: %w; if it needs longer, raise --start-timeout", wait.Round(time.Millisecond), err)
+	}
+	if err != nil || s.spec.Server.Setup == "" {
+		return err
+	}
+	settingUp, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return s.setUp(settingUp, srv)
+}
+
+func (s *subject) awaitReady(ctx context.Context, srv *server) error {
+	if err := srv.probe.Handshake(ctx); err != nil {
+		return fmt.Errorf("its main package did not start: %w", err)
+	}
+	if cpus := s.place.server; cpus != nil {
+		if err := srv.Pin(cpus); err != nil {
+			return err
+		}
+	}
+	var elsewhere time.Time
+	err := srv.poll(ctx, func() (final bool, err error) {
+		ports, err := srv.findPort(ctx)
+		if srv.url != "" || err != nil {
+			return true, err
+		}
+		if len(ports) == 0 {
+			return false, errors.New("the server does not listen; " + portAdvice)
+		}
+		if elsewhere.IsZero() {
+			elsewhere = time.Now()
+		}
+		final = s.spec.Server.StartTimeout == 0 && time.Since(elsewhere) > wrongPortTimeout
+		return final, fmt.Errorf("the server listens on port %s, not on %d; %s", strings.Trim(fmt.Sprint(ports), "[]"), srv.port, portAdvice)
+	})
+	if path := s.spec.Server.Ready; err == nil && path != "" {
+		return srv.poll(ctx, func() (bool, error) {
+			_, err := get(ctx, s.client, srv.url+path, s.spec.Load.Headers)
+			return err == nil, err
+		})
+	}
+	return err
+}
+
+// poll calls try until it is final, and returns its last error.
+func (srv *server) poll(ctx context.Context, try func() (final bool, err error)) error {
+	var last error
+	for {
+		final, err := try()
+		if ctx.Err() != nil {
+			return cmp.Or(last, ctx.Err())
+		}
+		if final {
+			return err
+		}
+		last = err
+		// A quick start is seen quickly, and a slow one is not pestered.
+		if srv.exited(time.Millisecond + time.Since(srv.started)/20) {
+			return errExited
+		}
+	}
+}
+
+// findPort sets the server's URL if it listens on its port. Otherwise it returns
+// the other ports that it has bound. The probe vouches for the socket, so that
+// no request goes to a program that took the port first.
+func (srv *server) findPort(ctx context.Context) ([]int, error) {
+	for _, host := range []string{loopback, "::1"} {
+		address := net.JoinHostPort(host, strconv.Itoa(srv.port))
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		if err != nil {
+			continue
+		}
+		_ = conn.Close()
+		ports, err := srv.probe.Ports(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(ports, srv.port) {
+			return nil, fmt.Errorf("port %d is held by another process; if the server listens in a child, start it yourself and compare URLs", srv.port)
+		}
+		srv.url = "http://" + address
+		return nil, nil
+	}
+	// Most servers are ready by then, and are spared the question.
+	if time.Since(srv.started) < 100*time.Millisecond {
+		return nil, nil
+	}
+	ports, err := srv.probe.Ports(ctx)
+	return slices.DeleteFunc(ports, func(port int) bool { return port == srv.port }), err
+}
+
+// setUp runs --setup, and keeps the header lines that it prints.
+func (s *subject) setUp(ctx context.Context, srv *server) error {
+	var stdout bytes.Buffer // not quoted in errors: it is where the credentials are
+	cmd := proc.Shell(s.spec.Server.Setup)
+	cmd.Dir, cmd.Stdout = s.spec.Source.Dir, &stdout
+	cmd.Env = append(os.Environ(), "URL="+srv.url, "DATA="+srv.dir)
+	_, err := proc.Run(ctx, cmd)
+
+	text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), stdout.String())
+	for line := range strings.Lines(text) {
+		if h, err := targets.ParseHeader(strings.TrimSpace(line)); err == nil {
+			srv.headers = append(srv.headers, h)
+			s.secrets.addHeader(h)
+		}
+	}
+	var failed *proc.Error
+	switch {
+	case errors.As(err, &failed):
+		return errors.New(strings.TrimSpace(fmt.Sprintf("--setup failed: %v\n%s", failed.Err, s.secrets.quote(failed.Output))))
+	case errors.Is(err, context.DeadlineExceeded):
+		return errors.New("--setup did not end in time; if it needs longer, raise --start-timeout")
+	}
+	return err
+}
+
+// get fetches a page outside the measurement. Any status but 2xx is an error.
+func get(ctx context.Context, client *http.Client, url string, headers []load.Header) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range headers {
+		switch http.CanonicalHeaderKey(h.Name) {
+		case "Host":
+			req.Host = h.Value
+		case "Accept-Encoding": // the client asks for what it can decode
+		default:
+			req.Header.Add(h.Name, h.Value)
+		}
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode/100 != 2 {
+		return nil, fmt.Errorf("%s answers %d", req.URL.Path, resp.StatusCode)
+	}
+	// The profile of a very large program is a few megabytes.
+	const maxPage = 64 << 20
+	var page bytes.Buffer
+	_, err = page.ReadFrom(http.MaxBytesReader(nil, resp.Body, maxPage))
+	return page.Bytes(), err
+}

@@ -1,0 +1,109 @@
+package httpbench
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/redact"
+)
+
+const (
+	// quotedLines holds the top of a stack trace, or the end of a log.
+	quotedLines = 20
+	// minToken tells a credential from a word such as "failed" or "Bearer".
+	minToken = 8
+)
+
+var (
+	// A name, a colon and a long word, as in a header, JSON or plain prose.
+	labelled = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([\w-]+)"?:[ \t]*\[?"?(?:(?i:bearer|basic|token) )?([^\s"\],]+)`)
+	})
+	crash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(panic|fatal error): `) })
+)
+
+// secrets knows the credentials that a case's servers were given or gave out,
+// and keeps them out of what is quoted from those servers.
+type secrets struct {
+	mu    sync.Mutex
+	known redact.Secrets
+}
+
+func newSecrets(spec Spec, variants []*variant) *secrets {
+	s := new(secrets)
+	env, args := slices.Concat(os.Environ(), spec.Server.Env), slices.Clone(spec.Server.Args)
+	headers := slices.Clone(spec.Load.Headers)
+	for _, v := range variants {
+		env, args = append(env, v.Env...), append(append(args, v.Args...), v.Debug)
+		if v.side != nil {
+			env, args = append(env, v.side.Env...), append(args, v.side.Args...)
+		}
+		// A long list is read as far as a reader would look for its credentials.
+		const listed = 1000
+		for _, t := range v.Targets[:min(listed, len(v.Targets))] {
+			args, headers = append(args, t.URL), append(headers, t.Headers...)
+		}
+	}
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		if redact.Sensitive(name) && !strings.HasSuffix(name, "PWD") || name == "MYSQL_PWD" {
+			s.known.Add(value)
+		}
+		s.known.Text(value)
+	}
+	s.known.Text(strings.Join(args, " "))
+	for _, h := range headers {
+		s.addHeader(h)
+	}
+	return s
+}
+
+// addHeader remembers the parts of a header that a server might log.
+func (s *secrets) addHeader(h load.Header) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.known.Header(h.Name, h.Value) == h.Value {
+		return
+	}
+	for part := range strings.FieldsFuncSeq(h.Value, func(r rune) bool { return strings.ContainsRune(" ;=,", r) }) {
+		if len(part) >= minToken {
+			s.known.Add(part)
+		}
+	}
+}
+
+// scrub hides what is known to be a credential.
+func (s *secrets) scrub(text string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.known.Scrub(text)
+}
+
+// quote picks the telling lines of a child's output, and also hides whatever
+// in them is labelled as a credential.
+func (s *secrets) quote(output string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for rest := output; ; {
+		m := labelled().FindStringSubmatchIndex(rest)
+		if m == nil {
+			break
+		}
+		if name, value := rest[m[2]:m[3]], rest[m[4]:m[5]]; redact.Sensitive(name) && len(value) >= minToken {
+			s.known.Add(value)
+		}
+		rest = rest[m[3]:] // the value may be the next name
+	}
+	output = s.known.Scrub(s.known.Text(output))
+
+	if at := crash().FindStringIndex(output); at != nil {
+		lines := strings.Split(output[at[0]:], "\n")
+		return strings.Join(lines[:min(len(lines), quotedLines)], "\n")
+	}
+	lines := strings.Split(output, "\n")
+	return strings.Join(lines[max(0, len(lines)-quotedLines):], "\n")
+}
