@@ -25,7 +25,7 @@ one, the latest run is shown.`,
 		Example: `  twinlap report
   twinlap report --format html > report.html
   twinlap report results --format markdown >> "$GITHUB_STEP_SUMMARY"
-  twinlap report results --format benchfmt | benchstat -col variant -`,
+  twinlap report results --format benchfmt | benchstat -col /variant -`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := flags.printer(cmd)

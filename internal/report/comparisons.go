@@ -2,7 +2,7 @@ package report
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -78,9 +78,11 @@ type measure struct {
 	format func(float64) string
 }
 
+const throughput = "req/s"
+
 func measureOf(level result.Level, unit string) measure {
 	if level == result.HTTP && unit == result.SecPerOp {
-		return measure{"req/s", func(v float64) string {
+		return measure{throughput, func(v float64) string {
 			if v <= 0 {
 				return unknown
 			}
@@ -115,7 +117,7 @@ func sides(c result.Comparison, unit string) (baseline, variant string) {
 // table has a row for each case when the same two variants meet in all of
 // them, as two revisions do. Otherwise it has a row for each variant.
 func (g group) table() table {
-	if len(g) > 1 && !slices.ContainsFunc(g, func(c result.Comparison) bool {
+	if len(g) > 1 && g[0].Study == "" && !slices.ContainsFunc(g, func(c result.Comparison) bool {
 		return c.Baseline != g[0].Baseline || c.Variant != g[0].Variant
 	}) {
 		return g.pairTable()
@@ -149,15 +151,21 @@ func memoryNote(c result.Comparison) string {
 	var notes []string
 	for _, unit := range []string{result.AllocsPerOp, result.BytesPerOp} {
 		m := c.Metrics[unit]
-		sure := m.Low != nil && *m.Low > c.Margin || m.High != nil && *m.High < -c.Margin
-		fromOrToNone := m.Change == nil && math.Abs(m.Baseline-m.Variant) >= 0.5
-		// Under a hundredth per op, it is the runtime's own doing.
-		if unit != c.Primary && (sure || fromOrToNone) && math.Abs(m.Baseline-m.Variant) >= 0.01 {
+		// Under a tenth per op, it is the runtime's own doing.
+		if unit != c.Primary && moved(m, c.Margin) && math.Abs(m.Baseline-m.Variant) >= 0.1 {
 			baseline, variant := sides(c, unit)
 			notes = append(notes, measureOf(c.Level, unit).title+" "+baseline+" → "+variant)
 		}
 	}
 	return strings.Join(notes, ", ")
+}
+
+// moved reports whether a metric surely changed by more than the margin.
+func moved(m result.Metric, margin float64) bool {
+	if m.Change == nil || *m.Change == -1 {
+		return m.Baseline != m.Variant
+	}
+	return m.Low != nil && *m.Low > margin || m.High != nil && *m.High < -margin
 }
 
 func (g group) variantTable() table {
@@ -210,139 +218,76 @@ func longestMeasured(variants []result.Comparison) result.Comparison {
 	})
 }
 
-// remark is a sentence about a run, and perhaps a child's output to go with it.
-type remark struct {
-	Text   string
-	Tone   tone
-	Output string
+// metricNames says in words what the units of a server's counters stand for.
+var metricNames = map[string]string{
+	result.P50:           "p50 latency",
+	result.P99:           "p99 latency",
+	result.BytesPerOp:    "bytes allocated/req",
+	"body-B/op":          "body size",
+	"gc-cycles/op":       "GC cycles/req",
+	"gc-pause-sec/op":    "GC pauses/req",
+	"other-pause-sec/op": "other pauses/req",
+	"sched-p99-sec":      "p99 scheduler wait",
+	"peak-B":             "peak memory",
 }
 
-func about(name, text string) string {
-	if name == "" {
-		return text
+// otherUnits lists all but the primary metric of a case, the familiar ones first.
+func otherUnits(variants []result.Comparison) []string {
+	var units []string
+	for _, c := range variants {
+		units = slices.AppendSeq(units, maps.Keys(c.Metrics))
 	}
-	return name + ": " + text
-}
-
-// byImportance puts regressions first, and the larger change before the smaller.
-func byImportance(comparisons []result.Comparison) []result.Comparison {
-	order := []result.Verdict{result.Slower, result.Faster, result.Invalid, result.Inconclusive, result.Same}
-	size := func(c result.Comparison) float64 {
-		if !changed(c) {
-			return 0
-		}
-		if c.Change == nil {
-			return math.Inf(1)
-		}
-		return math.Abs(math.Log1p(*c.Change))
-	}
-	sorted := slices.Clone(comparisons)
-	slices.SortStableFunc(sorted, func(a, b result.Comparison) int {
-		return cmp.Or(cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict)), cmp.Compare(size(b), size(a)))
+	last := []string{result.AllocsPerOp, result.BytesPerOp, result.CPUPerOp, result.P99, result.P50, result.SecPerOp}
+	slices.SortFunc(units, func(a, b string) int {
+		return cmp.Or(cmp.Compare(slices.Index(last, b), slices.Index(last, a)), cmp.Compare(a, b))
 	})
-	return sorted
+	return filter(slices.Compact(units), func(unit string) bool { return unit != variants[0].Primary })
 }
 
-// maxHeadlines is as many sentences as are read at a glance.
-const maxHeadlines = 5
-
-// headlines says every outcome of a small run, and the largest changes of a
-// large one.
-func headlines(comparisons []result.Comparison) []remark {
-	list := filter(comparisons, func(c result.Comparison) bool { return c.Verdict != result.Invalid })
-	if len(list) > maxHeadlines {
-		list = byImportance(filter(list, changed))
-		list = list[:min(len(list), maxHeadlines)]
+// metricsTable shows what else was measured of one case: at the HTTP level,
+// the server's counters. A lone variant leaves room for the intervals.
+func metricsTable(variants []result.Comparison) table {
+	first := longestMeasured(variants)
+	t := newTable("", first.Baseline)
+	for _, c := range variants {
+		t.Columns = append(t.Columns, column{Title: c.Variant, Numeric: true, Optional: len(t.Columns) > 2})
 	}
-	var remarks []remark
-	for _, c := range list {
-		text := Sentence(c)
-		if slices.ContainsFunc(comparisons, func(other result.Comparison) bool { return other.Case != c.Case }) {
-			text = about(c.Case, text)
+	if len(variants) == 1 {
+		t.Columns = append(t.Columns, column{Title: "change", Numeric: true}, column{Title: "interval"})
+	}
+	for _, unit := range otherUnits(variants) {
+		name := measureOf(first.Level, unit).title
+		if first.Level == result.HTTP {
+			name = cmp.Or(metricNames[unit], name)
 		}
-		remarks = append(remarks, remark{Text: text, Tone: toneOf(c.Verdict)})
+		baseline, _ := sides(first, unit)
+		line := cells(name, baseline)
+		for _, c := range variants {
+			_, value := sides(c, unit)
+			line = append(line, cell{Text: value})
+			if moved(c.Metrics[unit], c.Margin) && value != baseline {
+				line[len(line)-1].Tone = strong
+			}
+		}
+		if len(variants) == 1 {
+			change := first.Metrics[unit].Interval
+			if name == throughput {
+				change = result.Interval{Change: inverse(change.Change), Low: inverse(change.High), High: inverse(change.Low)}
+			}
+			if line[1].Text == line[2].Text && strings.HasPrefix(baseline+" ", "0 ") {
+				change = result.Interval{} // Of two traces, one may well be twice the other.
+			}
+			line = append(line, cell{Text: optional(change.Change, signedChange)}, cell{signedBounds(change), faint})
+		}
+		t.Rows = append(t.Rows, row{Cells: line})
 	}
-	return remarks
+	return t
 }
 
-// tally counts the verdicts: "200 comparisons: 3 slower, 197 same".
-func tally(comparisons []result.Comparison) string {
-	var parts []string
-	for _, same := range groupBy(byImportance(comparisons), func(c result.Comparison) result.Verdict { return c.Verdict }) {
-		parts = append(parts, Count(int64(len(same)))+" "+string(same[0].Verdict))
+// inverse turns a change in time per op into the change in ops a second.
+func inverse(change *float64) *float64 {
+	if change == nil || *change <= -1 {
+		return nil
 	}
-	if parts == nil {
-		return "Nothing was compared"
-	}
-	return plural(len(comparisons), "comparison") + ": " + strings.Join(parts, ", ")
-}
-
-// gateRemark says what --gate decided; its text is empty without one.
-func gateRemark(run *result.Run) remark {
-	switch run.Gate {
-	case result.GatePassed:
-		return remark{Text: "Gate passed: nothing is worse by more than the margin.", Tone: good}
-	case result.GateFailed:
-		return remark{Text: "Gate failed: a variant is worse by more than the margin.", Tone: bad}
-	case result.GateUndecided:
-		return remark{Text: "Gate undecided: a change worse than the margin was neither shown nor ruled out.", Tone: doubted}
-	}
-	return remark{}
-}
-
-// caveats gathers all that a reader must know before trusting a run. What
-// holds for many cases is said once.
-func caveats(run *result.Run) []remark {
-	type mention struct {
-		label, name, text string
-		tone              tone
-	}
-	var mentions []mention
-	for _, c := range run.Comparisons {
-		if c.Verdict == result.Invalid {
-			mentions = append(mentions, mention{"Invalid", cmp.Or(c.Case, c.Variant), c.Reason, bad})
-		}
-	}
-	for _, c := range run.Comparisons {
-		name := cmp.Or(c.Case, c.Variant)
-		if c.Verdict == result.Inconclusive && c.Reason != "" {
-			mentions = append(mentions, mention{"Inconclusive", name, c.Reason, doubted})
-		}
-		for _, warning := range c.Warnings {
-			mentions = append(mentions, mention{"Warning", name, warning, doubted})
-		}
-	}
-	for _, s := range run.Skipped {
-		mentions = append(mentions, mention{"Not run", s.Case, s.Reason, plain})
-	}
-	for _, warning := range run.Warnings {
-		mentions = append(mentions, mention{"Warning", "", warning, doubted})
-	}
-
-	var remarks []remark
-	for _, same := range groupBy(mentions, func(m mention) [2]string { return [2]string{m.label, m.text} }) {
-		var names []string
-		for _, named := range groupBy(same, func(m mention) string { return m.name }) {
-			names = append(names, named[0].name)
-		}
-		label := same[0].label
-		if list := shortList(names); list != "" {
-			label += " (" + list + ")"
-		}
-		first, rest, _ := strings.Cut(same[0].text, "\n")
-		remarks = append(remarks, remark{label + ": " + strings.TrimSuffix(first, "\r"), same[0].tone, rest})
-	}
-	if run.Interrupted {
-		remarks = append(remarks, remark{Text: "Interrupted: this is only what was measured until then. Run it again for the rest.", Tone: doubted})
-	}
-	return remarks
-}
-
-func shortList(names []string) string {
-	// Up to here a list still leaves room for what is said of it.
-	const most = 8
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	return new(1/(1+*change) - 1)
 }

@@ -51,6 +51,29 @@ func Seconds(v float64) string {
 	return significant(v) + " " + unit
 }
 
+// microseconds formats a latency in full: "12.345 ms".
+func microseconds(v float64) string { return strconv.FormatFloat(v*1e3, 'f', 3, 64) + " ms" }
+
+// roundSeconds formats a time that is round, as on an axis: "10 ms".
+func roundSeconds(v float64) string { return roundValue(Seconds(v)) }
+
+// roundValue drops the zeros that only show precision from a formatted value.
+func roundValue(text string) string {
+	end := strings.LastIndexAny(text, "0123456789") + 1
+	return trimZeros(text[:end]) + text[end:]
+}
+
+// percentile names a point of a latency curve: "p99.9".
+func percentile(percent float64) string {
+	switch percent {
+	case 0:
+		return "min"
+	case 100:
+		return "max"
+	}
+	return "p" + trimZeros(strconv.FormatFloat(percent, 'f', 5, 64))
+}
+
 // Elapsed formats a time that someone waited: "8.2 s", "3 min 20 s".
 func Elapsed(seconds float64) string {
 	pair := func(n int, large, small string) string {
@@ -139,8 +162,8 @@ func changePercent(fraction float64) string {
 	return Percent(math.Abs(fraction))
 }
 
-// signedPercent formats a relative change with its sign: "+5.1%".
-func signedPercent(fraction float64) string {
+// SignedPercent formats a relative change with its sign: "+5.1%".
+func SignedPercent(fraction float64) string {
 	switch text := changePercent(fraction); {
 	case text == "0.0%":
 		return text

@@ -53,6 +53,14 @@ func Render(run *result.Run, format Format, opts Options) ([]byte, error) {
 	switch format {
 	case Text:
 		return renderText(run, opts), nil
+	case Markdown:
+		return renderMarkdown(run), nil
+	case HTML:
+		return renderHTML(run)
+	case CSV:
+		return renderCSV(run)
+	case Benchfmt:
+		return renderBenchfmt(run)
 	default:
 		return renderJSON(run)
 	}

@@ -106,17 +106,21 @@ func signedChange(change float64) string {
 	if change >= 9 {
 		return factor(1 + change)
 	}
-	return signedPercent(change)
+	return SignedPercent(change)
+}
+
+// inMetric names the primary metric, unless it is time, which goes without saying.
+func inMetric(c result.Comparison) string {
+	if c.Primary == result.SecPerOp {
+		return ""
+	}
+	return " in " + measureOf(c.Level, c.Primary).title
 }
 
 // Sentence says the outcome of a comparison on one line, without its case:
 // "pointers is 5.1% slower than values (3.6% to 6.6%)".
 func Sentence(c result.Comparison) string {
-	w := wordingOf(c.Primary)
-	metric := ""
-	if c.Primary != result.SecPerOp {
-		metric = " in " + c.Primary
-	}
+	w, metric := wordingOf(c.Primary), inMetric(c)
 	var text, aside string
 	switch c.Verdict {
 	case result.Faster, result.Slower:

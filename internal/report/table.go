@@ -75,3 +75,41 @@ func cells(texts ...string) []cell {
 }
 
 func (t *table) add(texts ...string) { t.Rows = append(t.Rows, row{Cells: cells(texts...)}) }
+
+// block is one titled part of a report, in a form that every format can show.
+type block struct {
+	Title   string
+	Remarks []remark
+	Facts   []fact
+	Table   table
+}
+
+// remark is a sentence, and perhaps a child's output to go with it.
+type remark struct {
+	Text   string
+	Tone   tone
+	Output string
+}
+
+// fact is one line of a list of labelled values.
+type fact struct {
+	Label, Text string
+	Tone        tone
+}
+
+func (b *block) say(text string, tone tone) {
+	b.Remarks = append(b.Remarks, remark{Text: text, Tone: tone})
+}
+
+// state adds a fact, unless there is nothing to state.
+func (b *block) state(label, text string, tone tone) {
+	if text != "" {
+		b.Facts = append(b.Facts, fact{label, text, tone})
+	}
+}
+
+func (b block) empty() bool { return len(b.Remarks)+len(b.Facts)+len(b.Table.Rows) == 0 }
+
+func nonEmpty(blocks ...block) []block {
+	return filter(blocks, func(b block) bool { return !b.empty() })
+}

@@ -51,13 +51,41 @@ func (t *terminal) say(lead, text string, tone tone) {
 	}
 }
 
-// quote writes a child's output as it came, indented and never wrapped.
-func (t *terminal) quote(text string) {
-	if text == "" {
-		return
+// remark writes a sentence, and then any output as it came, never wrapped.
+func (t *terminal) remark(r remark) {
+	const hang = "  "
+	lines := []string{OneLine(r.Text)}
+	if uniseg.StringWidth(lines[0]) > t.width {
+		lines = wrap(lines[0], t.width-len(hang))
 	}
-	for line := range strings.SplitSeq(Lines(text), "\n") {
-		t.WriteString(strings.TrimRight("    "+line, " ") + "\n")
+	for i, line := range lines {
+		if i > 0 {
+			t.WriteString(hang)
+		}
+		t.WriteString(t.paint(line, r.Tone) + "\n")
+	}
+	if r.Output != "" {
+		for line := range strings.SplitSeq(Lines(r.Output), "\n") {
+			t.WriteString(strings.TrimRight(hang+hang+line, " ") + "\n")
+		}
+	}
+}
+
+// facts aligns labelled values. A label too long for that gets its own line.
+func (t *terminal) facts(facts []fact) {
+	width := 0
+	for _, f := range facts {
+		if w := uniseg.StringWidth(OneLine(f.Label)); w < t.width/2 {
+			width = max(width, w)
+		}
+	}
+	for _, f := range facts {
+		label := OneLine(f.Label)
+		if uniseg.StringWidth(label) > width {
+			t.say("", label, plain)
+			label = ""
+		}
+		t.say(label+strings.Repeat(" ", width+gap-uniseg.StringWidth(label)), f.Text, f.Tone)
 	}
 }
 
@@ -164,7 +192,7 @@ func fit(tab table, room int) []int {
 		}
 	}
 	for i, c := range slices.Backward(tab.Columns) {
-		if c.Optional && room < min(widths[0], minNameWidth) {
+		if c.Optional && widths[i] > 0 && room < min(widths[0], minNameWidth) {
 			room, widths[i] = room+widths[i]+gap, 0
 		}
 	}

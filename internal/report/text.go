@@ -2,50 +2,152 @@ package report
 
 import (
 	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
 )
 
+const (
+	// A terminal shows this many profiles, and this many functions of each. The
+	// page and the JSON have more.
+	textProfiles  = 5
+	textFunctions = 5
+	// detailedCases is the most cases for which every metric is shown.
+	detailedCases = 3
+)
+
+func newTerminal(opts Options) *terminal {
+	return &terminal{color: opts.Color, width: cmp.Or(opts.Width, defaultWidth)}
+}
+
 // renderText ends on the answer, since the end is what a terminal still shows.
 func renderText(run *result.Run, opts Options) []byte {
-	t := &terminal{color: opts.Color, width: cmp.Or(opts.Width, defaultWidth)}
-	for _, g := range groupsOf(run.Comparisons) {
-		t.space()
-		t.say("", g.title()+" ("+g.subtitle()+")", strong)
-		t.table(g.table())
+	t := newTerminal(opts)
+	if run.Load != nil {
+		t.load(run.Load)
+		t.remarks(caveats(run))
+		t.remarks(loadHeadlines(run.Load))
+		return t.Bytes()
+	}
+	var answer []remark
+	for _, p := range partsOf(run) {
+		if p.Name != "" {
+			t.study(p)
+			continue
+		}
+		t.tables(p.comparisons)
+		t.details(p.comparisons, opts.Dir)
+		answer = headlines(p.comparisons)
 	}
 	t.remarks(caveats(run))
-	if run.Load == nil {
-		t.remarks(headlines(run.Comparisons))
-		if len(run.Comparisons) != 1 {
-			t.remarks([]remark{{Text: tally(run.Comparisons) + ".", Tone: strong}})
-		}
-	}
-	if gate := gateRemark(run); gate.Text != "" {
-		t.remarks([]remark{gate})
-	}
+	t.remarks(answer)
+	t.remarks(conclusion(run))
 	return t.Bytes()
 }
 
 // Caveats renders a run's warnings and failures alone, as text, for when the
 // report itself goes to a program or a file.
 func Caveats(run *result.Run, opts Options) []byte {
-	t := &terminal{color: opts.Color, width: cmp.Or(opts.Width, defaultWidth)}
+	t := newTerminal(opts)
 	t.remarks(caveats(run))
 	return t.Bytes()
 }
 
-func (t *terminal) remarks(remarks []remark) {
-	for i, r := range remarks {
-		if i == 0 {
-			t.space()
-		}
-		for j, line := range wrap(OneLine(r.Text), t.width-gap) {
-			if j > 0 {
-				t.WriteString("  ")
-			}
-			t.WriteString(t.paint(line, r.Tone) + "\n")
-		}
-		t.quote(r.Output)
+func (t *terminal) heading(text string) {
+	t.space()
+	t.say("", text, strong)
+}
+
+func (t *terminal) tables(comparisons []result.Comparison) {
+	for _, g := range groupsOf(comparisons) {
+		t.heading(g.title() + " (" + g.subtitle() + ")")
+		t.table(g.table())
 	}
 }
+
+func (t *terminal) details(comparisons []result.Comparison, dir string) {
+	if cases := group(comparisons).cases(); len(cases) <= detailedCases {
+		for _, variants := range cases {
+			if len(cases) == 1 || variants[0].Level == result.HTTP {
+				t.block(block{Title: about(variants[0].Case, "other metrics"), Table: metricsTable(variants)})
+			}
+		}
+	}
+	list, left := explained(comparisons, textProfiles)
+	for _, c := range list {
+		t.heading(explainTitle(c) + ", by the profile")
+		tables := explainTables(c, textFunctions)
+		for _, tab := range tables {
+			t.table(tab)
+		}
+		if tables == nil {
+			t.say("", "No function's cost differs.", plain)
+		}
+	}
+	if left > 0 {
+		t.remarks([]remark{{Text: "The HTML report and the JSON explain " + plural(left, "more comparison") + "."}})
+	}
+	if len(list) > 0 && len(list[0].Explain.Files) > 0 {
+		folder := filepath.Dir(filepath.Join(dir, filepath.FromSlash(list[0].Explain.Files[0])))
+		t.remarks([]remark{{Text: "Profiles for go tool pprof: " + folder, Tone: faint}})
+	}
+}
+
+func (t *terminal) study(p part) {
+	t.heading(p.title())
+	t.WriteString(t.paint(strings.Repeat("=", defaultWidth), faint) + "\n")
+	t.tables(p.comparisons)
+	for _, b := range slices.Backward(p.findings()) {
+		t.block(b)
+	}
+	t.block(block{Title: cmp.Or(p.Question, "In short"), Remarks: p.standings()})
+}
+
+func (t *terminal) load(l *result.Load) {
+	t.heading(loadTitle(l))
+	t.say("", loadAsked(l), plain)
+	for _, b := range shares(l) {
+		t.block(b)
+	}
+	t.block(loadFacts(l))
+	t.block(latencyBlock(l))
+	if l.FullTable {
+		t.block(percentilesBlock(l))
+		t.block(histogramBlock(l.Histogram))
+	}
+}
+
+func histogramBlock(buckets []result.Bucket) block {
+	const longestBar = 40 // With the two numbers, that fills 80 columns at most.
+	b := block{Table: table{Columns: []column{{Title: "up to", Numeric: true}, {Title: "requests", Numeric: true}, {}}}}
+	var fullest int64 = 1
+	for _, bucket := range buckets {
+		fullest = max(fullest, bucket.Count)
+	}
+	for _, bucket := range buckets {
+		length := int(float64(max(bucket.Count, 0)) / float64(fullest) * longestBar)
+		b.Table.add(Seconds(bucket.To), Count(bucket.Count), strings.Repeat("■", length))
+	}
+	return b
+}
+
+func (t *terminal) block(b block) {
+	if b.empty() {
+		return
+	}
+	t.space()
+	if b.Title != "" {
+		t.heading(b.Title)
+	}
+	for _, r := range b.Remarks {
+		t.remark(r)
+	}
+	t.facts(b.Facts)
+	if b.Table.Rows != nil {
+		t.table(b.Table)
+	}
+}
+
+func (t *terminal) remarks(remarks []remark) { t.block(block{Remarks: remarks}) }

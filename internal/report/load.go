@@ -1,0 +1,205 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+func loadTitle(l *result.Load) string {
+	if len(l.Targets) > 1 {
+		return l.Asked.Target + " and other targets"
+	}
+	return l.Asked.Target
+}
+
+// loadAsked says what load was asked for.
+func loadAsked(l *result.Load) string {
+	a := l.Asked
+	var pace, depth string
+	switch {
+	case a.RampFrom != a.RampTo:
+		pace = fmt.Sprintf("ramp from %s to %s a second", Rate(a.RampFrom), Rate(a.RampTo))
+	case a.Rate > 0:
+		pace = "open loop at " + Rate(a.Rate) + " a second"
+	default:
+		pace = "closed loop"
+	}
+	if a.Pipeline > 1 {
+		depth = fmt.Sprintf("up to %d in flight on each", a.Pipeline)
+	}
+	return joinSome(", ", plural(a.Connections, "connection"), depth, a.Protocol, pace, Elapsed(l.Seconds))
+}
+
+// loadHeadlines is the answer: what the server did, and what the checks made of it.
+func loadHeadlines(l *result.Load) []remark {
+	var b block
+	if s := l.Search; s != nil && s.Rate != nil {
+		b.say("The highest rate that passed every check is "+Rate(*s.Rate)+" a second.", strong)
+	} else if s != nil {
+		b.say("No rate passed every check.", bad)
+	}
+	r := l.Requests
+	text := Rate(l.Rate) + " requests a second"
+	if l.Latency.P50 != nil && l.Latency.P99 != nil {
+		text += fmt.Sprintf(", p50 %s, p99 %s", Seconds(*l.Latency.P50), Seconds(*l.Latency.P99))
+	}
+	switch lost := r.Failed + r.Unsent; {
+	case r.OK == 0:
+		b.say("No request succeeded.", bad)
+	case lost == 0:
+		b.say(text+"; none failed.", strong)
+	case r.Unsent > 0:
+		b.say(text+"; "+Percent(float64(lost)/float64(r.Sent+r.Unsent))+" failed or were never sent.", bad)
+	default:
+		b.say(text+"; "+Percent(float64(lost)/float64(r.Sent))+" failed.", bad)
+	}
+	for _, c := range l.Checks {
+		measured := joinSome("; ", "measured "+optional(c.Value, checkFormat(c.Unit)), c.Reason)
+		if c.Value == nil {
+			measured = joinSome("; ", "nothing to measure", c.Reason)
+		}
+		if c.Passed {
+			b.say(fmt.Sprintf("Check passed: not %s (%s).", c.Expr, measured), good)
+		} else {
+			b.say(fmt.Sprintf("Check failed: %s (%s).", c.Expr, measured), bad)
+		}
+	}
+	return b.Remarks
+}
+
+func checkFormat(unit string) func(float64) string {
+	switch unit {
+	case "sec":
+		return Seconds
+	case "fraction":
+		return Percent
+	case "1/sec":
+		return func(v float64) string { return Rate(v) + " a second" }
+	}
+	return Rate
+}
+
+// counted writes "12 failed", or nothing when there were none.
+func counted(n int64, what string) string {
+	if n == 0 {
+		return ""
+	}
+	return Count(n) + " " + what
+}
+
+func badIf(wrong bool) tone {
+	if wrong {
+		return bad
+	}
+	return plain
+}
+
+func loadFacts(l *result.Load) block {
+	var b block
+	r := l.Requests
+	b.state("Requests", joinSome(", ", Count(r.Sent)+" sent", Count(r.OK)+" ok", Count(r.Failed)+" failed",
+		counted(r.Unfinished, "unfinished"), counted(r.Unsent, "never sent")), badIf(r.Failed+r.Unsent > 0))
+	var statuses []string
+	for _, code := range slices.Sorted(maps.Keys(l.Status)) {
+		statuses = append(statuses, code+": "+Count(l.Status[code]))
+	}
+	b.state("Status", strings.Join(statuses, "; "), plain)
+	for _, class := range slices.Sorted(maps.Keys(l.Errors)) {
+		text := class + ": " + Count(l.Errors[class])
+		if example := l.ErrorExamples[class]; example != "" {
+			text += " (" + example + ")"
+		}
+		b.state("Error", text, bad)
+	}
+	b.state("Error", counted(l.BodyMismatches, "did not match --expect-body"), bad)
+	if l.BodyBytes > 0 && l.Seconds > 0 {
+		b.state("Bodies", Bytes(float64(l.BodyBytes))+", "+Bytes(float64(l.BodyBytes)/l.Seconds)+"/s", plain)
+	}
+	b.state("Sockets", joinSome(", ", counted(l.Reconnects, "reconnected"), counted(l.Retries, "requests retried")), plain)
+	if g := l.Generator; g.CPUPerRequest != nil {
+		text, tone := fmt.Sprintf("%s of CPU a request, %s, %s busy", Seconds(*g.CPUPerRequest), plural(g.Workers, "worker"), Percent(g.Busy)), plain
+		if g.Limited {
+			text, tone = text+"; it set the pace", doubted
+		}
+		b.state("Generator", text, tone)
+	}
+	return b
+}
+
+func latencyValues(l result.Latency) []*float64 {
+	return []*float64{l.Mean, l.P50, l.P75, l.P90, l.P95, l.P99, l.P999, l.Max}
+}
+
+func latencyNames() []string {
+	return []string{"mean", "p50", "p75", "p90", "p95", "p99", "p99.9", "max"}
+}
+
+func latencyBlock(l *result.Load) block {
+	t := newTable("", latencyNames()...)
+	add := func(name string, latency *result.Latency) {
+		if latency == nil || latency.Max == nil {
+			return
+		}
+		line := []string{name}
+		for _, v := range latencyValues(*latency) {
+			line = append(line, optional(v, Seconds))
+		}
+		t.add(line...)
+	}
+	add("Latency", &l.Latency)
+	add("Failures", l.FailureLatency)
+	add("Lateness", l.Generator.Lateness)
+	return block{Table: t}
+}
+
+func percentilesBlock(l *result.Load) block {
+	b := block{Table: newTable("percentile", "latency")}
+	for _, p := range l.Percentiles {
+		b.Table.add(percentile(p.Percent), microseconds(p.Seconds))
+	}
+	return b
+}
+
+// shares tabulates the parts of a run: its targets, its agents and the steps
+// of its search.
+func shares(l *result.Load) []block {
+	start := func(name string) table {
+		t := newTable(name, "req/s", "ok", "failed", "p50", "p99")
+		t.Columns[2].Optional = true
+		return t
+	}
+	line := func(name string, rate float64, ok, failed int64, latency result.Latency) []cell {
+		list := cells(name, Rate(rate), Count(ok), Count(failed), optional(latency.P50, Seconds), optional(latency.P99, Seconds))
+		list[3].Tone = badIf(failed > 0)
+		return list
+	}
+	targets, agents, steps := start("target"), start("agent"), start("asked")
+	for _, t := range l.Targets {
+		targets.Rows = append(targets.Rows, row{Cells: line(t.Name, t.Rate, t.OK, t.Failed, t.Latency)})
+	}
+	agents.Columns = append(agents.Columns, column{Title: "busy", Numeric: true, Optional: true}, column{})
+	for _, a := range l.Agents {
+		lost := cell{Tone: bad}
+		if a.Lost {
+			lost.Text = "lost"
+		}
+		list := line(a.Name, a.Rate, a.Requests.OK, a.Requests.Failed, a.Latency)
+		agents.Rows = append(agents.Rows, row{Cells: append(list, cell{Text: Percent(a.Generator.Busy)}, lost)})
+	}
+	steps.Columns = append(steps.Columns, column{Title: "checks"})
+	if l.Search != nil {
+		for _, s := range l.Search.Steps {
+			checks := cell{"passed", good}
+			if !s.Passed {
+				checks = cell{joinSome(" ", "failed", strings.Join(s.Tripped, ", ")), bad}
+			}
+			list := line(Rate(s.Asked), s.Rate, s.Requests.OK, s.Requests.Failed+s.Requests.Unsent, s.Latency)
+			steps.Rows = append(steps.Rows, row{Cells: append(list, checks)})
+		}
+	}
+	return nonEmpty(block{Title: "Rates tried", Table: steps}, block{Title: "Targets", Table: targets}, block{Title: "Agents", Table: agents})
+}
