@@ -69,6 +69,10 @@ func fly(s *session, startup time.Duration) (pilot, error) {
 
 	p := pilot{gate: last.gate, setup: startup + 2*(last.whole-last.span), sized: sized(one, previous, last)}
 	p.length = length(one, last, p.sized)
+	if seen[2]*2 > seen.looks() {
+		// Parallel work ends with cores idle for about half an iteration.
+		p.length = max(p.length, min(longRun, time.Duration(amortised/4*float64(last.cpu)/float64(last.n))))
+	}
 	for last.span < p.length/4 && last.n < maxN || p.length > shortRun && fixedCost(one, last) > last.span/4 && last.span < p.length {
 		n := min(max(int(float64(last.n)*float64(p.length)/float64(last.span)), 2*last.n), 100*last.n, maxN)
 		if n == last.n {
@@ -82,7 +86,7 @@ func fly(s *session, startup time.Duration) (pilot, error) {
 	if last.gcs > 0 {
 		p.opsPerGC = max(1, last.n/last.gcs)
 	}
-	p.serial = last.gcs == 0 && seen.serial()
+	p.serial = last.gcs == 0 && seen.serial(last)
 
 	switch {
 	case !proc.CanFreeze:
@@ -157,7 +161,12 @@ type sightings [3]int
 
 func (s sightings) looks() int { return s[0] + s[1] + s[2] }
 
-func (s sightings) serial() bool { return s.looks() > 0 && s[2]*20 <= s.looks() }
+// serial allows for the runtime's own threads, which wake often but do little.
+// How little, the CPU time shows, unless the machine was busy.
+func (s sightings) serial(t *timing) bool {
+	several, cores := float64(s[2])/float64(s.looks()), float64(t.cpu)/float64(t.wall)
+	return several <= 0.05 || several <= 0.25 && cores > 0.9 && cores < 1.02
+}
 
 // waits allows for a stray look between two threads that hand over to each
 // other, by asking the CPU time to agree unless the case is plain.

@@ -1,6 +1,11 @@
 package gobench
 
-import "time"
+import (
+	"runtime"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/proc"
+)
 
 // slicer runs one call of a benchmark a slice at a time, frozen in between.
 type slicer struct {
@@ -11,10 +16,10 @@ type slicer struct {
 	// result is nil until the call has ended.
 	result *timing
 
-	frozenAt time.Time
-	cpu      time.Duration // used up to frozenAt
-	stolen   time.Duration // in the last slice, and not yet told to the child
-	ran      time.Duration
+	frozen proc.Frozen
+	cpu    time.Duration // used until it was frozen
+	stolen time.Duration // in the last slice, and not yet told to the child
+	ran    time.Duration
 
 	// idle counts the slices at whose end the benchmark was waiting for something.
 	slices, idle int
@@ -35,10 +40,9 @@ func (s *session) slice(c call, expected time.Duration) (*slicer, error) {
 	return sl, nil
 }
 
-func (s *slicer) freeze() (busy bool) {
-	s.frozenAt, busy = s.Freeze()
+func (s *slicer) freeze() {
+	s.frozen = s.Freeze()
 	s.cpu, _ = s.CPU()
-	return busy
 }
 
 // step lets the benchmark work for d, or to its end.
@@ -46,20 +50,21 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 	if s.result != nil {
 		return true, nil
 	}
-	start, cpuBefore := time.Now(), s.cpu
-	s.clock.add(start.Sub(s.frozenAt), s.stolen)
-	s.Thaw()
+	start, before, cpuBefore := time.Now(), s.frozen, s.cpu
+	s.clock.add(start.Sub(before.At), s.stolen)
+	s.Thaw(before)
 	if s.speaksWithin(d) {
 		s.result, err = s.await(s.n)
 		return true, err
 	}
-	waiting := !s.freeze()
+	s.freeze()
 
-	wall, cpu := s.frozenAt.Sub(start), s.cpu-cpuBefore
-	s.stolen = max(0, wall-cpu)
+	wall, cpu := s.frozen.At.Sub(start), s.cpu-cpuBefore
+	ran, queued := s.frozen.Since(before, d/10)
+	s.stolen = wall - undisturbed(wall, cpu, ran, queued, runtime.NumCPU())
 	s.slices++
 	// The threads are not all seen at one instant, so the CPU time must agree.
-	if waiting && s.stolen > wall/10 {
+	if !s.frozen.Busy() && cpu < wall*9/10 {
 		s.idle++
 		s.ran += wall
 	} else {
@@ -74,3 +79,13 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 }
 
 func (s *slicer) progress() float64 { return float64(s.ran) / float64(s.expected) }
+
+// undisturbed is how long a slice's work would have taken with the machine to
+// itself. Its threads would not have queued for a CPU, but could not have used
+// more than all of them; and work that never waits always has a thread running.
+func undisturbed(wall, cpu, ran, queued time.Duration, cpus int) time.Duration {
+	if ran > 0 {
+		wall = min(wall, max(time.Duration(float64(wall)*float64(ran)/float64(ran+queued)), cpu/time.Duration(cpus)))
+	}
+	return min(wall, cpu)
+}

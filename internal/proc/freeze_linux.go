@@ -15,47 +15,87 @@ import (
 const CanFreeze = true
 
 // Freeze stops every thread of the command, and returns once all have stopped
-// or the command has exited. It tells when the command ceased to run, and
-// whether any of its threads was runnable until then.
-func (p *Process) Freeze() (at time.Time, busy bool) {
+// or the command has exited.
+func (p *Process) Freeze() Frozen {
+	threads := p.threads()
+	f := Frozen{running: p.runnable(threads), threads: make(map[int]threadTime, len(threads))}
 	// A signal to the process goes to its first thread, which may have to wait
 	// milliseconds for a CPU while the others run on. One that runs stops them at once.
-	for _, thread := range p.runnable() {
-		busy = unix.Tgkill(p.Pid(), thread, unix.SIGSTOP) == nil || busy
+	signalled := false
+	for _, id := range f.running {
+		signalled = unix.Tgkill(p.Pid(), id, unix.SIGSTOP) == nil || signalled
 	}
-	if !busy && p.cmd.Process.Signal(unix.SIGSTOP) != nil {
-		return time.Now(), false
-	}
-	at = time.Now()
+	signalled = signalled || p.cmd.Process.Signal(unix.SIGSTOP) == nil
+	f.At = time.Now()
+
 	// WNOWAIT leaves an exit for cmd.Wait to collect.
-	var info unix.Siginfo
-	for errors.Is(unix.Waitid(unix.P_PID, p.Pid(), &info, unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
+	for again := signalled; again; {
+		var info unix.Siginfo
+		again = errors.Is(unix.Waitid(unix.P_PID, p.Pid(), &info, unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR)
 	}
-	return at, busy
+
+	var buf [64]byte
+	for _, id := range threads {
+		var t threadTime
+		if _, err := fmt.Sscan(string(p.readThread(id, "schedstat", buf[:])), &t.ran, &t.queued); err == nil {
+			f.threads[id] = t
+		}
+	}
+	return f
 }
 
 // Thaw lets a frozen command go on.
-func (p *Process) Thaw() { _ = p.cmd.Process.Signal(unix.SIGCONT) }
+func (p *Process) Thaw(f Frozen) {
+	// The kernel would not wake a thread on the CPU that this call occupies, and
+	// takes milliseconds to part two that share one. So threads that need all the
+	// CPUs are each put on their own for the moment of waking.
+	var allowed unix.CPUSet
+	if cpus := allowedCPUs(); len(cpus) > 1 && len(f.running) >= len(cpus) &&
+		unix.SchedGetaffinity(f.running[0], &allowed) == nil && allowed.Count() == len(cpus) {
+		for i, id := range f.running {
+			_ = unix.SchedSetaffinity(id, cpuSet([]int{cpus[i%len(cpus)]}))
+		}
+		defer func() {
+			// All threads, since one of those may have started another meanwhile.
+			_ = p.Pin(cpus)
+		}()
+	}
+	_ = p.cmd.Process.Signal(unix.SIGCONT)
+}
 
 // Runnable counts the threads that are on a CPU or waiting for one. Unlike CPU
 // time, the count does not fall when the machine is busy.
-func (p *Process) Runnable() int { return len(p.runnable()) }
+func (p *Process) Runnable() int { return len(p.runnable(p.threads())) }
 
-func (p *Process) runnable() (ids []int) {
-	dir := fmt.Sprintf("/proc/%d/task/", p.Pid())
-	threads, _ := os.ReadDir(dir)
-	for _, thread := range threads {
-		fd, err := unix.Open(dir+thread.Name()+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-		if err != nil {
-			continue
-		}
-		var buf [64]byte // "tid (name) state", where the name has 15 bytes at most
-		n, _ := unix.Read(fd, buf[:])
-		_ = unix.Close(fd)
-		stat := buf[:max(n, 0)]
-		if id, err := strconv.Atoi(thread.Name()); err == nil && bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" R")) {
+func (p *Process) threads() (ids []int) {
+	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.Pid()))
+	for _, entry := range entries {
+		if id, err := strconv.Atoi(entry.Name()); err == nil {
 			ids = append(ids, id)
 		}
 	}
 	return ids
+}
+
+func (p *Process) runnable(threads []int) (ids []int) {
+	var buf [64]byte // "tid (name) state", where the name has 15 bytes at most
+	for _, id := range threads {
+		stat := p.readThread(id, "stat", buf[:])
+		if bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" R")) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// readThread returns the start of one of a thread's files, or nothing if the
+// thread is gone. It takes half the system calls of os.ReadFile.
+func (p *Process) readThread(id int, name string, buf []byte) []byte {
+	fd, err := unix.Open(fmt.Sprintf("/proc/%d/task/%d/%s", p.Pid(), id, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	n, _ := unix.Read(fd, buf)
+	_ = unix.Close(fd)
+	return buf[:max(n, 0)]
 }

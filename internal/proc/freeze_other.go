@@ -8,10 +8,10 @@ import "time"
 const CanFreeze = false
 
 // Freeze does nothing on this system.
-func (p *Process) Freeze() (at time.Time, busy bool) { return time.Now(), false }
+func (p *Process) Freeze() Frozen { return Frozen{At: time.Now()} }
 
 // Thaw does nothing on this system.
-func (p *Process) Thaw() {}
+func (p *Process) Thaw(Frozen) {}
 
 // Runnable cannot see threads on this system.
 func (p *Process) Runnable() int { return 0 }
