@@ -17,11 +17,17 @@ type wording struct {
 	speed bool
 }
 
+// isRate reports whether more of a unit is better. The change of such a primary
+// metric is that of its inverse.
+func isRate(unit string) bool {
+	return strings.HasSuffix(unit, "/s") || strings.HasSuffix(unit, "/sec")
+}
+
 func wordingOf(unit string) wording {
 	switch {
 	case unit == result.SecPerOp:
 		return wording{verb: "is", worse: "slower", better: "faster", speed: true}
-	case strings.HasSuffix(unit, "/s"), strings.HasSuffix(unit, "/sec"):
+	case isRate(unit):
 		return wording{verb: "is", worse: "slower", better: "faster", scope: " in " + unit, speed: true}
 	case unit == result.CPUPerOp:
 		return wording{verb: "uses", worse: "more", better: "less", noun: " CPU"}

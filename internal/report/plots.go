@@ -1,0 +1,172 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/twinlap/twinlap/internal/report/chart"
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// palette gives each variant one colour throughout a page.
+type palette map[string]string
+
+func paletteOf(comparisons []result.Comparison) palette {
+	const colors = 8 // As many as page.css defines, beside the baseline's.
+	p := palette{}
+	for _, c := range comparisons {
+		if p[c.Variant] == "" {
+			p[c.Variant] = "c" + strconv.Itoa(len(p)%colors+1)
+		}
+	}
+	return p
+}
+
+const baselineColor = "c0"
+
+func orNaN(v *float64) float64 {
+	if v == nil {
+		return math.NaN()
+	}
+	return *v
+}
+
+func secondsAxis() chart.Axis { return chart.Axis{Log: true, Format: roundSeconds} }
+
+func roundNumber(v float64) string { return roundValue(Number(v)) }
+
+func rateAxis(title string) chart.Axis {
+	return chart.Axis{Title: title, FromZero: true, Format: roundNumber}
+}
+
+// percentilePlot spreads out the tail: each tick has a tenth of the requests
+// beyond it that the one before has.
+func percentilePlot(title string, series ...chart.Series) chart.Plot {
+	x := chart.Axis{Title: "percentile", Log: true, Ticks: []float64{1}, Format: func(v float64) string { return percentile(100 - 100/v) }}
+	for _, s := range series {
+		for _, p := range s.Points {
+			for last := x.Ticks[len(x.Ticks)-1]; last*10 <= p.X*1.001 && last < 1e5; last *= 10 {
+				x.Ticks = append(x.Ticks, last*10)
+			}
+		}
+	}
+	return chart.Plot{Kind: "percentiles", Title: title, X: x, Y: secondsAxis(), Series: series}
+}
+
+// percentileSeries leaves out the maximum, which lies infinitely far to the right.
+func percentileSeries(name, color string, curve []result.Percentile) chart.Series {
+	s := chart.Series{Name: OneLine(name), Color: color}
+	for _, p := range curve {
+		if p.Percent < 100 {
+			s.Points = append(s.Points, chart.Point{X: 100 / (100 - p.Percent), Y: p.Seconds})
+		}
+	}
+	return s
+}
+
+// latencyPlot sets the latencies of one case's variants side by side.
+func latencyPlot(variants []result.Comparison, colors palette) (chart.Plot, bool) {
+	variants = filter(variants, func(c result.Comparison) bool { return c.Latency != nil && c.Verdict != result.Invalid })
+	if len(variants) == 0 {
+		return chart.Plot{}, false
+	}
+	first := longestMeasured(variants)
+	series := []chart.Series{percentileSeries(first.Baseline, baselineColor, first.Latency.Baseline)}
+	for _, c := range variants {
+		series = append(series, percentileSeries(c.Variant, colors[c.Variant], c.Latency.Variant))
+	}
+	return percentilePlot(OneLine(about(first.Case, "latency by percentile")), series...), true
+}
+
+func loadPlots(l *result.Load) []chart.Plot {
+	var plots []chart.Plot
+	if l.Search != nil {
+		plots = searchPlots(l.Search)
+	}
+	plots = append(plots, percentilePlot("Latency by percentile", percentileSeries("latency", "c1", l.Percentiles)), histogramPlot(l.Histogram))
+	return append(plots, timelinePlots(l)...)
+}
+
+func histogramPlot(buckets []result.Bucket) chart.Plot {
+	s := chart.Series{Name: "requests", Color: "c1", Style: chart.Area}
+	for _, b := range buckets {
+		s.Points = append(s.Points, chart.Point{X: b.From, Y: float64(b.Count)}, chart.Point{X: b.To, Y: float64(b.Count)})
+	}
+	x := secondsAxis()
+	x.Title = "latency"
+	return chart.Plot{Kind: "histogram", Title: "Requests by latency", X: x, Y: rateAxis(""), Series: []chart.Series{s}}
+}
+
+func timelinePlots(l *result.Load) []chart.Plot {
+	x, unit := rateAxis("seconds"), 1.0
+	if l.Seconds > 300 {
+		x, unit = rateAxis("minutes"), 60
+	}
+	over := func(name, color string, value func(result.Moment) float64) chart.Series {
+		s := chart.Series{Name: name, Color: color}
+		for _, m := range l.Timeline {
+			// A run ends a moment after its round duration, which must not cost a tick.
+			s.Points = append(s.Points, chart.Point{X: min(m.At, cmp.Or(wholeDuration(l), m.At)) / unit, Y: value(m)})
+		}
+		return s
+	}
+	rates := []chart.Series{over("ok", "c1", func(m result.Moment) float64 { return m.Rate })}
+	if l.Requests.Failed > 0 {
+		rates = append(rates, over("failed", string(bad), func(m result.Moment) float64 { return m.Failed }))
+	}
+	plots := []chart.Plot{
+		{Kind: "rate", Title: "Requests a second, over time", X: x, Y: rateAxis(""), Series: rates},
+		{Kind: "latency", Title: "Latency over time", X: x, Y: secondsAxis(), Series: []chart.Series{
+			over("p50", "c1", func(m result.Moment) float64 { return orNaN(m.P50) }),
+			over("p99", "c2", func(m result.Moment) float64 { return orNaN(m.P99) }),
+		}},
+	}
+	if l.BodyBytes > 0 {
+		y := chart.Axis{FromZero: true, Format: func(v float64) string { return roundValue(Bytes(v)) }}
+		plots = append(plots, chart.Plot{Kind: "bytes", Title: "Body bytes a second, over time", X: x, Y: y, Series: []chart.Series{
+			over("bodies", "c1", func(m result.Moment) float64 { return m.Bytes }),
+		}})
+	}
+	return plots
+}
+
+// wholeDuration is the duration asked for, if the run ended within 1% of it.
+func wholeDuration(l *result.Load) float64 {
+	if l.Seconds > l.Asked.Seconds*1.01 {
+		return 0
+	}
+	return l.Asked.Seconds
+}
+
+func searchPlots(search *result.Search) []chart.Plot {
+	steps := slices.SortedFunc(slices.Values(search.Steps), func(a, b result.Step) int { return cmp.Compare(a.Asked, b.Asked) })
+	against := func(name, color string, style chart.Style, value func(result.Step) float64) chart.Series {
+		s := chart.Series{Name: name, Color: color, Style: style}
+		for _, step := range steps {
+			s.Points = append(s.Points, chart.Point{X: step.Asked, Y: value(step)})
+		}
+		return s
+	}
+	tripped := func(value func(result.Step) float64) chart.Series {
+		return against("a check failed", string(bad), chart.Dots, func(s result.Step) float64 {
+			if s.Passed {
+				return math.NaN()
+			}
+			return value(s)
+		})
+	}
+	p99 := func(s result.Step) float64 { return orNaN(s.Latency.P99) }
+	rate := func(s result.Step) float64 { return s.Rate }
+	x := rateAxis("requests a second, asked")
+	return []chart.Plot{
+		{Kind: "find-max", Title: "Latency as the rate rises", X: x, Y: secondsAxis(), Series: []chart.Series{
+			against("p50", "c1", chart.LineAndDots, func(s result.Step) float64 { return orNaN(s.Latency.P50) }),
+			against("p99", "c2", chart.LineAndDots, p99), tripped(p99),
+		}},
+		{Kind: "find-max", Title: "Successful requests a second", X: x, Y: rateAxis(""), Series: []chart.Series{
+			against("ok", "c1", chart.LineAndDots, rate), tripped(rate),
+		}},
+	}
+}
