@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/report"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
@@ -55,7 +56,7 @@ func Main(args []string) int {
 		fmt.Fprintf(os.Stderr, "twinlap: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return int(exitUsage)
 	}
-	fmt.Fprintf(os.Stderr, "twinlap: %v\n", err)
+	fmt.Fprintf(os.Stderr, "twinlap: %s\n", report.Lines(err.Error()))
 	if usage.Is(err) {
 		return int(exitUsage)
 	}

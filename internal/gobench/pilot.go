@@ -71,7 +71,7 @@ func fly(s *session, startup time.Duration) (pilot, error) {
 	p.length = length(one, last, p.sized)
 	if seen[2]*2 > seen.looks() {
 		// Parallel work ends with cores idle for about half an iteration.
-		p.length = max(p.length, min(longRun, time.Duration(amortised/4*float64(last.cpu)/float64(last.n))))
+		p.length = max(p.length, min(longRun, time.Duration(amortised/8*float64(last.cpu)/float64(last.n))))
 	}
 	for last.span < p.length/4 && last.n < maxN || p.length > shortRun && fixedCost(one, last) > last.span/4 && last.span < p.length {
 		n := min(max(int(float64(last.n)*float64(p.length)/float64(last.span)), 2*last.n), 100*last.n, maxN)

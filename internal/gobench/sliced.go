@@ -69,6 +69,7 @@ func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.R
 	if cpus := proc.CPUs(); s.mode == Pinned {
 		core := rng.IntN(len(cpus))
 		for _, l := range lanes {
+			l.slicer.cpus = 1
 			if err := l.session.Pin(cpus[core : core+1]); err != nil {
 				return nil, l.blame(err)
 			}

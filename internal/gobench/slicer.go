@@ -13,6 +13,8 @@ type slicer struct {
 	n int
 	// expected is the span of the call, by which progress is judged.
 	expected time.Duration
+	// cpus is how many the process may use.
+	cpus int
 	// result is nil until the call has ended.
 	result *timing
 
@@ -32,7 +34,7 @@ func (s *session) slice(c call, expected time.Duration) (*slicer, error) {
 	if err != nil {
 		return nil, err
 	}
-	sl := &slicer{session: s, n: c.n, expected: max(expected, 1), result: t}
+	sl := &slicer{session: s, n: c.n, expected: max(expected, 1), cpus: runtime.NumCPU(), result: t}
 	if t == nil {
 		sl.freeze()
 		s.order("go")
@@ -60,8 +62,7 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 	s.freeze()
 
 	wall, cpu := s.frozen.At.Sub(start), s.cpu-cpuBefore
-	ran, queued := s.frozen.Since(before, d/10)
-	s.stolen = wall - undisturbed(wall, cpu, ran, queued, runtime.NumCPU())
+	s.stolen = wall - undisturbed(wall, cpu, s.frozen.Since(before), s.cpus)
 	s.slices++
 	// The threads are not all seen at one instant, so the CPU time must agree.
 	if !s.frozen.Busy() && cpu < wall*9/10 {
@@ -81,11 +82,19 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 func (s *slicer) progress() float64 { return float64(s.ran) / float64(s.expected) }
 
 // undisturbed is how long a slice's work would have taken with the machine to
-// itself. Its threads would not have queued for a CPU, but could not have used
-// more than all of them; and work that never waits always has a thread running.
-func undisturbed(wall, cpu, ran, queued time.Duration, cpus int) time.Duration {
-	if ran > 0 {
-		wall = min(wall, max(time.Duration(float64(wall)*float64(ran)/float64(ran+queued)), cpu/time.Duration(cpus)))
+// itself, where no thread has to queue for a CPU.
+func undisturbed(wall, cpu time.Duration, threads []proc.ThreadTime, cpus int) time.Duration {
+	var ran, wanted, busiest time.Duration
+	for _, t := range threads {
+		// The others merely woke to be thawed and frozen, and held nobody up.
+		if t.Ran*10 >= min(wall, cpu) {
+			ran, wanted, busiest = ran+t.Ran, wanted+max(t.Ran, min(t.Ran+t.Queued, wall)), max(busiest, t.Ran)
+		}
 	}
-	return min(wall, cpu)
+	if ran > 0 {
+		wall = time.Duration(float64(wall) * float64(ran) / float64(wanted))
+	}
+	// Work that never waits always has one thread running, and cannot have more
+	// than one on each CPU.
+	return min(max(wall, busiest, cpu/time.Duration(cpus)), cpu)
 }

@@ -18,7 +18,7 @@ const CanFreeze = true
 // or the command has exited.
 func (p *Process) Freeze() Frozen {
 	threads := p.threads()
-	f := Frozen{running: p.runnable(threads), threads: make(map[int]threadTime, len(threads))}
+	f := Frozen{running: p.runnable(threads), threads: make(map[int]ThreadTime, len(threads))}
 	// A signal to the process goes to its first thread, which may have to wait
 	// milliseconds for a CPU while the others run on. One that runs stops them at once.
 	signalled := false
@@ -36,8 +36,8 @@ func (p *Process) Freeze() Frozen {
 
 	var buf [64]byte
 	for _, id := range threads {
-		var t threadTime
-		if _, err := fmt.Sscan(string(p.readThread(id, "schedstat", buf[:])), &t.ran, &t.queued); err == nil {
+		var t ThreadTime
+		if _, err := fmt.Sscan(string(p.readThread(id, "schedstat", buf[:])), &t.Ran, &t.Queued); err == nil {
 			f.threads[id] = t
 		}
 	}
