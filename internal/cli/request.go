@@ -50,7 +50,6 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&p.TLS.ServerName, "sni", "", "the `NAME` to ask for and verify in TLS (default: the URL's host)")
 	flags.StringVar(&p.ExpectStatus, "expect-status", "2xx,3xx", "the `CODES` that count as ok, such as 200,404 or 2xx")
 	flags.StringVar(&p.ExpectBody, "expect-body", "", "a body must match this `REGEX` to count as ok")
-	cmd.MarkFlagsMutuallyExclusive("body", "body-file")
 }
 
 // plan reads the files that the flags name. Its targets are those of --targets,
@@ -73,6 +72,9 @@ func (f *requestFlags) plan(cmd *cobra.Command) (load.Plan, error) {
 			return p, err
 		}
 		p.Headers = append(p.Headers, h)
+	}
+	if f.body != "" && f.bodyFile != "" {
+		return p, usage.Errorf("give --body or --body-file, not both")
 	}
 	if f.key != "" && f.cert == "" {
 		return p, usage.Errorf("--key needs --cert")
@@ -129,8 +131,14 @@ func (f *requestFlags) readTargets(cmd *cobra.Command) ([]load.Target, error) {
 // secondsValue is a flag for a positive duration, in which a bare number is seconds.
 type secondsValue time.Duration
 
-func (v *secondsValue) Type() string   { return "duration" }
-func (v *secondsValue) String() string { return time.Duration(*v).String() }
+func (v *secondsValue) Type() string { return "duration" }
+
+func (v *secondsValue) String() string {
+	if *v == 0 {
+		return "0" // which --help takes to mean that there is no default
+	}
+	return time.Duration(*v).String()
+}
 
 func (v *secondsValue) Set(text string) error {
 	if _, err := strconv.ParseFloat(text, 64); err == nil {

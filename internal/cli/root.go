@@ -72,6 +72,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newLoadCommand(),
 		newReportCommand(),
 		newBench(),
 		newHTTP(),

@@ -1,0 +1,245 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/twinlap/twinlap/internal/load/targets"
+	"github.com/twinlap/twinlap/internal/redact"
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+const (
+	// maxInFlight bounds connections × pipeline, and with it memory.
+	maxInFlight = 1 << 20
+	// maxGroups is how many targets get results of their own.
+	maxGroups = 100
+)
+
+// program is a Plan that has been checked and made ready to send.
+type program struct {
+	Plan
+	origins  []*origin
+	okStatus [1000]bool
+	okBody   *regexp.Regexp
+}
+
+// origin is one server and the targets that go to it. Workers share it.
+type origin struct {
+	address     string
+	addrs       []net.Addr
+	tls         *tls.Config
+	connections int
+
+	// requests stand at these positions in the plan's list of all targets.
+	requests  []*request
+	positions []int64
+	all       int64
+
+	// next is the origin's next request to be sent, and limit the first that
+	// may not be. Workers draw on them, so that turns and counters have no gaps.
+	next  atomic.Int64
+	limit int64
+}
+
+// number converts the origin's own request number into the generator's.
+func (o *origin) number(own int64) int64 {
+	if o.all == 1 {
+		return own
+	}
+	n := int64(len(o.requests))
+	return own/n*o.all + o.positions[own%n]
+}
+
+// share is how many of the generator's first n requests go to this origin.
+func (o *origin) share(n int64) int64 {
+	rest, _ := slices.BinarySearch(o.positions, n%o.all)
+	return n/o.all*int64(len(o.requests)) + int64(rest)
+}
+
+// Check reports what is wrong with the plan, without touching the network.
+func (p Plan) Check() error {
+	_, err := p.program(false)
+	return err
+}
+
+func (p Plan) program(logged bool) (*program, error) {
+	prog := &program{Plan: p.withDefaults()}
+	if err := cmp.Or(prog.checkLimits(), prog.compileExpectations()); err != nil {
+		return nil, err
+	}
+	config, err := p.TLS.config(p.HTTP2)
+	if err != nil {
+		return nil, err
+	}
+	_, groups := p.groups()
+	byKey := map[string]*origin{}
+	for i, t := range p.Targets {
+		u, err := targets.ParseURL(t.URL)
+		if err != nil {
+			return nil, err
+		}
+		r, err := prog.compile(t, u)
+		if err != nil {
+			return nil, err
+		}
+		if r.group = groups[i]; logged {
+			r.logSuffix = logSuffix(t)
+		}
+		key := strconv.FormatBool(u.TLS) + u.Address
+		if byKey[key] == nil {
+			byKey[key] = newOrigin(u, config, len(p.Targets))
+			prog.origins = append(prog.origins, byKey[key])
+		}
+		o := byKey[key]
+		o.requests, o.positions = append(o.requests, r), append(o.positions, int64(i))
+	}
+	return prog, prog.shareConnections()
+}
+
+func newOrigin(u targets.URL, config *tls.Config, all int) *origin {
+	o := &origin{address: u.Address, all: int64(all)}
+	if u.TLS {
+		host, _, _ := net.SplitHostPort(u.Address)
+		o.tls = config.Clone()
+		o.tls.ServerName = cmp.Or(config.ServerName, host)
+	}
+	return o
+}
+
+func (p *program) checkLimits() error {
+	switch {
+	case len(p.Targets) == 0:
+		return usage.Errorf("there is no target to load")
+	case p.Connections < 1 || p.Pipeline < 1 || p.Timeout < 0 || p.Duration < 0 || p.Requests < 0 ||
+		min(p.Rate.From, p.Rate.To) < 0 || p.Part.Index < 0 || p.Part.Index >= max(p.Part.Of, 1):
+		return usage.Errorf("connections, pipeline, times, counts and rates must be positive")
+	case p.Connections > maxInFlight/p.Pipeline:
+		return usage.Errorf("connections × pipeline is over the limit of %d requests in flight: lower one of them", maxInFlight)
+	case p.Duration > 0 && p.schedule().total == 0:
+		return usage.Errorf("at %g a second no request is due within %v: raise --rate or --duration", p.Rate.Mean(), p.Duration)
+	}
+	return nil
+}
+
+// shareConnections gives each origin one, and the rest in proportion to its targets.
+func (p *program) shareConnections() error {
+	spare := p.Connections - len(p.origins)
+	if spare < 0 {
+		return usage.Errorf("the targets name %d servers, and each needs a connection: use -c %[1]d or more", len(p.origins))
+	}
+	seen, given := 0, 0
+	for _, o := range p.origins {
+		seen += len(o.requests)
+		extra := spare*seen/len(p.Targets) - given
+		o.connections, given = 1+extra, given+extra
+	}
+	return nil
+}
+
+func (p *program) compileExpectations() (err error) {
+	for item := range strings.SplitSeq(strings.ToLower(p.ExpectStatus), ",") {
+		first, last, isRange := strings.Cut(strings.TrimSpace(item), "-")
+		if !isRange {
+			last = first
+		}
+		from, _ := strconv.Atoi(strings.Replace(first, "xx", "00", 1))
+		to, _ := strconv.Atoi(strings.Replace(last, "xx", "99", 1))
+		if from < 100 || to < from || to >= len(p.okStatus) {
+			return usage.Errorf("--expect-status: %q is not a status: write a list such as 200,3xx,401-404", item)
+		}
+		for status := from; status <= to; status++ {
+			p.okStatus[status] = true
+		}
+	}
+	if p.ExpectBody != "" {
+		if p.okBody, err = regexp.Compile(p.ExpectBody); err != nil {
+			return usage.Errorf("--expect-body: %w", err)
+		}
+	}
+	return nil
+}
+
+// groups names the targets that get results of their own, and gives each
+// target's index among them. With only one name, there are no groups.
+func (p Plan) groups() (names []string, index []int) {
+	index = make([]int, len(p.Targets))
+	seen := map[string]int{}
+	for i, t := range p.Targets {
+		key := t.Method + " " + t.URL
+		group, ok := seen[key]
+		if !ok {
+			if group = len(seen); group < maxGroups {
+				seen[key], names = group, append(names, targetName(t))
+			} else if len(names) == maxGroups {
+				names = append(names, "all other targets")
+			}
+		}
+		index[i] = group
+	}
+	if len(names) == 1 {
+		return nil, slices.Repeat([]int{-1}, len(index))
+	}
+	return names, index
+}
+
+func targetName(t Target) string { return cmp.Or(t.Method, "GET") + " " + redact.URL(t.URL) }
+
+func (t TLS) config(http2 bool) (*tls.Config, error) {
+	config := &tls.Config{
+		InsecureSkipVerify:          t.Insecure, //nolint:gosec // only with --insecure
+		ServerName:                  t.ServerName,
+		DynamicRecordSizingDisabled: true, // small first records would cost a write each
+	}
+	if host, _, err := net.SplitHostPort(t.ServerName); err == nil {
+		config.ServerName = host
+	}
+	if http2 {
+		config.NextProtos = []string{"h2"}
+	}
+	if t.CA != nil {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(t.CA) {
+			return nil, usage.Errorf("--cacert holds no certificate: give a PEM file")
+		}
+	}
+	if t.Cert != nil {
+		pair, err := tls.X509KeyPair(t.Cert, t.Key)
+		if err != nil {
+			return nil, usage.Errorf("--cert and --key must be a matching pair of PEM files: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// resolve looks up each origin once, so that no request waits for DNS.
+func (p *program) resolve(ctx context.Context, lookup func(context.Context, string) ([]net.IPAddr, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, max(p.Timeout, DefaultTimeout))
+	defer cancel()
+	for _, o := range p.origins {
+		if p.UnixSocket != "" {
+			o.addrs = []net.Addr{&net.UnixAddr{Net: "unix", Name: p.UnixSocket}}
+			continue
+		}
+		host, portText, _ := net.SplitHostPort(o.address)
+		port, _ := strconv.Atoi(portText)
+		ips, err := lookup(ctx, host)
+		if err != nil {
+			return fmt.Errorf("%w: check the host in the URL", err)
+		}
+		for _, ip := range ips {
+			o.addrs = append(o.addrs, &net.TCPAddr{IP: ip.IP, Zone: ip.Zone, Port: port})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,245 @@
+package load
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/load/transport"
+)
+
+// maxChecked is how much of a body --expect-body sees. It bounds memory.
+const maxChecked = 1 << 20
+
+// flight is a request that has been sent and has not yet ended.
+type flight struct {
+	request   *request
+	due, sent int64
+	counter   int64
+	bodyBytes int64
+	body      []byte // kept only for --expect-body
+	log       logEntry
+	stream    uint32
+	// started: some of its response has arrived. expired: it has been counted
+	// as timed out, and only holds its place in a pipeline.
+	started, expired bool
+}
+
+// protocol speaks one version of HTTP over a conn's current socket.
+type protocol interface {
+	// write sends what it can of the conn's unwritten flights.
+	write()
+	receive(data []byte)
+	// closed is told of the socket's end, which may complete a response.
+	closed(err error)
+	// cancel reports whether the socket is still of use after giving up on f.
+	cancel(f *flight) bool
+}
+
+// conn is one of the plan's connections. It outlives its sockets: when one
+// ends, the next request dials another.
+type conn struct {
+	w    *worker
+	lane *lane
+
+	socket transport.Conn
+	proto  protocol // set while the socket is connected
+	// flights are in the order sent. The first written of them are on the socket.
+	flights []flight
+	store   []flight // backs flights
+	written int
+
+	queued   bool  // it is in lane.free
+	freeAt   int64 // since when it has had room
+	retiring bool  // it takes no more requests, and closes when its own have ended
+	answered bool  // the socket has carried a response
+	openedAt int64 // when its latest socket connected; zero if none has
+	// addr indexes the origin's addresses, of which refusals have just failed.
+	addr, refusals int
+}
+
+func (c *conn) room() int {
+	if c.retiring {
+		return 0
+	}
+	return c.w.program.Pipeline - len(c.flights)
+}
+
+func (c *conn) add() *flight {
+	if len(c.flights) == cap(c.flights) {
+		if len(c.store) < 2*len(c.flights)+1 {
+			c.store = make([]flight, 2*len(c.flights)+1)
+		}
+		c.flights = c.store[:copy(c.store, c.flights)]
+	}
+	c.flights = c.flights[:len(c.flights)+1]
+	return &c.flights[len(c.flights)-1]
+}
+
+func (c *conn) remove(i int) {
+	if i < c.written {
+		c.written--
+	}
+	if i == 0 {
+		c.flights = c.flights[1:]
+	} else {
+		c.flights = slices.Delete(c.flights, i, i+1)
+	}
+}
+
+// send puts unwritten flights on the socket, dialling one if need be.
+func (c *conn) send() {
+	switch {
+	case c.proto != nil:
+		c.proto.write()
+	case c.socket == nil && len(c.flights) > 0:
+		c.dial()
+	}
+}
+
+func (c *conn) dial() {
+	o := c.lane.origin
+	addr := o.addrs[c.addr%len(o.addrs)]
+	if o.tls != nil {
+		c.socket = c.w.tls.Dial(addr, o.tls, c)
+	} else {
+		c.socket = c.w.loop.Dial(addr, c)
+	}
+}
+
+// Writable implements transport.Handler.
+func (c *conn) Writable() {
+	if c.proto == nil {
+		if c.openedAt != 0 {
+			c.w.tally.Reconnects++
+		}
+		c.openedAt, c.refusals, c.lane.goodAddr = c.w.clock(), 0, c.addr
+		if c.w.program.HTTP2 {
+			c.proto = newHTTP2(c)
+		} else {
+			c.proto = newHTTP1(c)
+		}
+	}
+	c.settle()
+}
+
+// Received implements transport.Handler.
+func (c *conn) Received(data []byte) {
+	c.w.clock()
+	if c.proto.receive(data); c.proto == nil {
+		c.settle()
+	}
+}
+
+// Closed implements transport.Handler.
+func (c *conn) Closed(err error) {
+	c.w.clock()
+	if c.proto != nil {
+		c.proto.closed(err)
+	} else if addrs := len(c.lane.origin.addrs); addrs > 1 && !errors.Is(err, transport.ErrHandshake) {
+		c.addr++
+		if c.refusals++; c.refusals < addrs {
+			c.dial()
+			return
+		}
+		c.refusals = 0
+	}
+	c.lose(err)
+	c.settle()
+}
+
+// settle follows every change: it ends a socket that has done its work, and
+// takes on and sends more requests.
+func (c *conn) settle() {
+	if c.retiring && !slices.ContainsFunc(c.flights[:c.written], func(f flight) bool { return !f.expired }) {
+		c.flights = c.flights[c.written:]
+		c.hangUp()
+	}
+	if !c.queued && c.room() > 0 {
+		c.lane.offer(c)
+		c.lane.pump()
+	}
+	c.send()
+}
+
+func (c *conn) hangUp() {
+	if c.socket != nil {
+		c.socket.Close()
+	}
+	c.socket, c.proto, c.written, c.retiring, c.answered = nil, nil, 0, false, false
+}
+
+// lose ends the socket. Requests that can safely go again stay for the next
+// one, and the rest fail with err. None stays unless this socket had proved
+// good, so that a broken server cannot keep a request going round.
+func (c *conn) lose(err error) {
+	// A socket that sat unused this long may have met the server's idle limit.
+	const idle = int64(time.Second)
+	reused := c.answered || c.proto != nil && len(c.flights) > 0 && c.flights[0].sent-c.openedAt > idle
+	kept := c.flights[:0]
+	for i := range c.flights {
+		switch f := &c.flights[i]; {
+		case f.expired:
+		case reused && i >= c.written:
+			kept = append(kept, *f)
+		case reused && f.request.idempotent && !f.started && closedByServer(err):
+			c.w.tally.Retries++
+			kept = append(kept, *f)
+		default:
+			c.w.fail(f, err)
+		}
+	}
+	c.flights = kept
+	c.hangUp()
+}
+
+// receiveBody counts a piece of f's response.
+func (c *conn) receiveBody(f *flight, data []byte) {
+	f.bodyBytes += int64(len(data))
+	if c.w.program.okBody != nil && len(f.body) < maxChecked {
+		if f.body == nil {
+			f.body = c.w.spareBody()
+		}
+		f.body = append(f.body, data[:min(len(data), maxChecked-len(f.body))]...)
+	}
+}
+
+// complete ends flight i with a whole response.
+func (c *conn) complete(i, status int) {
+	f := &c.flights[i]
+	if !f.expired {
+		c.w.answer(f, status)
+	}
+	c.answered = true
+	c.retiring = c.retiring || f.request.closes
+	c.remove(i)
+}
+
+// expire fails the flights that were sent at or before cutoff, and returns when
+// the oldest of the others was. Those behind one in a pipeline keep their own time.
+func (c *conn) expire(cutoff int64) (oldest int64) {
+	oldest = never
+	changed := false
+	for i := len(c.flights) - 1; i >= 0; i-- {
+		switch f := &c.flights[i]; {
+		case f.expired:
+		case f.sent > cutoff:
+			oldest = min(oldest, f.sent)
+		default:
+			c.w.fail(f, errTimeout)
+			if changed = true; i >= c.written || c.proto.cancel(f) {
+				c.remove(i)
+			} else {
+				f.expired, c.retiring = true, true
+			}
+		}
+	}
+	if changed {
+		if c.written == 0 && !c.answered { // it never got going: try afresh, elsewhere
+			c.addr++
+			c.hangUp()
+		}
+		c.settle()
+	}
+	return oldest
+}

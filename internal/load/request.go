@@ -1,0 +1,189 @@
+package load
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/load/targets"
+	"github.com/twinlap/twinlap/internal/load/template"
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// inlineBody is the largest body that is copied behind its header, to leave in
+// one write. Larger ones are sent from where they lie, as the socket takes them.
+const inlineBody = 16 << 10
+
+// request is a Target made ready to send. Workers share it and never change it.
+type request struct {
+	// wire is the HTTP/1.1 request, when it is the same every time. It
+	// includes the body unless that is over inlineBody.
+	wire []byte
+	// head is the HTTP/1.1 header up to Content-Length; fields is HTTP/2's.
+	head   template.Template
+	fields []field
+	// body is fixed, unless bodyTemplate is set.
+	body         []byte
+	bodyTemplate *template.Template
+	sized        bool // it has a Content-Length
+
+	isHEAD, idempotent bool
+	closes             bool // its connection is not to be used again
+	group              int  // index in Tally.Targets, or -1
+	logSuffix          []byte
+}
+
+type field struct {
+	name  string
+	value template.Template
+}
+
+func (p *Plan) parseTemplate(text string) (template.Template, error) {
+	if p.Templates {
+		return template.Parse(text)
+	}
+	return template.Literal(text), nil
+}
+
+func (p *Plan) compile(t Target, u targets.URL) (*request, error) {
+	method := cmp.Or(t.Method, "GET")
+	if err := cmp.Or(targets.CheckMethod(method), targets.CheckPath(u.Path)); err != nil {
+		return nil, err
+	}
+	if !p.Templates && strings.Contains(u.Path, " ") {
+		return nil, usage.Errorf("a URL holds a space: write it as %%20, or add --template")
+	}
+	r := &request{
+		body:       t.Body,
+		sized:      len(t.Body) > 0 || slices.Contains([]string{"POST", "PUT", "PATCH"}, method),
+		isHEAD:     method == "HEAD",
+		idempotent: slices.Contains([]string{"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"}, method),
+	}
+	if p.Templates {
+		body, err := template.Parse(string(t.Body))
+		if err != nil {
+			return nil, err
+		}
+		if _, fixed := body.Fixed(); !fixed {
+			r.bodyTemplate = &body
+		}
+	}
+	headers, err := p.headers(t, u, r)
+	if err != nil {
+		return nil, err
+	}
+	if p.HTTP2 {
+		return r, p.compileHTTP2(r, method, u, headers)
+	}
+	return r, p.compileHTTP1(r, method, u, headers)
+}
+
+// headers lists what a request carries apart from Content-Length, Host first.
+func (p *Plan) headers(t Target, u targets.URL, r *request) ([]Header, error) {
+	list := []Header{{Name: "Host", Value: u.Host}}
+	for _, h := range slices.Concat(t.Headers, p.Headers) {
+		if err := h.Check(); err != nil {
+			return nil, err
+		}
+		switch strings.ToLower(h.Name) {
+		case "host":
+			list[0] = h
+			continue
+		case "content-length":
+			if r.bodyTemplate == nil && h.Value != strconv.Itoa(len(t.Body)) {
+				return nil, usage.Errorf("Content-Length does not match the body's %d bytes: leave it out, and twinlap sets it", len(t.Body))
+			}
+			r.sized = true
+			continue
+		case "transfer-encoding":
+			return nil, usage.Errorf("request bodies are sent with a Content-Length: leave out Transfer-Encoding")
+		case "connection":
+			r.closes = r.closes || strings.Contains(strings.ToLower(h.Value), "close")
+		}
+		list = append(list, h)
+	}
+	addDefault := func(name, value string) {
+		if !slices.ContainsFunc(list, func(h Header) bool { return strings.EqualFold(h.Name, name) }) {
+			list = append(list, Header{Name: name, Value: value})
+		}
+	}
+	addDefault("User-Agent", "twinlap")
+	if u.User != nil {
+		password, _ := u.User.Password()
+		addDefault("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password)))
+	}
+	if p.NoKeepAlive {
+		r.closes = true
+		addDefault("Connection", "close")
+	}
+	if r.closes && p.Pipeline > 1 {
+		return nil, usage.Errorf("--pipeline needs connections that stay open: leave out --no-keepalive or 'Connection: close'")
+	}
+	return list, nil
+}
+
+func (p *Plan) compileHTTP1(r *request, method string, u targets.URL, headers []Header) (err error) {
+	var text strings.Builder
+	text.WriteString(method + " " + u.Path + " HTTP/1.1\r\n")
+	for _, h := range headers {
+		text.WriteString(h.Name + ": " + h.Value + "\r\n")
+	}
+	if r.head, err = p.parseTemplate(text.String()); err != nil {
+		return err
+	}
+	if _, fixed := r.head.Fixed(); fixed && r.bodyTemplate == nil {
+		r.wire, r.head = r.appendHTTP1(nil, r.body, 0), template.Template{}
+	}
+	return nil
+}
+
+// appendHTTP1 adds the header, and the body if it is small.
+func (r *request) appendHTTP1(dst, body []byte, counter int64) []byte {
+	if r.wire != nil {
+		return append(dst, r.wire...)
+	}
+	dst = r.head.Append(dst, counter)
+	if r.sized {
+		dst = append(dst, "Content-Length: "...)
+		dst = append(strconv.AppendInt(dst, int64(len(body)), 10), "\r\n"...)
+	}
+	dst = append(dst, "\r\n"...)
+	if len(body) <= inlineBody {
+		dst = append(dst, body...)
+	}
+	return dst
+}
+
+func (p *Plan) compileHTTP2(r *request, method string, u targets.URL, headers []Header) error {
+	scheme := "http"
+	if u.TLS {
+		scheme = "https"
+	}
+	pseudo := []Header{
+		{Name: ":method", Value: method}, {Name: ":scheme", Value: scheme},
+		{Name: ":authority", Value: headers[0].Value}, {Name: ":path", Value: u.Path},
+	}
+	for _, h := range append(pseudo, headers[1:]...) {
+		name := strings.ToLower(h.Name)
+		if slices.Contains([]string{"connection", "keep-alive", "proxy-connection", "upgrade"}, name) {
+			continue // HTTP/2 forbids them
+		}
+		value, err := p.parseTemplate(h.Value)
+		if err != nil {
+			return err
+		}
+		r.fields = append(r.fields, field{name, value})
+	}
+	return nil
+}
+
+// bodyFor returns the body to send. A templated one is built in *scratch.
+func (r *request) bodyFor(counter int64, scratch *[]byte) []byte {
+	if r.bodyTemplate == nil {
+		return r.body
+	}
+	*scratch = r.bodyTemplate.Append((*scratch)[:0], counter)
+	return *scratch
+}

@@ -1,0 +1,117 @@
+package transport
+
+import (
+	"encoding/binary"
+	"errors"
+	"net"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// readSize takes a large response in few calls, and still fits a core's cache.
+const readSize = 256 << 10
+
+// epollLoop is edge-triggered: a request costs one sendto, one recvfrom and a
+// share of one epoll_wait, and nothing is ever registered twice.
+type epollLoop struct {
+	epoll, timer, waker int
+	armed               int64     // the deadline to which timer is set, or 0
+	sockets             []*socket // by descriptor
+	ready, spare        []*socket
+	events              [maxEvents]unix.EpollEvent
+	buf                 []byte
+}
+
+// New returns the fastest Loop that this system has.
+func New() (Loop, error) {
+	l := &epollLoop{buf: make([]byte, readSize)}
+	var errs [3]error
+	l.epoll, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	// A timerfd has no slack, where epoll's own time-out is up to 1 ms late.
+	l.timer, errs[1] = unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_NONBLOCK|unix.TFD_CLOEXEC)
+	l.waker, errs[2] = unix.Eventfd(0, unix.EFD_NONBLOCK|unix.EFD_CLOEXEC)
+	err := errors.Join(errs[:]...)
+	if err == nil {
+		// Each expiry and each write is a new edge, so neither is ever read.
+		err = errors.Join(l.watch(l.timer, unix.EPOLLIN), l.watch(l.waker, unix.EPOLLIN))
+	}
+	if err != nil {
+		l.Close()
+		return nil, os.NewSyscallError("epoll", err)
+	}
+	return l, nil
+}
+
+func (l *epollLoop) watch(fd int, events uint32) error {
+	return unix.EpollCtl(l.epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: events | unix.EPOLLET, Fd: int32(fd)})
+}
+
+func (l *epollLoop) Dial(addr net.Addr, h Handler) Conn {
+	s := &socket{loop: l, handler: h, addr: addr, fd: -1}
+	if s.dialErr = s.connect(); s.dialErr != nil {
+		l.enqueue(s, unix.EPOLLERR)
+	}
+	return s
+}
+
+func (l *epollLoop) enqueue(s *socket, events uint32) {
+	if s.events == 0 {
+		l.ready = append(l.ready, s)
+	}
+	s.events |= events
+}
+
+func (l *epollLoop) Wait(deadline int64) {
+	timeout := -1
+	if len(l.ready) > 0 || deadline <= 0 || deadline != l.armed && !l.arm(deadline) {
+		timeout = 0
+	}
+	// The only possible error is a signal, after which the caller comes back.
+	n, _ := unix.EpollWait(l.epoll, l.events[:], timeout)
+	// Sockets are looked up now: a handler may close one and reuse its descriptor.
+	for _, event := range l.events[:max(n, 0)] {
+		switch fd := int(event.Fd); fd {
+		case l.timer:
+			l.armed = 0
+		case l.waker:
+		default:
+			l.enqueue(l.sockets[fd], event.Events)
+		}
+	}
+}
+
+// arm sets the timer, and reports whether the deadline is still to come.
+func (l *epollLoop) arm(deadline int64) bool {
+	left := deadline - Now()
+	if left <= 0 || unix.TimerfdSettime(l.timer, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(left)}, nil) != nil {
+		return false
+	}
+	l.armed = deadline
+	return true
+}
+
+func (l *epollLoop) Dispatch() {
+	batch := l.ready
+	l.ready = l.spare[:0]
+	for _, s := range batch {
+		events := s.events
+		s.events = 0
+		if !s.closed {
+			s.handle(events)
+		}
+	}
+	l.spare = batch
+}
+
+func (l *epollLoop) Wake() {
+	_, _ = unix.Write(l.waker, binary.NativeEndian.AppendUint64(nil, 1)) // fails only after 2^64 calls
+}
+
+func (l *epollLoop) Close() {
+	for _, fd := range []int{l.epoll, l.timer, l.waker} {
+		if fd >= 0 {
+			_ = unix.Close(fd)
+		}
+	}
+}

@@ -1,0 +1,236 @@
+package load
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/load/http1"
+	"github.com/twinlap/twinlap/internal/load/transport"
+)
+
+// job is one run or slice. Times are on transport's clock.
+type job struct {
+	schedule
+	start int64
+	// stop is when sending ends. last is when, from start, the final request is due.
+	stop, last int64
+	// The job is the generator's requests from base, count of them. In a
+	// closed loop that only time ends, count is never.
+	base, count int64
+	// numbered is false when no request needs to know its number.
+	numbered bool
+	// ticks asks for a Snapshot every TickLength, not just one at the end.
+	ticks     bool
+	cancelled atomic.Bool
+}
+
+// worker is one event loop and its share of the connections.
+type worker struct {
+	program *program
+	index   int
+	stride  int64 // the number of workers
+	loop    transport.Loop
+	tls     transport.TLSDialer
+	lanes   []*lane
+	log     *requestLog
+
+	// Shared by its connections, which take turns.
+	out         []byte
+	memo        http1.Memo
+	spareBodies [][]byte
+	logLines    []byte
+
+	job      *job
+	now      int64 // as of the last call to clock
+	inFlight int
+	// overhang sums how long after job.stop requests ended.
+	overhang int64
+
+	// tally is part of snapshot, which has been filling since the moment since.
+	snapshot *Snapshot
+	tally    *Tally
+	since    int64
+	// A run of equal statuses is counted here, which spares a map update each.
+	status    int
+	statusRun int64
+
+	tasks chan func()
+	// Snapshots go to the collector on full, and come back on empty. A nil
+	// one ends a job.
+	full, empty chan *Snapshot
+}
+
+func (w *worker) clock() int64 {
+	w.now = transport.Now()
+	return w.now
+}
+
+func (w *worker) wait(deadline int64) {
+	before := transport.Now()
+	w.loop.Wait(deadline)
+	w.tally.Waited += time.Duration(w.clock() - before)
+	w.loop.Dispatch()
+	w.clock()
+}
+
+func (w *worker) conns(yield func(*conn) bool) {
+	for _, l := range w.lanes {
+		for _, c := range l.conns {
+			if !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// connect opens the connections before any clock runs, so that no request's
+// latency holds a handshake. One that fails is left to the first request,
+// which will count the error.
+func (w *worker) connect(cancelled *atomic.Bool) {
+	const (
+		// A lost SYN is sent again after a second, and gets a second more.
+		patience = 2 * time.Second
+		// An address that is silent this long while another answers is given up.
+		fallback = 300 * time.Millisecond
+	)
+	for c := range w.conns {
+		if !c.lane.origin.requests[0].closes {
+			c.dial()
+		}
+	}
+	start := w.clock()
+	for _, limit := range []time.Duration{fallback, patience} {
+		deadline := start + int64(min(limit, w.program.Timeout))
+		for w.dialling() && w.now < deadline && !cancelled.Load() {
+			w.wait(deadline)
+		}
+		for _, l := range w.lanes {
+			l.leaveSilentAddresses()
+		}
+	}
+}
+
+func (w *worker) dialling() bool {
+	for c := range w.conns {
+		if c.socket != nil && c.proto == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// run carries out a job, and hands over all that it counted.
+func (w *worker) run(j *job) {
+	// Hear first of connections that the server closed while nothing was sent.
+	for w.wait(0); w.now < j.start && !j.cancelled.Load(); {
+		w.wait(j.start)
+	}
+	w.job, w.since, w.overhang, w.tally.Waited = j, w.now, 0, 0
+	for _, l := range w.lanes {
+		l.begin()
+	}
+	tick, expiry := int64(never), w.now+int64(w.program.Timeout)
+	if j.ticks {
+		tick = j.start + int64(TickLength)
+	}
+	for !j.cancelled.Load() {
+		for ; w.now >= tick; tick += int64(TickLength) {
+			w.handOver()
+		}
+		if w.now >= expiry {
+			expiry = w.expire()
+		}
+		next, sending := w.pump()
+		if !sending && w.inFlight == 0 {
+			break
+		}
+		w.wait(min(next, tick, expiry))
+	}
+	w.abandon()
+	w.handOver()
+	w.full <- nil
+}
+
+// pump sends what is due, and returns when it next has to without any event.
+func (w *worker) pump() (next int64, sending bool) {
+	if len(w.lanes) > 1 && !w.job.open {
+		w.keepLanesLevel()
+	}
+	next = never
+	for _, l := range w.lanes {
+		if w.now >= w.job.stop {
+			l.end()
+		}
+		if l.pump(); !l.sending {
+			continue
+		}
+		sending = true
+		if w.job.open && l.size > 0 {
+			next = min(next, l.due)
+		}
+	}
+	if !w.job.open && w.inFlight == 0 {
+		next = 0 // a lane was held back for one that has just finished
+	}
+	return next, sending
+}
+
+// keepLanesLevel stops a closed loop from favouring the quickest server: no
+// lane gets further ahead of its turn than its connections can hold.
+func (w *worker) keepLanesLevel() {
+	round := int64(never / maxInFlight / 2)
+	for _, l := range w.lanes {
+		if l.sending {
+			round = min(round, l.taken/int64(len(l.origin.requests)))
+		}
+	}
+	for _, l := range w.lanes {
+		l.allowed = (round+1)*int64(len(l.origin.requests)) + int64(len(l.conns)*w.program.Pipeline)
+	}
+}
+
+// expire fails the requests whose time is up, and returns when to look again.
+func (w *worker) expire() int64 {
+	const often = int64(time.Millisecond) // at most: each look visits every connection
+	timeout, now := int64(w.program.Timeout), w.now
+	oldest := now
+	for c := range w.conns {
+		oldest = min(oldest, c.expire(now-timeout))
+	}
+	return max(oldest+timeout, now+often)
+}
+
+// abandon leaves what an interrupt cut short as sent, but neither ok nor failed.
+func (w *worker) abandon() {
+	for _, l := range w.lanes {
+		l.end()
+	}
+	if w.inFlight > 0 {
+		for c := range w.conns {
+			for i := range c.flights {
+				if f := &c.flights[i]; !f.expired {
+					w.logLine(f, 0, "interrupted")
+				}
+			}
+			c.flights = nil
+			c.hangUp()
+			c.settle()
+		}
+	}
+	w.inFlight = 0
+}
+
+func (w *worker) handOver() {
+	w.flushStatus()
+	w.flushLog()
+	w.tally.Worked, w.since = time.Duration(w.now-w.since), w.now
+	w.full <- w.snapshot
+	select {
+	case s := <-w.empty:
+		w.use(s)
+	default:
+		w.use(new(Snapshot))
+	}
+}
+
+func (w *worker) use(s *Snapshot) { w.snapshot, w.tally = s, &s.Tally }
