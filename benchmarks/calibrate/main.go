@@ -37,6 +37,7 @@ type experiment struct {
 func allExperiments() []experiment {
 	return slices.Concat(
 		benchExperiments(),
+		httpExperiments(),
 	)
 }
 

@@ -221,10 +221,11 @@ func (l *lane) close() {
 		return
 	}
 	grace, asked := stopGrace, time.Now()
-	if l.deaf.Load() || l.subject.interrupted() {
+	if l.deaf.Load() {
 		grace = 0
 	}
 	l.atExit = l.server.stop(grace)
+	// One that was cut short at work was not deaf.
 	if time.Since(asked) >= stopGrace && l.atExit < stopGrace/10 {
 		l.deaf.Store(true)
 	}

@@ -48,7 +48,10 @@ type method struct {
 	// withoutDrain leaves out the time in which connections stood idle at the end
 	// of a slice, waiting for the last response.
 	withoutDrain bool
-	reason       string
+	// rest is a pause after the warm-up and after the last slice, in which work
+	// that was put off gets done, as it does after any other slice.
+	rest   time.Duration
+	reason string
 }
 
 func (m *method) length() time.Duration { return m.slice * time.Duration(m.turns) }
@@ -167,7 +170,7 @@ func (s *subject) forURLs() method {
 func (s *subject) wholeRuns(reason string, least time.Duration) method {
 	m := *s.method
 	length := max(m.length(), s.roundLength(), shortestRun, least)
-	m.whole, m.reason = true, reason
+	m.whole, m.rest, m.reason = true, 0, reason
 	m.divide(length, length)
 	return m
 }
@@ -224,8 +227,8 @@ func (s *subject) forSpill(baseline, v *variant) *method {
 		return new(s.wholeRuns(reason, longRun))
 	}
 	m := *s.method
-	m.reason = reason
 	m.divide(m.length(), slice)
+	m.rest, m.reason = m.slice, reason
 	return &m
 }
 

@@ -84,7 +84,9 @@ func (s *subject) sound(ctx context.Context, lanes []*lane, rng *rand.Rand) erro
 		}
 		slice = max(slice, min(pilotLength, queueTrips*l.last.Latency.Mean()))
 	}
-	if err := s.count(ctx, lanes, slice, max(1, int(pilotLength/slice)), false, rng); err != nil {
+	var m method
+	m.divide(pilotLength, slice)
+	if err := count(ctx, lanes, &m, rng); err != nil {
 		return err
 	}
 	for i, l := range lanes {

@@ -60,28 +60,30 @@ func (s *subject) measure(ctx context.Context, lanes []*lane, rng *rand.Rand) er
 	if m.whole {
 		lanes[0].settle(ctx)
 	}
-	return s.count(ctx, lanes, m.slice, m.turns, m.whole, rng)
+	return count(ctx, lanes, m, rng)
 }
 
 // count alternates slices between two readings of the servers' counters.
-func (s *subject) count(ctx context.Context, lanes []*lane, slice time.Duration, turns int, settle bool, rng *rand.Rand) error {
+func count(ctx context.Context, lanes []*lane, m *method, rng *rand.Rand) error {
+	time.Sleep(m.rest)
 	runners, began := make([]compare.Runner, len(lanes)), make([]time.Duration, len(lanes))
 	for i, l := range lanes {
 		if err := l.begin(ctx); err != nil {
 			return err
 		}
-		runners[i], l.turns = l, turns
+		runners[i], l.turns = l, m.turns
 	}
 	time.Sleep(cpuLag)
 	for i, l := range lanes {
 		began[i] = l.server.cpu()
 	}
-	if err := compare.Alternate(ctx, runners, slice, rng); err != nil {
+	if err := compare.Alternate(ctx, runners, m.slice, rng); err != nil {
 		return err
 	}
+	time.Sleep(m.rest)
 	for i, l := range lanes {
 		l.round.outside = l.server.cpu() - began[i] - l.round.inside
-		if settle {
+		if m.whole {
 			l.round.outside += l.settle(ctx)
 		}
 	}

@@ -49,8 +49,7 @@ type subject struct {
 	place    placement
 	secrets  *secrets
 	// client fetches what is not measured.
-	client      *http.Client
-	interrupted func() bool
+	client *http.Client
 
 	budget time.Duration
 	// method is nil until the pilot has run; rounds counts those measured by it.
@@ -72,7 +71,7 @@ func newSubject(spec Spec, variants []*variant) *subject {
 
 // newClient goes where it is told: through no proxy, and after no redirect.
 func newClient(settings load.TLS) *http.Client {
-	config := &tls.Config{InsecureSkipVerify: settings.Insecure, ServerName: settings.ServerName} //nolint:gosec // the user's --insecure
+	config := &tls.Config{InsecureSkipVerify: settings.Insecure, ServerName: settings.ServerName}
 	if pool := x509.NewCertPool(); pool.AppendCertsFromPEM(settings.CA) {
 		config.RootCAs = pool
 	}
@@ -105,7 +104,7 @@ func (s *subject) Link(ctx context.Context, layout int, variants []int) (bool, e
 
 // Round implements compare.Subject.
 func (s *subject) Round(ctx context.Context, r compare.Round) ([]compare.Sample, error) {
-	s.budget, s.interrupted = r.Budget, func() bool { return ctx.Err() != nil }
+	s.budget = r.Budget
 	if s.method == nil {
 		if err := s.pilot(ctx, r); err != nil {
 			return nil, err

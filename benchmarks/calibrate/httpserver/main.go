@@ -63,7 +63,7 @@ func handle(w http.ResponseWriter, _ *http.Request) {
 	}
 	pending.Add(1)
 	time.Sleep(*wait)
-	if *pause > 0 && rand.IntN(50) == 0 { //nolint:gosec // picks a request, not a secret
+	if *pause > 0 && rand.IntN(50) == 0 {
 		time.Sleep(*pause)
 	}
 	_, _ = w.Write([]byte("done\n"))

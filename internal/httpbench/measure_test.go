@@ -1,0 +1,162 @@
+package httpbench
+
+import (
+	"expvar"
+	"net/http"
+	"net/http/httptest"
+	"net/http/pprof"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/explain"
+	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+func needCPUClock(t *testing.T) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("a child's CPU time cannot be seen here")
+	}
+}
+
+func TestCountersAndProfiles(t *testing.T) {
+	s := subjectOf(t, specOf(known, "-work=50000", "-work=50000 -extra=200000 -allocs=3"))
+	samples := mustRound(t, s)
+	wantBetween(t, "extra allocations", samples[1][result.AllocsPerOp]-samples[0][result.AllocsPerOp], 2, 4)
+	for _, unit := range units {
+		if _, ok := samples[1][unit]; !ok && (unit != result.CPUPerOp || runtime.GOOS == "linux") {
+			t.Errorf("no %s in %v", unit, samples[1])
+		}
+	}
+	if pause := samples[0][OtherPausePerOp]; pause != 0 {
+		t.Errorf("the probe's own pauses are counted: %g", pause)
+	}
+
+	profiles, err := s.Profile(t.Context(), []int{0, 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	why, err := explain.Diff(profiles[0], profiles[1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(why.CPU) == 0 || why.CPU[0].Function != "main.addedWork" {
+		t.Errorf("CPU differs most in %+v", why.CPU)
+	}
+	if len(why.Allocs) == 0 || why.Allocs[0].Function != "main.handle" {
+		t.Fatalf("allocations differ most in %+v", why.Allocs)
+	}
+	wantBetween(t, "profiled extra allocations", why.Allocs[0].Variant-why.Allocs[0].Baseline, 2.9, 3.1)
+}
+
+// Each variant does a tenth of the baseline's work at once, and the rest later.
+func TestWorkThatIsPutOffIsCharged(t *testing.T) {
+	needCPUClock(t)
+	for name, flags := range map[string]string{
+		"short timer": "-every=50ms",
+		"long timer":  "-every=1500ms",
+		"shutdown":    "-every=1h -flush",
+	} {
+		t.Run(name, func(t *testing.T) {
+			spec := specOf(known, "-work=100000", "-work=10000 -later=90000 "+flags)
+			spec.Load.Connections = 1 // so that the work put off is little enough to be done in time
+			s := subjectOf(t, spec)
+			samples := mustRound(t, s)
+			for !s.method.whole && !s.flushes && s.rounds <= verdictRound {
+				samples = mustRound(t, s)
+			}
+			wantBetween(t, "ratio of CPU per request", samples[1][result.CPUPerOp]/samples[0][result.CPUPerOp], 0.6, 2)
+		})
+	}
+}
+
+func TestSlowHandlerIsNotMeasuredInBursts(t *testing.T) {
+	t.Parallel()
+	s := subjectOf(t, specOf(unruly, "/", "/slow"))
+	sample := mustRound(t, s)[1]
+	if trips := s.method.slice / (30 * time.Millisecond); trips < waitTrips-1 {
+		t.Errorf("a slice of %v holds %d round trips", s.method.slice, trips)
+	}
+	// Little's law: eight connections that each wait for one response at a time.
+	wantBetween(t, "connections in use", s.variants[1].total.Latency.Mean().Seconds()/sample[result.SecPerOp], 7, 9)
+}
+
+func TestRarePauseShowsAtAFixedRate(t *testing.T) {
+	t.Parallel()
+	spec := specOf(known, "", "-pause=20ms")
+	spec.Load.Rate, spec.Load.Connections = load.Steady(2000), 50
+	s := subjectOf(t, spec)
+	samples := mustRound(t, s)
+	if _, ok := samples[0][result.SecPerOp]; ok || s.spec.Primary != result.P99 || s.method.slice < openSlice {
+		t.Errorf("primary %s, slices of %v, sample %v", s.spec.Primary, s.method.slice, samples[0])
+	}
+	// Ten of a thousand requests lie beyond the p99, and twenty pause on average.
+	if tail := s.variants[1].total.Latency.Quantile(0.997); tail < 19*time.Millisecond {
+		t.Errorf("the tail is at %v", tail)
+	}
+}
+
+func TestOnlyBystandersAreMeasured(t *testing.T) {
+	t.Parallel()
+	spec := specOf(unruly, "/", "/moved")
+	spec.Load.Rate, spec.Load.Connections = load.Steady(2000), 50
+	spec.Bystander, spec.BackgroundRate = []load.Target{{URL: "/"}}, 40
+	s := subjectOf(t, spec)
+	if mustRound(t, s); len(s.variants[1].total.Status) != 1 {
+		t.Errorf("statuses measured: %v", s.variants[1].total.Status)
+	}
+	spec.Variants[1].Targets[0].URL = "/broken"
+	wantFault(t, spec, 1, "beside the bystanders", "500")
+}
+
+var sink atomic.Pointer[[64]byte]
+
+// It is not parallel, since the servers' counters are those of this process.
+func TestRunningServers(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/plain", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("/wasteful", wasteful)
+	mux.Handle("/debug/vars", expvar.Handler())
+	mux.HandleFunc("/debug/pprof/", pprof.Index)
+	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
+	server := httptest.NewServer(mux)
+	defer server.Close()
+
+	spec := Spec{Load: load.Plan{Connections: 4}}
+	for _, path := range []string{"/plain", "/wasteful"} {
+		spec.Variants = append(spec.Variants, Variant{Name: path, Targets: []load.Target{{URL: server.URL + path}}, Debug: server.URL + "/debug"})
+	}
+	s := subjectOf(t, spec)
+	samples := mustRound(t, s)
+	if !s.method.whole || s.method.slice < longRun {
+		t.Errorf("method is %+v, want long runs", s.method)
+	}
+	wantBetween(t, "extra allocations", samples[1][result.AllocsPerOp]-samples[0][result.AllocsPerOp], 990, 1010)
+	wantWords(t, strings.Join(describe(s, result.Slower, 1).Warnings, "\n"), "not restarted")
+
+	profiles, err := s.Profile(t.Context(), []int{1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p := profiles[0]; len(p.CPU) == 0 || p.CPUOps == 0 || slices.Equal(p.AllocsBefore, p.AllocsAfter) {
+		t.Errorf("%d bytes of CPU profile over %g requests, %d of allocations", len(p.CPU), p.CPUOps, len(p.AllocsAfter))
+	}
+
+	spec.Slice, spec.Variants[1].Debug = 50*time.Millisecond, server.URL+"/nowhere"
+	s = subjectOf(t, spec)
+	if _, counted := mustRound(t, s)[1][result.AllocsPerOp]; counted {
+		t.Error("allocations are reported without a vars page")
+	}
+	wantWords(t, strings.Join(describe(s, result.Slower, 1).Warnings, "\n"), "/nowhere/vars answers 404")
+}
+
+func wasteful(http.ResponseWriter, *http.Request) {
+	for range 1000 {
+		sink.Store(new([64]byte))
+	}
+}

@@ -1,0 +1,194 @@
+package httpbench
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/load"
+)
+
+func TestAnswersThatAreNotFaster(t *testing.T) {
+	t.Parallel()
+	for path, words := range map[string][]string{
+		"/broken": {"answered 500", "--expect-status", "the database is gone"},
+		"/flaky":  {"requests failed", "500 (", "the database is gone"},
+		"/moved":  {"redirects", "302", "baseline answers 200"},
+		"/empty":  {"0 bytes", "--any-size"},
+	} {
+		t.Run(path[1:], func(t *testing.T) { wantFault(t, specOf(unruly, "/", path), 1, words...) })
+	}
+}
+
+func TestFailedStartQuotesTheLogWithoutCredentials(t *testing.T) {
+	t.Parallel()
+	spec := specOf(unruly, "", "-fail")
+	spec.Server.Env = []string{"DB_URL=postgres://app:opensesame@db.test/app"}
+	reason := wantFault(t, spec, 1, "exited before it was ready", "exit status 1", "cannot reach postgres://app:")
+	if strings.Contains(reason, "opensesame") || strings.Contains(reason, "hunter2") {
+		t.Errorf("a password is quoted:\n%s", reason)
+	}
+}
+
+func TestServerThatNeverListens(t *testing.T) {
+	t.Parallel()
+	for flag, words := range map[string][]string{
+		"-mute":               {"does not listen", "$PORT", "--start-timeout", "still thinking"},
+		"-listen=127.0.0.1:0": {"listens on port", "{port}"},
+	} {
+		t.Run(flag, func(t *testing.T) {
+			t.Parallel()
+			spec := specOf(unruly, flag, "")
+			spec.Server.StartTimeout = 5 * time.Second
+			wantFault(t, spec, 0, words...)
+		})
+	}
+}
+
+func TestCrashInMidRun(t *testing.T) {
+	t.Parallel()
+	wantFault(t, specOf(unruly, "", "-crash=20"), 1, "exited while in use", "panic: out of luck")
+}
+
+func TestSlowStartChattyLogAndFreshData(t *testing.T) {
+	t.Parallel()
+	data, elsewhere := t.TempDir(), filepath.Join(t.TempDir(), "state")
+	if err := os.WriteFile(elsewhere, []byte("fresh"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	// A link in the copy would let the server write to the original.
+	if err := os.Symlink(elsewhere, filepath.Join(data, "state")); err != nil {
+		t.Skip(err)
+	}
+	spec := specOf(unruly, "-data={dir} -listen=127.0.0.1:{port}", "-data=. -chatty")
+	spec.Server.Args, spec.Server.Ready, spec.Server.Data = []string{"-delay=200ms"}, "/health", data
+	s := subjectOf(t, spec)
+	mustRound(t, s)
+	for _, v := range s.variants {
+		if v.total.Failed > 0 {
+			t.Errorf("%s was loaded before it was ready: %v", v.Name, v.total.Status)
+		}
+	}
+	if state, _ := os.ReadFile(elsewhere); string(state) != "fresh" {
+		t.Errorf("the original data now says %q", state)
+	}
+}
+
+func TestSetup(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the commands are those of a Unix shell")
+	}
+	t.Parallel()
+	const login = `test -n "$URL" && printf '\357\273\277Authorization: Bearer %s\r\n\r\nlogged in\r\n' kq7zt3vw9m`
+	spec := specOf(unruly, "-token=kq7zt3vw9m", "-token=kq7zt3vw9m")
+	spec.Server.Setup = login
+	mustRound(t, subjectOf(t, spec))
+
+	spec = specOf(unruly, "", "-token=another")
+	spec.Server.Setup = login
+	reasons := wantFault(t, spec, 1, "401", "refused")
+	spec.Server.Setup = login + "; echo no such user, kq7zt3vw9m >&2; exit 7"
+	if reasons += wantFault(t, spec, 0, "--setup failed", "exit status 7", "no such user"); strings.Contains(reasons, "kq7zt3vw9m") {
+		t.Errorf("the token is quoted:\n%s", reasons)
+	}
+}
+
+func TestServerThatIgnoresSIGTERM(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there is no SIGTERM")
+	}
+	t.Parallel()
+	s := subjectOf(t, specOf(unruly, "", "-deaf"))
+	l, err := s.openLane(t.Context(), s.variants[1], 0, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.close()
+	if err := l.server.Err(); err == nil || !strings.Contains(err.Error(), "killed") {
+		t.Errorf("the server ended with %v", err)
+	}
+	if !l.deaf.Load() {
+		t.Error("every round would wait for it again")
+	}
+	if _, err := os.Stat(l.server.dir); err == nil {
+		t.Error("its folder is still there")
+	}
+}
+
+func TestServersThatCannotRunTwice(t *testing.T) {
+	t.Parallel()
+	port, err := freePort(0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	spec := specOf(unruly, "", "")
+	spec.Server.Args = []string{fmt.Sprintf("-admin=127.0.0.1:%d", port)}
+	s := subjectOf(t, spec)
+	if mustRound(t, s); !s.method.whole {
+		t.Errorf("method is %+v, want whole runs", s.method)
+	}
+	wantWords(t, s.method.reason, "same time")
+}
+
+func TestStolenPortGetsNoRequest(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	told := filepath.Join(dir, "told")
+	spec := specOf(unruly, "-tell="+told, "")
+	spec.Server.Ready = "/"
+	s := subjectOf(t, spec)
+
+	var requests atomic.Int64
+	thief := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) })}
+	defer thief.Close()
+	stolen := make(chan int, 1)
+	go func() {
+		var port int
+		for port == 0 && t.Context().Err() == nil {
+			time.Sleep(time.Millisecond)
+			text, _ := os.ReadFile(told)
+			_, _ = fmt.Sscan(string(text), &port)
+		}
+		l, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+		_ = os.WriteFile(filepath.Join(dir, "go"), nil, 0o600)
+		if stolen <- port; err == nil {
+			_ = thief.Serve(l)
+		}
+	}()
+
+	l, err := s.openLane(t.Context(), s.variants[0], 0, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.close()
+	if err := l.send(t.Context(), load.Pace{Requests: 10}); err != nil || l.last.OK != 10 {
+		t.Errorf("%d requests succeeded: %v", l.last.OK, err)
+	}
+	if port := <-stolen; port == l.server.port || requests.Load() > 0 {
+		t.Errorf("the server has port %d; the thief has %d, and got %d requests", l.server.port, port, requests.Load())
+	}
+}
+
+func TestProbeOpensNoPortAndBinaryIsNotTemporary(t *testing.T) {
+	t.Parallel()
+	s := subjectOf(t, specOf(unruly, "", ""))
+	l, err := s.openLane(t.Context(), s.variants[0], 0, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.close()
+	if ports, err := l.server.probe.Ports(t.Context()); err != nil || len(ports) != 1 || ports[0] != l.server.port {
+		t.Errorf("bound ports are %v (%v), want only %d", ports, err, l.server.port)
+	}
+	if cache, _ := os.UserCacheDir(); !strings.HasPrefix(cache, os.TempDir()) && strings.HasPrefix(l.path, os.TempDir()) {
+		t.Errorf("%s is in the temporary folder, where some servers turn on a debug mode", l.path)
+	}
+}
