@@ -3,11 +3,17 @@
 package main
 
 import (
+	"embed"
 	"os"
 
 	"github.com/twinlap/twinlap/internal/cli"
 )
 
+// builtin is all that the go command needs to build the studies without a clone.
+//
+//go:embed go.mod go.sum studies/*/*.go studies/*/study.yaml
+var builtin embed.FS
+
 func main() {
-	os.Exit(cli.Main(os.Args[1:]))
+	os.Exit(cli.Main(os.Args[1:], builtin))
 }

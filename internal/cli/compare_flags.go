@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -64,14 +62,9 @@ func (m *marginFlag) String() string {
 }
 
 func (m *marginFlag) Set(text string) error {
-	// A bare 0.5 could mean a half, or half a percent.
-	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
-	percent, err := strconv.ParseFloat(number, 64)
-	if !isPercent || err != nil || !(percent > 0 && percent < 100) {
-		return errors.New("write a percentage between 0% and 100%, such as 2%")
-	}
-	*m = marginFlag(percent / 100)
-	return nil
+	margin, err := study.ParseMargin(text)
+	*m = marginFlag(margin)
+	return err
 }
 
 // sourceFlags name the revisions or settings that bench and http compare.

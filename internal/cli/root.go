@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/report"
+	"github.com/twinlap/twinlap/internal/study"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
@@ -31,15 +33,16 @@ const (
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-// Main runs one command line and returns its exit code.
-func Main(args []string) int {
+// Main runs one command line and returns its exit code. The built-in studies
+// come from the module's root, the only place that can embed its go.mod.
+func Main(args []string, builtin fs.FS) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	defer proc.Shutdown()
 
 	// Whatever cobra rejects before a command starts is a mistake in the command line.
 	started := false
-	root := newRoot()
+	root := newRoot(study.Library{Builtin: builtin})
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -63,7 +66,7 @@ func Main(args []string) int {
 	return int(exitUnmeasured)
 }
 
-func newRoot() *cobra.Command {
+func newRoot(library study.Library) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "twinlap",
 		Short:         "Find out which way of writing Go server code is faster, by how much, and why",
@@ -74,6 +77,9 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newLoadCommand(),
 		newReportCommand(),
+		newStudy(library),
+		newNew(library),
+		newServe(library),
 		newBench(),
 		newHTTP(),
 	)

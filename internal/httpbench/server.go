@@ -78,7 +78,7 @@ func (s *subject) spawn(ctx context.Context, v *variant) (_ *server, err error) 
 			return nil, fmt.Errorf("copy --data: %w", err)
 		}
 	}
-	if srv.port, err = freePort(0); err != nil {
+	if srv.port, err = freePort(s.port); err != nil {
 		return nil, err
 	}
 	cmd := s.command(srv)
@@ -111,6 +111,7 @@ func (s *subject) command(srv *server) *exec.Cmd {
 
 	cmd := exec.Command(v.path, args...)
 	cmd.Dir, cmd.Env = dir, v.side.Environ()
+	cmd.Stdout, cmd.Stderr = s.log, s.log
 	// The runtime counts its cores before the process can be pinned.
 	if cpus := s.place.server; cpus != nil && os.Getenv("GOMAXPROCS") == "" {
 		cmd.Env = append(cmd.Env, "GOMAXPROCS="+strconv.Itoa(len(cpus)))

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"io"
 	"net/http"
 	"runtime"
 	"sync/atomic"
@@ -48,6 +49,10 @@ type subject struct {
 	variants []*variant
 	place    placement
 	secrets  *secrets
+	// port and log are set by Serve alone. Otherwise any free port will do, and
+	// the end of the output is kept for errors.
+	port int
+	log  io.Writer
 	// client fetches what is not measured.
 	client *http.Client
 

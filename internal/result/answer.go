@@ -74,7 +74,7 @@ const (
 	Vanishes Fate = "vanishes"
 	// Reverses: under load it has the other direction.
 	Reverses Fate = "reverses"
-	// Unsettled: the comparison under load was not decided.
+	// Unsettled: the comparison under load was not decided, or not precise enough to show it.
 	Unsettled Fate = "unsettled"
 )
 

@@ -1,6 +1,6 @@
 format: 1
 question: Should a batch of records be marshalled serially, by goroutines or by a worker pool?
-margin: 10%
+margin: 15%
 
 variants:
   - name: serial
@@ -14,9 +14,11 @@ bench:
   - name: Marshal # one worker for each CPU
     by: variant
     sweep: {records: [10, 1000, 10000]}
+    benchtime: 60ms
     explain: [records=1000]
   - name: Workers # 1,000 records
     by: variant
     variants: [serial, channels, pool, chunked]
     sweep: {per-cpu: [1, 2, 5, 10]}
+    benchtime: 60ms
     explain: []

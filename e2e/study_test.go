@@ -1,0 +1,181 @@
+package e2e
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/postgres"
+	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+func TestStudyScripts(t *testing.T) { runScripts(t, "study") }
+
+// At 100 lines, adding strings takes several times as long as a strings.Builder.
+func TestStarterRunsAsItIsAndGetsAnAnswer(t *testing.T) {
+	dir := t.TempDir()
+	runTwinlap(t, dir, "new", "mine").wantCode(t, 0)
+	run := decodeJSON[result.Run](t, runTwinlap(t, dir, "study", "mine", "--json", "--margin", "40%", "--budget", "2m").wantCode(t, 0))
+	if len(run.Studies) != 1 || len(run.Comparisons) != 3 {
+		t.Fatalf("got %+v", run)
+	}
+	answer := run.Studies[0].Answer
+	if r := answer.Rankings[1]; r.Case != "List/lines=100" || r.Places[0].Variant != "builder" || r.Places[1].Rank != 2 {
+		t.Errorf("ranking: %+v", r)
+	}
+	if len(answer.Sweeps) != 1 || len(answer.Carryovers) != 1 || len(answer.Causes) != 1 {
+		t.Errorf("answer: %+v", answer)
+	}
+}
+
+func TestManualShowsTheStarter(t *testing.T) {
+	starter, noStarter := os.ReadFile(filepath.Join("..", "studies", "starter", "study.yaml"))
+	manual, noManual := os.ReadFile(filepath.Join("..", "docs", "study.md"))
+	if err := errors.Join(noStarter, noManual); err != nil || !strings.Contains(string(manual), string(starter)) {
+		t.Errorf("docs/study.md does not quote the starter's study file (error: %v)", err)
+	}
+}
+
+// startPostgres returns the address of a cluster that lasts as long as the test.
+func startPostgres(t *testing.T) string {
+	t.Helper()
+	cluster, err := postgres.Start(t.Context())
+	if errors.Is(err, postgres.ErrNotInstalled) {
+		skipWithout(t, err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Stop)
+	return cluster.URL
+}
+
+// A study may not import internal/postgres, so its own tests skip without
+// DB_URL. This is where they get a server, and may not skip.
+func TestEndpointsStudyOnPostgres(t *testing.T) {
+	watchSources()
+	cmd := exec.Command("go", "test", "-count=1", "-v", "-bench=.", "-benchtime=1x", "../studies/endpoints")
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		cmd.Args = append(cmd.Args, "-race")
+	}
+	cmd.Env = append(os.Environ(), "DB_URL="+startPostgres(t))
+	out := runCommand(t, cmd).wantCode(t, 0).stdout
+	if strings.Contains(out, "--- SKIP") || !strings.Contains(out, "--- PASS: TestSQL2GivesTheSameRecords") {
+		t.Errorf("the SQL tests did not all run:\n%s", out)
+	}
+}
+
+// served is a running `twinlap serve`.
+type served struct {
+	*proc.Process
+	cmd *exec.Cmd
+	url string
+}
+
+func serveStudy(t *testing.T, env []string, args ...string) served {
+	t.Helper()
+	cmd := twinlapCommand(t, slices.Concat([]string{"serve"}, args, []string{"--port", "0"})...)
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = reader.Close() })
+	cmd.Dir, cmd.Stdout, cmd.Env = t.TempDir(), writer, slices.Concat(cmd.Env, []string{"DB_URL="}, env)
+	p, err := proc.Start(cmd)
+	if err := errors.Join(err, writer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { p.Stop(patience) })
+
+	_ = reader.SetReadDeadline(time.Now().Add(patience))
+	line, err := bufio.NewReader(reader).ReadString('\n')
+	url := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(line)
+	if url == "" {
+		t.Fatalf("it printed %q (%v)\n%s", line, err, p.Output())
+	}
+	return served{p, cmd, url}
+}
+
+// want checks a route's status, and its body against a pattern.
+func (s served) want(t *testing.T, method, path string, status int, pattern string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, s.url+path, strings.NewReader("body"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode != status || !regexp.MustCompile(`^`+pattern+`$`).Match(body) {
+		t.Errorf("%s %s: status %d, error %v, body %.300q", method, path, response.StatusCode, err, body)
+	}
+}
+
+func TestServeAnswersEveryRoute(t *testing.T) {
+	for _, study := range []struct {
+		args                 []string
+		method, routes, body string
+	}{
+		{[]string{"returns", "--count", "3"}, "GET", "/users-structure /users-pointer-structure /users-separate-pointers /users-tuned", `(First.*\n){3}`},
+		{[]string{"pools"}, "POST", "/basic-handler /object-pool-handler /bounded-pool-handler /tuned-handler", ``},
+		{[]string{"memstats", "--size=2"}, "GET", "/readMem0/ /readMem1/ /readMem2/ /readMem3/ /readMem4/ /tuned/", `\[[^,]+,[^,]+\]\n`},
+	} {
+		s := serveStudy(t, nil, study.args...)
+		for route := range strings.FieldsSeq(study.routes) {
+			s.want(t, study.method, route, http.StatusOK, study.body)
+		}
+	}
+}
+
+func TestServeWithoutPostgres(t *testing.T) {
+	s := serveStudy(t, []string{"TWINLAP_POSTGRES_BIN=" + t.TempDir()}, "endpoints")
+	s.want(t, "GET", "/text", http.StatusOK, "Hello world")
+	s.want(t, "GET", "/sql1", http.StatusServiceUnavailable, ".*")
+	if !strings.Contains(s.Output(), "install postgresql") {
+		t.Errorf("it does not say how to get PostgreSQL:\n%s", s.Output())
+	}
+
+	_, port, _ := strings.Cut(strings.TrimPrefix(s.url, "http://"), ":")
+	if o := runTwinlap(t, t.TempDir(), "serve", "pools", "--port", port).wantCode(t, 2); !strings.Contains(o.stderr, "choose another with --port") {
+		t.Errorf("on a port that is taken: %s", o.stderr)
+	}
+}
+
+func TestServeRemovesItsClusterOnInterrupt(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a child cannot be sent an interrupt")
+	}
+	s := serveStudy(t, nil, "endpoints", "--store", "tuned", "--http", "fasthttp")
+	if strings.Contains(s.Output(), postgres.ErrNotInstalled.Error()) {
+		skipWithout(t, postgres.ErrNotInstalled)
+	}
+	s.want(t, "GET", "/sql1", http.StatusOK, `\{"message":"Hello world","ts":"2.*"\}`)
+	s.want(t, "GET", "/sql2?queries=2", http.StatusOK, `\[(\{"id":\d+,"randomNumber":\d+\},?){2}\]`)
+
+	dir := "/tmp/" + regexp.MustCompile(`twinlap-postgres-\w+`).FindString(s.Output())
+	if _, err := os.Stat(filepath.Join(dir, "data")); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	<-s.Done()
+	if _, err := os.Stat(dir); err == nil || s.cmd.ProcessState.ExitCode() != 130 {
+		t.Errorf("%s, and of its cluster's folder: %v", s.cmd.ProcessState, err)
+	}
+}

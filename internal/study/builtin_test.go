@@ -1,0 +1,91 @@
+package study
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// release is a library with one study, whose source is code.
+func release(code string) Library {
+	return Library{fstest.MapFS{
+		"go.mod":                  {Data: []byte("module example.com/m\n\ngo 1.26.0\n\nrequire example.com/lib v1.0.0\n")},
+		"go.sum":                  {Data: []byte("sums")},
+		"studies/demo/main.go":    {Data: []byte(code)},
+		"studies/demo/study.yaml": {Data: []byte(preamble + "bench: [{name: X, by: v}]")},
+	}}
+}
+
+// privateCache points os.UserCacheDir at a new folder, on every system.
+func privateCache(t *testing.T) {
+	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+		t.Setenv(name, t.TempDir())
+	}
+}
+
+func mustOpen(t *testing.T, l Library, name string) *File {
+	t.Helper()
+	f, err := l.Open(t.Context(), name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func content(t *testing.T, elem ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(elem...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestUnpackedStudiesKeepTheirPathAndAreMended(t *testing.T) {
+	privateCache(t)
+	dir := mustOpen(t, release("package main"), "demo").Dir
+	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte("edited"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "path", mustOpen(t, release("package main"), "demo").Dir, dir)
+	equal(t, "main.go", content(t, dir, "main.go"), "package main")
+}
+
+func TestOldReleasesLeaveTheCache(t *testing.T) {
+	privateCache(t)
+	var dir string
+	for i := range keptReleases + 3 {
+		dir = mustOpen(t, release(strings.Repeat("x", i)), "demo").Dir
+	}
+	releases, err := os.ReadDir(filepath.Join(dir, "..", "..", ".."))
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "releases", len(releases), keptReleases)
+}
+
+func TestCopyIsAModuleAndComesBeforeTheBuiltin(t *testing.T) {
+	privateCache(t)
+	t.Chdir(t.TempDir())
+	plain, withLibrary := release(`package main; import "net/http"`), release(`package main; import "example.com/lib"`)
+	if err := plain.Copy("demo", "demo"); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "go.mod", content(t, "demo", "go.mod"), "module study\n\ngo 1.26.0\n")
+	equal(t, "file", mustOpen(t, plain, "demo").source.path, filepath.Join("demo", FileName))
+
+	if err := withLibrary.Copy("demo", "demo"); !usage.Is(err) {
+		t.Errorf("copying over a study gave error %v", err)
+	}
+	equal(t, "main.go", content(t, "demo", "main.go"), `package main; import "net/http"`)
+
+	if err := withLibrary.Copy("demo", "other"); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "go.mod", content(t, "other", "go.mod"), "module study\n\ngo 1.26.0\n\nrequire example.com/lib v1.0.0\n")
+	equal(t, "go.sum", content(t, "other", "go.sum"), "sums")
+}
