@@ -69,7 +69,7 @@ func (g group) title() string {
 
 // subtitle says what the group's verdicts are about.
 func (g group) subtitle() string {
-	return measureOf(g[0].Level, g[0].Primary).title + ", margin " + roundPercent(g[0].Margin)
+	return perOp(g[0].Level, g[0].Primary) + ", margin " + roundPercent(g[0].Margin)
 }
 
 // measure is how a metric's values are shown.
@@ -80,15 +80,9 @@ type measure struct {
 
 const throughput = "req/s"
 
-func measureOf(level result.Level, unit string) measure {
-	if level == result.HTTP && unit == result.SecPerOp {
-		return measure{throughput, func(v float64) string {
-			if v <= 0 {
-				return unknown
-			}
-			return Rate(1 / v)
-		}}
-	}
+// perOp names a metric as its changes are reckoned: "time/req", though its
+// values are shown as requests a second.
+func perOp(level result.Level, unit string) string {
 	title := strings.Replace(unit, "-sec", "", 1)
 	switch unit {
 	case result.SecPerOp:
@@ -99,9 +93,24 @@ func measureOf(level result.Level, unit string) measure {
 		title = "bytes/op"
 	}
 	if level == result.HTTP {
-		title = strings.Replace(title, "/op", "/req", 1)
+		return strings.Replace(title, "/op", "/req", 1)
 	}
-	return measure{title, func(v float64) string { return Value(unit, v) }}
+	return title
+}
+
+func measureOf(level result.Level, unit string) measure {
+	if level == result.HTTP && unit == result.SecPerOp {
+		return measure{throughput, func(v float64) string {
+			if v <= 0 {
+				return unknown
+			}
+			return Rate(1 / v)
+		}}
+	}
+	if level == result.HTTP && unit == "gc-cycles/op" {
+		return measure{"GCs/million req", func(v float64) string { return Number(v * 1e6) }}
+	}
+	return measure{perOp(level, unit), func(v float64) string { return Value(unit, v) }}
 }
 
 // sides formats both values of one metric.
@@ -222,9 +231,8 @@ func longestMeasured(variants []result.Comparison) result.Comparison {
 var metricNames = map[string]string{
 	result.P50:           "p50 latency",
 	result.P99:           "p99 latency",
-	result.BytesPerOp:    "bytes allocated/req",
+	result.BytesPerOp:    "allocated/req",
 	"body-B/op":          "body size",
-	"gc-cycles/op":       "GC cycles/req",
 	"gc-pause-sec/op":    "GC pauses/req",
 	"other-pause-sec/op": "other pauses/req",
 	"sched-p99-sec":      "p99 scheduler wait",

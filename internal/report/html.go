@@ -37,9 +37,14 @@ var (
 
 // Parsing waits until a page is wanted, to keep it out of start-up.
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	funcs := template.FuncMap{"text": OneLine, "lines": Lines}
+	funcs := template.FuncMap{"text": OneLine, "lines": Lines, "name": breakableName}
 	return template.Must(template.New("page").Funcs(funcs).Parse(pageSource))
 })
+
+// breakableName lets a long name wrap at its slashes rather than in mid-word.
+func breakableName(name string) template.HTML {
+	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(OneLine(name)), "/", "<wbr>/"))
+}
 
 type page struct {
 	Style    template.CSS
@@ -48,15 +53,13 @@ type page struct {
 	Subtitle string
 	Answer   []remark
 	// Figures are the few numbers that sum up a load run.
-	Figures []fact
-	Caveats []remark
-	Plots   []chart.Plot
-	Blocks  []block
-	// Percentiles is a load run's full table.
-	Percentiles block
-	Sections    []section
-	Method      block
-	Repeat      string
+	Figures  []fact
+	Caveats  []remark
+	Plots    []chart.Plot
+	Blocks   []block
+	Sections []section
+	Method   block
+	Repeat   string
 }
 
 // section is one study, or the comparisons of a run that is none.
@@ -133,10 +136,10 @@ func (p *page) load(l *result.Load) {
 		{"failed", Count(lost), badIf(lost > 0)},
 	}
 	p.Plots = loadPlots(l)
-	latency, facts := latencyBlock(l), loadFacts(l)
+	latency, facts, percentiles := latencyBlock(l), loadFacts(l), percentilesBlock(l)
 	latency.Title, facts.Title = "Latency", "Requests"
-	p.Blocks = append(nonEmpty(latency, facts), shares(l)...)
-	p.Percentiles = percentilesBlock(l)
+	percentiles.Title = "All percentiles"
+	p.Blocks = append(nonEmpty(facts, latency), append(shares(l), nonEmpty(percentiles)...)...)
 }
 
 func (p *page) comparisons(run *result.Run) {
@@ -205,16 +208,17 @@ func contestants(comparisons []result.Comparison) string {
 }
 
 func forests(comparisons []result.Comparison) []forest {
+	// All tables have one reach, so that a dot's place means the same in each.
+	var changes []float64
+	for _, c := range filter(comparisons, func(c result.Comparison) bool { return c.Change != nil && c.Verdict != result.Invalid }) {
+		changes = append(changes, *c.Change)
+		// An undecided interval may be of any width, and runs off the edge instead.
+		if c.Verdict.Decided() && c.Low != nil && c.High != nil {
+			changes = append(changes, *c.Low, *c.High)
+		}
+	}
 	var list []forest
 	for _, g := range groupsOf(comparisons) {
-		var changes []float64
-		for _, c := range filter(g, func(c result.Comparison) bool { return c.Change != nil && c.Verdict != result.Invalid }) {
-			changes = append(changes, *c.Change)
-			// An undecided interval may be of any width, and runs off the edge instead.
-			if c.Verdict.Decided() && c.Low != nil && c.High != nil {
-				changes = append(changes, *c.Low, *c.High)
-			}
-		}
 		w := wordingOf(g[0].Primary)
 		label := func(change float64) string { return roundValue(w.sizer(change)(change)) }
 		list = append(list, forest{g.title(), g.subtitle(), w.better, w.worse, chart.NewRuler(g[0].Margin, changes, label), g.table()})

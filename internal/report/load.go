@@ -63,9 +63,9 @@ func loadHeadlines(l *result.Load) []remark {
 			measured = joinSome("; ", "nothing to measure", c.Reason)
 		}
 		if c.Passed {
-			b.say(fmt.Sprintf("Check passed: not %s (%s).", c.Expr, measured), good)
+			b.say(fmt.Sprintf("Check passed: --fail-on %s did not trip (%s).", c.Expr, measured), good)
 		} else {
-			b.say(fmt.Sprintf("Check failed: %s (%s).", c.Expr, measured), bad)
+			b.say(fmt.Sprintf("Check failed: --fail-on %s tripped (%s).", c.Expr, measured), bad)
 		}
 	}
 	return b.Remarks

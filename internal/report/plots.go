@@ -150,7 +150,7 @@ func searchPlots(search *result.Search) []chart.Plot {
 		return s
 	}
 	tripped := func(value func(result.Step) float64) chart.Series {
-		return against("a check failed", string(bad), chart.Dots, func(s result.Step) float64 {
+		return against("a check failed", string(bad)+" ring", chart.Dots, func(s result.Step) float64 {
 			if s.Passed {
 				return math.NaN()
 			}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/twinlap/twinlap/internal/result"
 )
@@ -71,6 +72,17 @@ func renderJSON(run *result.Run) ([]byte, error) {
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err := encoder.Encode(run)
-	return b.Bytes(), err
+	if err := encoder.Encode(run); err != nil {
+		return nil, err
+	}
+	// JSON lets some characters stand that would steer a terminal.
+	var out []byte
+	for _, r := range b.String() {
+		if r != '\n' && steers(r) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out, nil
 }

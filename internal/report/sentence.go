@@ -97,14 +97,22 @@ func bounds(c result.Comparison) string {
 		near, far = far, near
 	}
 	size := wordingOf(c.Primary).sizer(*c.Change)
-	return size(near) + " to " + size(far)
+	return fromTo(size(near), size(far))
 }
 
 func signedBounds(i result.Interval) string {
 	if i.Low == nil || i.High == nil {
 		return ""
 	}
-	return signedChange(*i.Low) + " to " + signedChange(*i.High)
+	return fromTo(signedChange(*i.Low), signedChange(*i.High))
+}
+
+// fromTo writes an interval. One too narrow to show, as of a count, is its one value.
+func fromTo(low, high string) string {
+	if low == high {
+		return low
+	}
+	return low + " to " + high
 }
 
 // signedChange is a signed percentage, until that would run to four digits.
@@ -147,7 +155,7 @@ func Sentence(c result.Comparison) string {
 		reason, _, _ := strings.Cut(c.Reason, "\n")
 		text = fmt.Sprintf("%s could not be compared with %s: %s", c.Variant, c.Baseline, strings.TrimRight(reason, ":\r "))
 	}
-	if aside != "" {
+	if strings.Contains(aside, " ") { // A lone value would only repeat the sentence.
 		text += " (" + aside + ")"
 	}
 	return OneLine(text)

@@ -45,6 +45,10 @@ func headlines(comparisons []result.Comparison) []remark {
 	list := filter(comparisons, func(c result.Comparison) bool { return c.Verdict != result.Invalid })
 	if len(list) > maxHeadlines {
 		list = byImportance(filter(list, changed))
+		// Regressions come first, but do not hide the largest gain.
+		if i := slices.IndexFunc(list, func(c result.Comparison) bool { return c.Verdict == result.Faster }); i >= maxHeadlines {
+			list[maxHeadlines-1] = list[i]
+		}
 		list = list[:min(len(list), maxHeadlines)]
 	}
 	var remarks []remark
@@ -153,16 +157,16 @@ func caveats(run *result.Run) []remark {
 	return remarks
 }
 
+// shortList names each thing once, and as many as leave room for what is said of them.
 func shortList(names []string) string {
-	// Up to here a list still leaves room for what is said of it.
-	const most = 8
-	var distinct []string
-	for _, same := range groupBy(names, func(name string) string { return name }) {
-		distinct = append(distinct, same[0])
+	const room = 120
+	distinct := groupBy(names, func(name string) string { return name })
+	list := ""
+	for i, same := range distinct {
+		if i > 0 && len(list)+len(same[0]) > room {
+			return fmt.Sprintf("%s and %d more", list, len(distinct)-i)
+		}
+		list = joinSome(", ", list, same[0])
 	}
-	names = distinct
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	return list
 }

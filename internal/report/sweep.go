@@ -141,15 +141,12 @@ func (s sweep) plots(colors palette) []chart.Plot {
 	}
 
 	// Time, also at the HTTP level, so that lower is better in both charts.
-	what := measureOf(result.Bench, first.Primary)
-	if first.Level == result.HTTP {
-		what.title = strings.Replace(what.title, "/op", "/req", 1)
-	}
-	y := chart.Axis{Log: wide(values), FromZero: true, Format: func(v float64) string { return roundValue(what.format(v)) }}
+	what := perOp(first.Level, first.Primary)
+	y := chart.Axis{Log: wide(values), FromZero: true, Format: func(v float64) string { return roundValue(Value(first.Primary, v)) }}
 	against := chart.Axis{Log: wide(append(ratios, 1)), Format: roundPercent}
 	return []chart.Plot{
-		{Kind: "sweep", Title: OneLine(about(s.name, what.title)), X: x, Y: y, Series: measured},
-		{Kind: "sweep", Title: OneLine(about(s.name, what.title+", with "+first.Baseline+" as 100%")), X: x, Y: against, Series: relative},
+		{Kind: "sweep", Title: OneLine(about(s.name, what)), X: x, Y: y, Series: measured},
+		{Kind: "sweep", Title: OneLine(about(s.name, what+", with "+first.Baseline+" as 100%")), X: x, Y: against, Series: relative},
 	}
 }
 

@@ -79,7 +79,10 @@ func (t *terminal) details(comparisons []result.Comparison, dir string) {
 	for _, c := range list {
 		t.heading(explainTitle(c) + ", by the profile")
 		tables := explainTables(c, textFunctions)
-		for _, tab := range tables {
+		for i, tab := range tables {
+			if i > 0 {
+				t.space()
+			}
 			t.table(tab)
 		}
 		if tables == nil {

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// KeptRuns bounds the cache. It is weeks of ordinary use, and at most a few
+	// keptRuns bounds the cache. It is weeks of ordinary use, and at most a few
 	// hundred megabytes if every run is a study with profiles.
-	KeptRuns = 100
+	keptRuns = 100
 
 	// folderStamp sorts by age. It is in UTC, so that it still does after the
 	// clocks go back.
@@ -67,7 +67,7 @@ func cachedRuns(root string) []string {
 // the next run to try.
 func prune(root string) {
 	dirs := cachedRuns(root)
-	for _, dir := range dirs[min(len(dirs), KeptRuns-1):] {
+	for _, dir := range dirs[min(len(dirs), keptRuns-1):] {
 		lock := flock.New(filepath.Join(dir, lockFile))
 		free, err := lock.TryLock()
 		_ = lock.Close()

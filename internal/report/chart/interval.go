@@ -37,13 +37,18 @@ func (r Ruler) at(change float64) share {
 
 // SVG draws the ruler's labels.
 func (r Ruler) SVG() (template.HTML, error) {
-	// Labels keep this much of the width apart, and half of it from the ends.
+	// Labels keep this much of the width apart, and a little of it from the ends.
 	const room = 0.15
 	ticks := []tick{{0.5, "0"}}
 	last := share(0.5)
-	for _, change := range []float64{0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 4, 9, 99, 999} {
-		if at := r.at(change); at-last >= room && at <= 1-room/3 {
-			ticks = append(ticks, tick{at, r.label(change)}, tick{1 - at, r.label(1/(1+change) - 1)})
+	for _, change := range []float64{0.01, 0.02, 0.05, 0.1, 0.5, 1, 2, 4, 9, 99, 999} {
+		// Small changes read as percentages, and large ones as factors.
+		mirror := -change
+		if change >= 0.5 {
+			mirror = 1/(1+change) - 1
+		}
+		if at := r.at(change); at-last >= room && at <= 1-room/4 {
+			ticks = append(ticks, tick{at, r.label(change)}, tick{r.at(mirror), r.label(mirror)})
 			last = at
 		}
 	}
