@@ -157,13 +157,14 @@ func (p *planner) addCases(s suite, items [][]item) {
 	}
 
 	for _, g := range groups {
+		if reason := g.entries[0].skipped; reason != "" {
+			p.skip(s, g.name, reason)
+			continue
+		}
 		for _, e := range g.entries {
 			if e.skipped != "" {
 				p.skip(s, g.name, e.label+": "+e.skipped)
 			}
-		}
-		if g.entries[0].skipped != "" {
-			continue
 		}
 		if entries := slices.DeleteFunc(g.entries, func(e *entry) bool { return e.skipped != "" }); len(entries) > 1 {
 			p.addCase(s.importPath, g.name, entries)

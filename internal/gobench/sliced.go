@@ -3,8 +3,6 @@ package gobench
 import (
 	"context"
 	"math/rand/v2"
-	"os"
-	"strconv"
 	"sync"
 	"time"
 
@@ -14,13 +12,7 @@ import (
 
 // sliceLength is a compromise. Shorter slices follow the machine's drift more
 // closely, but each one starts with a wake-up and with the rival's caches.
-var sliceLength = 2 * time.Millisecond
-
-func init() {
-	if n, _ := strconv.Atoi(os.Getenv("X_SLICE")); n > 0 {
-		sliceLength = time.Duration(n) * time.Microsecond
-	}
-}
+const sliceLength = 2 * time.Millisecond
 
 // lane is one variant's part in a sliced round.
 type lane struct {

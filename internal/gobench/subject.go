@@ -191,7 +191,7 @@ func (s *subject) Describe(variant int, c *result.Comparison) {
 	if e.warning != "" {
 		c.Warnings = append(c.Warnings, e.warning)
 	}
-	if time, ok := c.Metrics[result.SecPerOp]; ok && time.Change != nil {
-		e.change = *time.Change
+	if change := c.Metrics[result.SecPerOp].Change; change != nil {
+		e.change = *change
 	}
 }

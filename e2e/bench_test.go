@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+func TestBench(t *testing.T) { runScripts(t, "bench", "TWINLAP="+twinlapPath) }
+
+// TestBenchTraps runs benchmarks that a careless way of slicing would misjudge
+// grossly. A busy machine may cost a verdict, so the estimate is what is checked.
+func TestBenchTraps(t *testing.T) {
+	o := runTwinlap(t, "testdata/bench/traps", "bench", "--by", "v", "--margin", "60%", "--budget", "6s", "--json").wantCode(t, 0)
+	cases := map[string]result.Comparison{}
+	for _, c := range decodeJSON[result.Run](t, o).Comparisons {
+		cases[c.Case] = c
+	}
+
+	sliced, whole := []string{"pinned", "sliced"}, []string{"whole"}
+	for name, want := range map[string]struct {
+		ratio float64
+		modes []string
+	}{
+		"Loop":               {2, sliced},
+		"UnequalSetup":       {1, sliced},
+		"UnequalUntimedWork": {1, sliced},
+		"TimedSetup":         {1, sliced},
+		"LazySetup":          {1, sliced},
+		"Parallel":           {2, sliced},
+		"Sleep":              {2, whole},
+		"SpinOnClock":        {2, whole},
+		"SlowPeer":           {2, whole},
+		"ChildProcess":       {2, whole},
+		"OwnClock":           {2, whole},
+	} {
+		c := cases[name]
+		if c.Change == nil || math.Abs(math.Log((1+*c.Change)/want.ratio)) > math.Log(1.4) {
+			t.Errorf("%s: %s %+v, want a ratio of about %v", name, c.Verdict, c.Metrics[result.SecPerOp], want.ratio)
+		}
+		if runtime.GOOS == "linux" && !slices.Contains(want.modes, c.Mode) {
+			t.Errorf("%s: mode %s (%s), want %v", name, c.Mode, c.ModeReason, want.modes)
+		}
+	}
+
+	if c := cases["SeldomSleeps"]; c.Mode != "whole" {
+		t.Errorf("a benchmark that seldom sleeps was %s", c.Mode)
+	}
+	if c := cases["Parallel"]; c.Mode == "pinned" && runtime.NumCPU() > 1 || c.Metrics["procs"].Baseline != float64(runtime.GOMAXPROCS(0)) {
+		t.Errorf("a parallel benchmark was %s, on %v cores", c.Mode, c.Metrics["procs"].Baseline)
+	}
+	if m := cases["HalfAnAllocation"].Metrics[result.AllocsPerOp]; m.Baseline != 0 || math.Abs(m.Variant-0.5) > 0.01 {
+		t.Errorf("allocations went from %v to %v, want 0 to 0.5", m.Baseline, m.Variant)
+	}
+
+	loop := cases["Loop"].Metrics
+	if m := loop["iterations"]; m.Baseline != m.Variant || m.Baseline < 100 {
+		t.Errorf("b.N was %v and %v", m.Baseline, m.Variant)
+	}
+	seconds := loop[result.SecPerOp].Baseline
+	for unit, want := range map[string]float64{"elapsed-ns/op": seconds * 1e9, "MB/s": 1000 / 1e6 / seconds} {
+		if got := loop[unit].Baseline; math.Abs(got/want-1) > 0.05 {
+			t.Errorf("%s is %v, want %v", unit, got, want)
+		}
+	}
+	// A clock that ran on while the benchmark was frozen would read three times its CPU time.
+	if cpu := loop[result.CPUPerOp].Baseline; runtime.GOOS == "linux" && seconds > 1.3*cpu {
+		t.Errorf("%v s an iteration, of which %v on a CPU", seconds, cpu)
+	}
+}
+
+// quickly compares a package with itself, for a few rounds.
+var quickly = []string{"bench", "--variant", "a=", "--variant", "b=INERT=1", "--margin", "90%", "--benchtime", "2ms", "--json"}
+
+func TestBenchThatCannotRunTwiceAtOnce(t *testing.T) {
+	dir, err := os.MkdirTemp("", "s") // t.TempDir is too long for a socket's name
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	cmd := twinlapCommand(t, quickly...)
+	cmd.Dir, cmd.Env = "testdata/bench/traps/exclusive", append(cmd.Env, "SOCKET="+filepath.Join(dir, "s"))
+	run := decodeJSON[result.Run](t, runCommand(t, cmd).wantCode(t, 0))
+	if c := run.Comparisons[0]; c.Mode != "whole" || c.Rounds < 5 {
+		t.Errorf("%s after %d %s rounds: %s", c.Verdict, c.Rounds, c.Mode, c.Reason)
+	}
+}
+
+func TestBenchOddPackage(t *testing.T) {
+	run := decodeJSON[result.Run](t, runTwinlap(t, "testdata/bench/traps/odd", quickly...).wantCode(t, 0))
+	var names []string
+	for _, c := range run.Comparisons {
+		names = append(names, c.Case)
+		if c.Rounds < 5 {
+			t.Errorf("%s had %d rounds", c.Case, c.Rounds)
+		}
+	}
+	if want := []string{"Names/a_b", `Names/(x|y)+[\`, "Names/dup", "Names/dup#01", "Names/dup/deeper"}; !slices.Equal(names, want) {
+		t.Errorf("cases %q, want %q", names, want)
+	}
+	if len(run.Skipped) != 1 || run.Skipped[0].Case != "Skips" {
+		t.Errorf("skipped %+v", run.Skipped)
+	}
+}

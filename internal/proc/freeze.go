@@ -1,0 +1,28 @@
+package proc
+
+import "time"
+
+// Frozen describes a process that has been stopped.
+type Frozen struct {
+	// At is when it ceased to run.
+	At time.Time
+	// running lists the threads that were on a CPU or waiting for one until then.
+	running []int
+	threads map[int]ThreadTime
+}
+
+// ThreadTime is how long a thread has had a CPU, and has queued for one.
+type ThreadTime struct{ Ran, Queued time.Duration }
+
+// Busy reports whether any thread had work to do when it was frozen.
+func (f Frozen) Busy() bool { return len(f.running) > 0 }
+
+// Since gives each thread's times after an earlier freeze.
+func (f Frozen) Since(earlier Frozen) []ThreadTime {
+	times := make([]ThreadTime, 0, len(f.threads))
+	for id, now := range f.threads {
+		before := earlier.threads[id]
+		times = append(times, ThreadTime{now.Ran - before.Ran, now.Queued - before.Queued})
+	}
+	return times
+}
