@@ -3,8 +3,9 @@ package gobench
 import (
 	"context"
 	"math/rand/v2"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/proc"
@@ -23,8 +24,6 @@ type lane struct {
 }
 
 func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.Rand, plan func(*entry) call) ([]*timing, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
 	lanes := make([]*lane, len(variants))
 	runners := make([]compare.Runner, len(variants))
 	for i, v := range variants {
@@ -33,21 +32,20 @@ func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.R
 		defer lanes[i].close()
 	}
 
-	// One failure ends all the lanes, since they may be waiting for something that it holds.
 	each := func(overlap bool, step func(*lane) error) error {
-		var wg sync.WaitGroup
-		for _, i := range rng.Perm(len(lanes)) {
-			wg.Go(func() {
-				if err := step(lanes[i]); err != nil {
-					cancel(lanes[i].blame(err))
-				}
-			})
-			if !overlap {
-				wg.Wait()
-			}
+		var g errgroup.Group
+		if !overlap {
+			g.SetLimit(1)
 		}
-		wg.Wait()
-		return context.Cause(ctx)
+		for _, i := range rng.Perm(len(lanes)) {
+			g.Go(func() error {
+				if err := step(lanes[i]); err != nil {
+					return lanes[i].blame(err)
+				}
+				return nil
+			})
+		}
+		return g.Wait()
 	}
 
 	if err := each(true, func(l *lane) error { return l.open(ctx, len(lanes)) }); err != nil {
@@ -116,8 +114,15 @@ func (l *lane) Slice(_ context.Context, d time.Duration) (float64, bool, error) 
 	return l.slicer.progress(), done, nil
 }
 
+// close lets a process end by itself even after a rival has failed: if it were
+// killed, it might leave behind the very lock or socket that was the trouble.
 func (l *lane) close() {
-	if l.session != nil {
-		l.session.close()
+	if l.session == nil {
+		return
 	}
+	for done := l.slicer == nil; !done; {
+		done, _ = l.slicer.step(longRun)
+	}
+	_ = l.session.finish()
+	l.session.close()
 }
