@@ -51,7 +51,14 @@ func standing(list []result.Comparison) remark {
 		return remark{Text: Sentence(c) + " in " + placeOf(c.Level, c.Case) + ".", Tone: toneOf(c.Verdict)}
 	}
 	verdicts := groupBy(byImportance(list), func(c result.Comparison) result.Verdict { return c.Verdict })
-	slices.SortStableFunc(verdicts, func(a, b []result.Comparison) int { return len(b) - len(a) })
+	// What is known comes before what is not, however few cases it holds for.
+	weight := func(same []result.Comparison) int {
+		if same[0].Verdict.Decided() {
+			return len(same)
+		}
+		return 0
+	}
+	slices.SortStableFunc(verdicts, func(a, b []result.Comparison) int { return weight(b) - weight(a) })
 	w, most := wordingOf(c.Primary), verdicts[0]
 
 	var text string
@@ -93,11 +100,13 @@ func widestMargin(list []result.Comparison) float64 {
 // span says the range of changes that share a verdict, the largest first:
 // "12% to 3.4x faster".
 func span(list []result.Comparison) string {
-	largest, smallest := outcome(list[0]), outcome(list[len(list)-1])
-	if size, _, ok := strings.Cut(smallest, " "); ok && smallest != largest && list[0].Change != nil {
-		return size + " to " + largest
+	largest, smallest := list[0], list[len(list)-1]
+	if largest.Change == nil || smallest.Change == nil {
+		return outcome(largest)
 	}
-	return largest
+	w := wordingOf(largest.Primary)
+	size := w.sizer(*largest.Change)
+	return fromTo(size(*smallest.Change), size(*largest.Change)) + " " + w.direction(*largest.Change > 0)
 }
 
 // placeOf tells a case under load from the benchmark of the same name.
@@ -108,13 +117,21 @@ func placeOf(level result.Level, name string) string {
 	return name
 }
 
+// caseIn names a case, with its level only where a study may have it at both.
+func caseIn(c result.Comparison) string {
+	if c.Study == "" {
+		return c.Case
+	}
+	return placeOf(c.Level, c.Case)
+}
+
 // findings is the long answer, the weightiest part first.
 func (p part) findings() []block {
 	return nonEmpty(causesBlock(p.Answer.Causes), carryoverBlock(p.Answer.Carryovers), sweepsBlock(p.Answer.Sweeps), rankingsBlock(p.Answer.Rankings))
 }
 
 func rankingsBlock(rankings []result.Ranking) block {
-	b := block{Title: "Ranking, best first"}
+	b := block{Title: "Ranking, best first (= where no difference was shown)"}
 	for _, r := range rankings {
 		var text strings.Builder
 		for i, place := range r.Places {
@@ -133,24 +150,13 @@ func rankingsBlock(rankings []result.Ranking) block {
 func sweepsBlock(sweeps []result.Sweep) block {
 	b := block{Title: "Who wins where"}
 	for _, s := range sweeps {
-		var said []string
 		for _, stretch := range s.Stretches {
 			who := inWords(stretch.Winners)
 			if len(stretch.Winners) > 1 {
-				who += " tie"
-			} else {
-				who += " wins"
+				who = "no clear winner among " + who
 			}
-			switch {
-			case stretch.From == stretch.To:
-				said = append(said, fmt.Sprintf("%s at %s=%s", who, s.Parameter, stretch.From))
-			case len(s.Stretches) == 1:
-				said = append(said, fmt.Sprintf("%s throughout, from %s=%s to %s", who, s.Parameter, stretch.From, stretch.To))
-			default:
-				said = append(said, fmt.Sprintf("%s from %s=%s to %s", who, s.Parameter, stretch.From, stretch.To))
-			}
+			b.state(placeOf(s.Level, s.Case)+", "+s.Parameter+"="+fromTo(stretch.From, stretch.To), who, plain)
 		}
-		b.state(placeOf(s.Level, s.Case), strings.Join(said, "; "), plain)
 	}
 	return b
 }
@@ -185,18 +191,18 @@ func carryoverBlock(carryovers []result.Carryover) block {
 }
 
 func causesBlock(causes []result.Cause) block {
-	b := block{Title: "Why, by the profile"}
+	b := block{Title: "Why: the functions that moved most"}
+	b.Table.Columns = []column{{}, {}, {Title: "baseline", Numeric: true}, {Title: "variant", Numeric: true}}
 	for _, c := range causes {
-		var reasons []string
-		if f := c.CPU; f != nil {
-			reasons = append(reasons, fmt.Sprintf("time in %s goes from %s to %s", shortFunction(f.Function), Seconds(f.Baseline), Seconds(f.Variant)))
+		title := fmt.Sprintf("%s is %s than %s in %s", c.Variant, c.Verdict, c.Baseline, placeOf(c.Level, c.Case))
+		b.Table.Rows = append(b.Table.Rows, row{Heading: true, Cells: cells(title)})
+		add := func(unit string, f *result.FunctionCost) {
+			if f != nil {
+				b.Table.add(shortFunction(f.Function), perOp(c.Level, unit), Value(unit, f.Baseline), Value(unit, f.Variant))
+			}
 		}
-		if f := c.Allocs; f != nil {
-			reasons = append(reasons, fmt.Sprintf("allocations in %s go from %s to %s", shortFunction(f.Function), allocations(f.Baseline), allocations(f.Variant)))
-		}
-		if reasons != nil {
-			b.state(c.Variant, fmt.Sprintf("%s than %s in %s: %s", c.Verdict, c.Baseline, placeOf(c.Level, c.Case), strings.Join(reasons, "; ")), plain)
-		}
+		add(result.CPUPerOp, c.CPU)
+		add(result.AllocsPerOp, c.Allocs)
 	}
 	return b
 }

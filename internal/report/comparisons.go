@@ -137,7 +137,11 @@ func (g group) table() table {
 func verdictColumns() []column { return []column{{Title: "result"}, {Title: "interval"}} }
 
 func verdictCells(c result.Comparison) []cell {
-	return []cell{{outcome(c), toneOf(c.Verdict)}, {bounds(c), faint}}
+	interval := bounds(c)
+	if interval == "" && c.Verdict == result.Inconclusive {
+		interval = "too few rounds"
+	}
+	return []cell{{outcome(c), toneOf(c.Verdict)}, {interval, faint}}
 }
 
 func (g group) pairTable() table {

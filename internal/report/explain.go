@@ -1,30 +1,32 @@
 package report
 
 import (
-	"strings"
+	"regexp"
+	"sync"
 
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-func allocations(v float64) string { return Value(result.AllocsPerOp, v) }
+// Compiled on first use, to keep it out of start-up.
+var importPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\w.~%-]+/)*?([\w.~%-]+)/v\d+(\.)|([\w.~%-]+/)+`)
+})
 
-// shortFunction drops the folders of a function's import path.
-func shortFunction(name string) string {
-	// Type arguments have import paths of their own.
-	head, _, _ := strings.Cut(name, "[")
-	return name[strings.LastIndex(head, "/")+1:]
-}
+// shortFunction cuts every import path in a function's name to its package:
+// "example.com/ants/v2.Submit" is "ants.Submit".
+func shortFunction(name string) string { return importPath().ReplaceAllString(name, "$2$3") }
 
 func explainTitle(c result.Comparison) string {
-	return about(c.Case, c.Variant+" against "+c.Baseline)
+	return about(caseIn(c), c.Variant+" against "+c.Baseline)
 }
 
 // explainTables lists the functions whose cost differs most, up to a limit for
 // each profile.
 func explainTables(c result.Comparison, limit int) []table {
 	var tables []table
-	add := func(unit string, costs []result.FunctionCost, format func(float64) string) {
-		t := newTable(measureOf(c.Level, unit).title+" in", c.Baseline, c.Variant, "difference")
+	add := func(unit string, costs []result.FunctionCost) {
+		format := func(v float64) string { return Value(unit, v) }
+		t := newTable(perOp(c.Level, unit)+" in", c.Baseline, c.Variant, "difference")
 		for _, f := range costs[:min(len(costs), limit)] {
 			difference := cell{"+" + format(f.Variant-f.Baseline), bad}
 			if f.Variant < f.Baseline {
@@ -36,8 +38,8 @@ func explainTables(c result.Comparison, limit int) []table {
 			tables = append(tables, t)
 		}
 	}
-	add(result.CPUPerOp, c.Explain.CPU, Seconds)
-	add(result.AllocsPerOp, c.Explain.Allocs, allocations)
+	add(result.CPUPerOp, c.Explain.CPU)
+	add(result.AllocsPerOp, c.Explain.Allocs)
 	return tables
 }
 

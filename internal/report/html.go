@@ -212,8 +212,8 @@ func forests(comparisons []result.Comparison) []forest {
 	var changes []float64
 	for _, c := range filter(comparisons, func(c result.Comparison) bool { return c.Change != nil && c.Verdict != result.Invalid }) {
 		changes = append(changes, *c.Change)
-		// An undecided interval may be of any width, and runs off the edge instead.
-		if c.Verdict.Decided() && c.Low != nil && c.High != nil {
+		// An undecided interval may be of any width, and a wide one runs off the edge instead.
+		if c.Low != nil && c.High != nil && (c.Verdict.Decided() || *c.High-*c.Low < 0.5) {
 			changes = append(changes, *c.Low, *c.High)
 		}
 	}
@@ -265,7 +265,7 @@ func (s *section) addCounters(comparisons []result.Comparison, limit int) {
 			if variants[0].Level == result.HTTP {
 				s.CountersTitle = "Server counters and other metrics"
 			}
-			s.Counters = append(s.Counters, nonEmpty(block{Title: placeOf(variants[0].Level, variants[0].Case), Table: metricsTable(variants)})...)
+			s.Counters = append(s.Counters, nonEmpty(block{Title: caseIn(variants[0]), Table: metricsTable(variants)})...)
 		}
 	}
 	s.CountersOpen = len(s.Counters) <= detailedCases
@@ -278,7 +278,7 @@ func (s *section) addProfiles(comparisons []result.Comparison, room *pageRoom, s
 	flames := take(&room.flames, n, sections)
 	for i, c := range list[:n] {
 		p := profile{
-			Title: about(placeOf(c.Level, c.Case), c.Variant+" against "+c.Baseline), Outcome: outcome(c), Tone: toneOf(c.Verdict),
+			Title: explainTitle(c), Outcome: outcome(c), Tone: toneOf(c.Verdict),
 			Open: i == 0, Tables: explainTables(c, pageFunctions), Files: c.Explain.Files,
 		}
 		if i < flames && c.Explain.Flame != nil {

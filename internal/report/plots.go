@@ -44,7 +44,7 @@ func rateAxis(title string) chart.Axis {
 // percentilePlot spreads out the tail: each tick has a tenth of the requests
 // beyond it that the one before has.
 func percentilePlot(title string, series ...chart.Series) chart.Plot {
-	x := chart.Axis{Title: "percentile", Log: true, Ticks: []float64{1}, Format: func(v float64) string { return percentile(100 - 100/v) }}
+	x := chart.Axis{Title: "percentile", Log: true, Ticks: []float64{2, 10}, Format: func(v float64) string { return percentile(100 - 100/v) }}
 	for _, s := range series {
 		for _, p := range s.Points {
 			for last := x.Ticks[len(x.Ticks)-1]; last*10 <= p.X*1.001 && last < 1e5; last *= 10 {
@@ -55,11 +55,12 @@ func percentilePlot(title string, series ...chart.Series) chart.Plot {
 	return chart.Plot{Kind: "percentiles", Title: title, X: x, Y: secondsAxis(), Series: series}
 }
 
-// percentileSeries leaves out the maximum, which lies infinitely far to the right.
+// percentileSeries starts at the median, since one lucky request would stretch
+// the scale. It leaves out the maximum, which lies infinitely far to the right.
 func percentileSeries(name, color string, curve []result.Percentile) chart.Series {
 	s := chart.Series{Name: OneLine(name), Color: color}
 	for _, p := range curve {
-		if p.Percent < 100 {
+		if p.Percent >= 50 && p.Percent < 100 {
 			s.Points = append(s.Points, chart.Point{X: 100 / (100 - p.Percent), Y: p.Seconds})
 		}
 	}
@@ -77,7 +78,7 @@ func latencyPlot(variants []result.Comparison, colors palette) (chart.Plot, bool
 	for _, c := range variants {
 		series = append(series, percentileSeries(c.Variant, colors[c.Variant], c.Latency.Variant))
 	}
-	return percentilePlot(OneLine(about(first.Case, "latency by percentile")), series...), true
+	return percentilePlot(OneLine(ofCase("Latency by percentile", first.Case)), series...), true
 }
 
 func loadPlots(l *result.Load) []chart.Plot {

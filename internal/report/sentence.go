@@ -49,7 +49,7 @@ const speedFactorFrom = 1.25
 // written in the same way.
 func (w wording) sizer(change float64) func(float64) string {
 	ratio := func(c float64) float64 { return math.Max(1+c, 1/(1+c)) }
-	if change > -1 && (w.speed && ratio(change) >= speedFactorFrom || change >= 1) {
+	if change > -1 && (w.speed && change < 0 && ratio(change) >= speedFactorFrom || change >= 1) {
 		return func(c float64) string { return factor(ratio(math.Max(c, -1))) }
 	}
 	return changePercent

@@ -17,6 +17,14 @@ func about(name, text string) string {
 	return name + ": " + text
 }
 
+// ofCase adds a case's name to a title.
+func ofCase(title, name string) string {
+	if name == "" {
+		return title
+	}
+	return title + " (" + name + ")"
+}
+
 // byImportance puts regressions first, and the larger change before the smaller.
 func byImportance(comparisons []result.Comparison) []result.Comparison {
 	order := []result.Verdict{result.Slower, result.Faster, result.Invalid, result.Inconclusive, result.Same}
@@ -144,10 +152,7 @@ func caveats(run *result.Run) []remark {
 		for _, m := range same {
 			names = append(names, m.name)
 		}
-		label := same[0].label
-		if list := shortList(names); list != "" {
-			label += " (" + list + ")"
-		}
+		label := ofCase(same[0].label, shortList(names))
 		first, rest, _ := strings.Cut(same[0].text, "\n")
 		remarks = append(remarks, remark{label + ": " + strings.TrimSuffix(first, "\r"), same[0].tone, rest})
 	}

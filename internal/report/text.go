@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rivo/uniseg"
+
 	"github.com/twinlap/twinlap/internal/result"
 )
 
@@ -71,7 +73,7 @@ func (t *terminal) details(comparisons []result.Comparison, dir string) {
 	if cases := group(comparisons).cases(); len(cases) <= detailedCases {
 		for _, variants := range cases {
 			if len(cases) == 1 || variants[0].Level == result.HTTP {
-				t.block(block{Title: about(variants[0].Case, "other metrics"), Table: metricsTable(variants)})
+				t.block(block{Title: ofCase("Other metrics", variants[0].Case), Table: metricsTable(variants)})
 			}
 		}
 	}
@@ -99,8 +101,8 @@ func (t *terminal) details(comparisons []result.Comparison, dir string) {
 }
 
 func (t *terminal) study(p part) {
-	t.heading(p.title())
-	t.WriteString(t.paint(strings.Repeat("=", defaultWidth), faint) + "\n")
+	title := "== " + OneLine(p.Name) + " "
+	t.heading(title + strings.Repeat("=", max(0, defaultWidth-uniseg.StringWidth(title))))
 	t.tables(p.comparisons)
 	for _, b := range slices.Backward(p.findings()) {
 		t.block(b)
