@@ -8,7 +8,7 @@ type Frozen struct {
 	At time.Time
 	// running lists the threads that were on a CPU or waiting for one until then.
 	running []int
-	threads map[int]ThreadTime
+	threads ThreadTimes
 }
 
 // ThreadTime is how long a thread has had a CPU, and has queued for one.
@@ -18,10 +18,16 @@ type ThreadTime struct{ Ran, Queued time.Duration }
 func (f Frozen) Busy() bool { return len(f.running) > 0 }
 
 // Since gives each thread's times after an earlier freeze.
-func (f Frozen) Since(earlier Frozen) []ThreadTime {
-	times := make([]ThreadTime, 0, len(f.threads))
-	for id, now := range f.threads {
-		before := earlier.threads[id]
+func (f Frozen) Since(earlier Frozen) []ThreadTime { return f.threads.Since(earlier.threads) }
+
+// ThreadTimes holds the times of a process's threads, by their IDs.
+type ThreadTimes map[int]ThreadTime
+
+// Since gives each thread's times after an earlier reading.
+func (t ThreadTimes) Since(earlier ThreadTimes) []ThreadTime {
+	times := make([]ThreadTime, 0, len(t))
+	for id, now := range t {
+		before := earlier[id]
 		times = append(times, ThreadTime{now.Ran - before.Ran, now.Queued - before.Queued})
 	}
 	return times

@@ -18,7 +18,7 @@ const CanFreeze = true
 // or the command has exited.
 func (p *Process) Freeze() Frozen {
 	threads := p.threads()
-	f := Frozen{running: p.runnable(threads), threads: make(map[int]ThreadTime, len(threads))}
+	f := Frozen{running: p.runnable(threads)}
 	// A signal to the process goes to its first thread, which may have to wait
 	// milliseconds for a CPU while the others run on. One that runs stops them at once.
 	signalled := false
@@ -34,14 +34,23 @@ func (p *Process) Freeze() Frozen {
 		again = errors.Is(unix.Waitid(unix.P_PID, p.Pid(), &info, unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR)
 	}
 
+	f.threads = p.threadTimes(threads)
+	return f
+}
+
+// ThreadTimes reads the times of the command's threads, where the system keeps them.
+func (p *Process) ThreadTimes() ThreadTimes { return p.threadTimes(p.threads()) }
+
+func (p *Process) threadTimes(threads []int) ThreadTimes {
+	times := make(ThreadTimes, len(threads))
 	var buf [64]byte
 	for _, id := range threads {
 		var t ThreadTime
 		if _, err := fmt.Sscan(string(p.readThread(id, "schedstat", buf[:])), &t.Ran, &t.Queued); err == nil {
-			f.threads[id] = t
+			times[id] = t
 		}
 	}
-	return f
+	return times
 }
 
 // Thaw lets a frozen command go on.

@@ -15,3 +15,6 @@ func (p *Process) Thaw(Frozen) {}
 
 // Runnable cannot see threads on this system.
 func (p *Process) Runnable() int { return 0 }
+
+// ThreadTimes cannot see threads on this system.
+func (p *Process) ThreadTimes() ThreadTimes { return nil }
