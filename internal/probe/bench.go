@@ -1,3 +1,4 @@
+// Package probe holds the code that is overlaid into users' programs.
 package probe
 
 import (

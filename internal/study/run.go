@@ -76,10 +76,10 @@ func appendNew[T comparable](list, more []T) []T {
 
 // measure adds the study's comparisons to run, and returns the time they took.
 func (s Planned) measure(ctx context.Context, opts Options, total time.Duration, run *result.Run) time.Duration {
-	earlier := slices.Clip(run.Comparisons)
+	earlier := run.Comparisons
 	byCase := make([][]result.Comparison, len(s.Cases))
 	publish := func() {
-		run.Comparisons = append(earlier, slices.Concat(byCase...)...)
+		run.Comparisons = append(slices.Clip(earlier), slices.Concat(byCase...)...)
 		opts.Changed()
 	}
 	return compare.Run(ctx, s.Cases, compare.Options{
