@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -48,7 +49,7 @@ func (p part) standings() []remark {
 func standing(list []result.Comparison) remark {
 	c := list[0]
 	if len(list) == 1 {
-		return remark{Text: Sentence(c) + " in " + placeOf(c.Level, c.Case) + ".", Tone: toneOf(c.Verdict)}
+		return remark{Text: about(caseIn(c), Sentence(c)) + ".", Tone: toneOf(c.Verdict)}
 	}
 	verdicts := groupBy(byImportance(list), func(c result.Comparison) result.Verdict { return c.Verdict })
 	// What is known comes before what is not, however few cases it holds for.
@@ -71,6 +72,8 @@ func standing(list []result.Comparison) remark {
 		text = fmt.Sprintf("%s %s %s%s than %s%s", c.Variant, w.verb, span(most), w.noun, c.Baseline, w.scope)
 	}
 	switch {
+	case len(most) == 1:
+		text += " in " + caseIn(most[0])
 	case len(verdicts) > 1:
 		text += fmt.Sprintf(" in %d of %d cases", len(most), len(list))
 	case len(list) == 2:
@@ -78,13 +81,18 @@ func standing(list []result.Comparison) remark {
 	default:
 		text += fmt.Sprintf(" in all %d cases", len(list))
 	}
-	separator := "; "
 	for _, rest := range verdicts[1:] {
 		said := string(rest[0].Verdict)
 		if changed(rest[0]) {
 			said = span(rest)
 		}
-		text, separator = fmt.Sprintf("%s%s%s in %d", text, separator, said, len(rest)), ", "
+		where := strconv.Itoa(len(rest))
+		if len(rest) == 1 {
+			where = caseIn(rest[0])
+		} else if len(most) == 1 {
+			where += " cases"
+		}
+		text += "; " + said + " in " + where
 	}
 	return remark{Text: text + ".", Tone: toneOf(most[0].Verdict)}
 }
@@ -181,7 +189,7 @@ func carryoverBlock(carryovers []result.Carryover) block {
 			case result.Vanishes:
 				loaded = string(result.Same)
 			case result.Unsettled:
-				loaded = string(result.Inconclusive)
+				loaded = "unclear"
 			default:
 			}
 			b.Table.add(c.Variant, optional(c.Bench.Change, amount), loaded, string(c.Fate))

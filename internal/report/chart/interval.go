@@ -41,10 +41,10 @@ func (r Ruler) SVG() (template.HTML, error) {
 	const room = 0.15
 	ticks := []tick{{0.5, "0"}}
 	last := share(0.5)
-	for _, change := range []float64{0.01, 0.02, 0.05, 0.1, 0.5, 1, 2, 4, 9, 99, 999} {
+	for _, change := range []float64{0.01, 0.02, 0.05, 0.1, 1, 2, 4, 9, 99, 999} {
 		// Small changes read as percentages, and large ones as factors.
 		mirror := -change
-		if change >= 0.5 {
+		if change >= 1 {
 			mirror = 1/(1+change) - 1
 		}
 		if at := r.at(change); at-last >= room && at <= 1-room/4 {
