@@ -29,6 +29,7 @@ const (
 type loadFlags struct {
 	request   requestFlags
 	output    outputFlags
+	fleet     fleetFlags
 	options   load.Options
 	duration  time.Duration
 	requests  int64
@@ -69,6 +70,7 @@ standard input.`,
 	flags.StringVar(&f.log, "log", "", "write one line for each request to `FILE`, in vegeta's JSON encoding")
 	flags.IntVar(&f.options.Workers, "workers", 0, "the most threads that send (default: one for each core)")
 	flags.BoolVar(&f.options.Portable, "portable", false, "use Go's own networking in place of epoll, as on macOS and Windows")
+	f.fleet.register(cmd)
 	f.output.register(cmd)
 	return cmd
 }
@@ -112,6 +114,9 @@ func (f *loadFlags) measurement(cmd *cobra.Command, args []string) (m load.Measu
 }
 
 func (f *loadFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.fleet.check(cmd); err != nil {
+		return err
+	}
 	m, err := f.measurement(cmd, args)
 	if err != nil {
 		return err
@@ -123,22 +128,25 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string) error {
 	run := out.newRun()
 	progress := newProgress()
 	watchLoad(&m, progress, out, run)
-	run.Load, err = f.measure(cmd.Context(), m)
+	run.Load, err = f.measure(cmd.Context(), m, progress)
 	progress.close()
 	if run.Load == nil {
 		out.abandon()
 		return err
 	}
 	run.Interrupted = cmd.Context().Err() != nil
-	run.FullTable, run.Warnings = f.latencies, load.Warnings(run.Load)
+	run.FullTable, run.Warnings = f.latencies, append(load.Warnings(run.Load), f.fleet.warnings(run.Load)...)
 	if err := errors.Join(err, out.finish(run)); err != nil {
 		return err
 	}
 	return loadExitCode(run)
 }
 
-// measure sends the load from this machine.
-func (f *loadFlags) measure(ctx context.Context, m load.Measurement) (*result.Load, error) {
+// measure sends the load from agents, or else from this machine.
+func (f *loadFlags) measure(ctx context.Context, m load.Measurement, progress *progress) (*result.Load, error) {
+	if f.fleet.used() {
+		return f.fleet.measure(ctx, m, progress)
+	}
 	if f.log == "" {
 		return m.Run(ctx, load.Local(f.options))
 	}

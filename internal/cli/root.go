@@ -76,6 +76,7 @@ func newRoot(library study.Library) *cobra.Command {
 	}
 	root.AddCommand(
 		newLoadCommand(),
+		newAgent(),
 		newReportCommand(),
 		newStudy(library),
 		newNew(library),
