@@ -6,38 +6,35 @@ import "strings"
 // commands are hidden whole, since no rule finds the secrets in them.
 func (s *Secrets) Args(args []string) []string {
 	out := make([]string, len(args))
-	waiting := "" // the flag whose value is the next word
+	waiting := ""  // the flag whose value is the next word
+	passedOn := "" // the last word that was meant for a server or a test binary
+	pass := func(word string) string {
+		before := passedOn
+		if passedOn = word; strings.HasPrefix(before, "-") && !strings.Contains(before, "=") && Sensitive(before) && !strings.HasPrefix(word, "-") {
+			return s.hide(word)
+		}
+		return s.Text(word)
+	}
+	ended := false
 	for i, arg := range args {
 		flag, value := splitFlag(arg)
+		name := arg[:len(arg)-len(value)]
 		switch {
+		case ended, waiting == "--arg":
+			out[i], waiting = pass(arg), ""
 		case waiting != "":
 			out[i], waiting = s.value(waiting, arg), ""
 		case flag != "" && value == "":
-			out[i] = arg
-			if hasHiddenValue(flag) {
+			if out[i], ended = arg, arg == "--"; ownsNextWord(flag) {
 				waiting = flag
 			}
+		case flag == "--arg":
+			out[i] = name + pass(value)
 		default:
-			out[i] = arg[:len(arg)-len(value)] + s.value(flag, value)
+			out[i] = name + s.value(flag, value)
 		}
 	}
-	s.serverArgs(out)
 	return out
-}
-
-// serverArgs hides the second word of "--arg -token --arg abc".
-func (s *Secrets) serverArgs(args []string) {
-	previous := ""
-	for i, arg := range args {
-		word, joined := strings.CutPrefix(arg, "--arg=")
-		if !joined && (i == 0 || args[i-1] != "--arg") {
-			continue
-		}
-		if flag, value := splitFlag(previous); flag != "" && value == "" && Sensitive(previous) {
-			args[i] = arg[:len(arg)-len(word)] + s.hide(word)
-		}
-		previous = word
-	}
 }
 
 // splitFlag takes apart "--name=value", "-name=value", "-Hvalue" and
@@ -57,9 +54,10 @@ func splitFlag(arg string) (flag, value string) {
 	return flag, value
 }
 
-func hasHiddenValue(flag string) bool {
+// ownsNextWord reports whether a flag's value needs more than the general rule.
+func ownsNextWord(flag string) bool {
 	switch flag {
-	case "-H", "--header", "-b", "--body", "--setup", "--variant":
+	case "-H", "--header", "-b", "--body", "--setup", "--variant", "--bench", "--vs", "--arg":
 		return true
 	case "--key": // the name of a file
 		return false
@@ -78,13 +76,15 @@ func (s *Secrets) value(flag, value string) string {
 	case "-b", "--body", "--setup":
 		s.Text(value)
 		return Mask
+	case "--bench", "--vs": // "key=5" here is part of a benchmark's name
+		return value
 	case "--variant":
 		if name, settings, ok := strings.Cut(value, "="); ok {
 			return name + "=" + s.Text(settings)
 		}
 		return value
 	}
-	if hasHiddenValue(flag) {
+	if ownsNextWord(flag) {
 		return s.hide(value)
 	}
 	return s.Text(value)

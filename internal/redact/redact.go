@@ -21,7 +21,7 @@ const minSecret = 4
 // The patterns are compiled on first use, to keep start-up short.
 var (
 	// A URL's user part ends at the last @ before its path.
-	userinfo = pattern(`((?:^|[\s,='"])(?:[a-zA-Z][a-zA-Z0-9+.-]*://)?)([^\s/,='"][^\s/]*)@([^\s/@,]+)`)
+	userinfo = pattern(`((?:^|[\s,='"])(?:[a-zA-Z][a-zA-Z0-9+.-]*://)?)([^\s/,='":]*(?::[^\s/]*)?)@([^\s/@,]+)`)
 	// A name and its value, in a query, an environment or a flag.
 	assignment = pattern(`([\w.%\[\]-]+)=('[^']*'|"[^"]*"|[^\s&#'"]*)`)
 	// A flag and the word after it, inside a longer text.

@@ -82,8 +82,9 @@ func (r *reader) line(text string) error {
 	switch {
 	case strings.Contains(word, "://") && !strings.Contains(word[:strings.Index(word, "://")], ":"):
 		return errors.New("a URL needs a method before it, as in 'GET http://localhost:8080/'")
-	case text[0] != '@' && !strings.Contains(word, ":") && !strings.HasPrefix(rest, ":"):
-		if !strings.ContainsAny(rest, "/:") {
+	case text[0] != '@' && !strings.Contains(word, ":") && rest != ":" && !strings.HasPrefix(rest, ": "):
+		// A header that lacks its colon must not be taken for a method and a host.
+		if rest == "" || word != strings.ToUpper(word) && !commonMethod(word) {
 			return errors.New("expected 'METHOD URL', 'Name: value' or '@file'")
 		}
 		return r.add(Target{Method: word, URL: rest})
@@ -157,4 +158,8 @@ func (r *reader) add(t Target) error {
 	}
 	r.list = append(r.list, t)
 	return nil
+}
+
+func commonMethod(word string) bool {
+	return slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}, strings.ToUpper(word))
 }

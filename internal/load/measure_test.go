@@ -1,0 +1,210 @@
+package load
+
+import (
+	"context"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+func checks(t *testing.T, exprs ...string) (list []Check) {
+	t.Helper()
+	for _, expr := range exprs {
+		c, err := ParseCheck(expr)
+		if err != nil {
+			t.Fatal(err)
+		}
+		list = append(list, c)
+	}
+	return list
+}
+
+var fakePlan = Plan{Targets: []Target{{URL: "a.test"}}, Pace: Pace{Duration: time.Second}}
+
+func TestChecks(t *testing.T) {
+	runner := func(_ context.Context, _ Plan, emit func(*Snapshot)) ([]result.Agent, error) {
+		s := &Snapshot{Last: time.Second, Tally: Tally{Sent: 999, OK: 997, Failed: 2, Unsent: 1}}
+		for i := range s.OK {
+			s.Latency.Record(time.Duration(i+1) * time.Millisecond)
+		}
+		emit(s)
+		return nil, nil
+	}
+	for expr, passes := range map[string]bool{
+		"p99>990ms": true, "p99>980ms": false, "P99.9 > 1s": true, "mean>500ms": true, "max>997ms": true, "max>=997ms": false,
+		"failed>0.3%": true, "failed>0.29%": false, "failed>3": true, "failed>2": false, "rate<997": true, "rate<60000/m": false,
+	} {
+		r, err := Measurement{Plan: fakePlan, Checks: checks(t, expr)}.Run(t.Context(), runner)
+		if err != nil || r.Checks[0].Passed != passes {
+			t.Errorf("%s: %+v, %v", expr, r.Checks[0], err)
+		}
+	}
+	for _, expr := range []string{"p99", "p99>20", "p999>1s", "speed<1", "failed>0.01", "failed>nan%", "rate<fast", "max>-1s", ">1"} {
+		if _, err := ParseCheck(expr); !usage.Is(err) {
+			t.Errorf("%s: got %v", expr, err)
+		}
+	}
+}
+
+func TestLostAgentFailsChecks(t *testing.T) {
+	r, err := Measurement{Plan: fakePlan, Checks: checks(t, "failed>0")}.Run(t.Context(),
+		func(_ context.Context, _ Plan, emit func(*Snapshot)) ([]result.Agent, error) {
+			emit(&Snapshot{Tally: Tally{Sent: 1, OK: 1}})
+			return []result.Agent{{}, {Lost: true}}, nil
+		})
+	if err != nil || !r.Incomplete || r.Checks[0].Passed {
+		t.Errorf("%+v, %v", r, err)
+	}
+}
+
+func TestSearchFindsTheKnee(t *testing.T) {
+	for _, c := range []struct {
+		knee, capacity float64 // above these, the fake server is slow, or drops behind
+		given          Rate
+		want           float64
+	}{
+		{knee: 7300, capacity: 9000, want: 7300},
+		{knee: 1e6, capacity: 9000, want: 9000 / heldShare},
+		{knee: 12, capacity: 9000, want: 12},
+		{knee: 7300, capacity: 9000, given: Rate{500, 3000}, want: 3000},
+		{knee: 0.1, capacity: 9000},
+	} {
+		steps := 0
+		runner := func(_ context.Context, p Plan, emit func(*Snapshot)) ([]result.Agent, error) {
+			sent := int64(min(p.Rate.From, c.capacity))
+			s := &Snapshot{Last: time.Second, Tally: Tally{Sent: sent, OK: sent, Unsent: int64(p.Rate.From) - sent}}
+			if steps++; p.Rate.From > c.knee || steps == 1 { // the first step meets a hiccup
+				s.Latency.Record(time.Second)
+			}
+			s.Latency.Record(time.Millisecond)
+			emit(s)
+			return nil, nil
+		}
+		m := Measurement{Plan: fakePlan, Checks: checks(t, "p99>20ms"), FindMax: true}
+		m.Plan.Rate = c.given
+		r, err := m.Run(t.Context(), runner)
+		if err != nil {
+			t.Fatal(err)
+		}
+		found := 0.0
+		if r.Search.Rate != nil {
+			found = *r.Search.Rate
+		}
+		if found > c.want || found < c.want/resolution || r.Checks[0].Passed != (found > 0) || found > 0 && r.Asked.Rate != found || len(r.Search.Steps) != steps {
+			t.Errorf("%+v: found %g in %d steps, showing the step at %g", c, found, steps, r.Asked.Rate)
+		}
+	}
+}
+
+func TestParseRate(t *testing.T) {
+	for text, want := range map[string]Rate{
+		"50": {50, 50}, "50/s": {50, 50}, "3000/m": {50, 50}, "5/100ms": {50, 50}, "0.5": {0.5, 0.5},
+		"100..5000": {100, 5000}, "0..600/m": {0, 10}, "10/s..60/m": {10, 1},
+		"0": {}, "-1": {}, "": {}, "fast": {}, "5/0s": {}, "5/day": {}, "1..": {}, "NaN": {}, "Inf": {},
+	} {
+		if got, err := ParseRate(text); got != want || (err != nil) != (want == Rate{}) {
+			t.Errorf("%q: got %v, %v; want %v", text, got, err, want)
+		}
+	}
+}
+
+func TestScheduleFollowsTheRate(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		from, to, seconds := rapid.IntRange(0, 1e6).Draw(t, "from"), rapid.IntRange(2, 1e6).Draw(t, "to"), rapid.IntRange(1, 3600).Draw(t, "seconds")
+		if rapid.Bool().Draw(t, "falling") {
+			from, to = to, from
+		}
+		pace := Pace{Duration: time.Duration(seconds) * time.Second, Rate: Rate{float64(from), float64(to)}}
+		s := pace.schedule()
+		if want := int64((from + to) * seconds / 2); s.total != want {
+			t.Fatalf("%d requests, want %d", s.total, want)
+		}
+		n := rapid.Int64Range(0, s.total-1).Draw(t, "n")
+		at := time.Duration(s.due(n)).Seconds()
+		area := float64(from)*at + float64(to-from)/float64(seconds)*at*at/2
+		if math.Abs(area-float64(n+1)) > 0.01 || s.due(s.total-1) > int64(pace.Duration+time.Millisecond) {
+			t.Fatalf("request %d is due at %g s, by when the rate allows %g", n, at, area)
+		}
+	})
+}
+
+func TestHistogramAgreesWithSorting(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		samples := rapid.SliceOfN(rapid.Int64Range(0, int64(10*time.Hour)), 1, 300).Draw(t, "samples")
+		var parts [2]Histogram
+		parts[0].Record(time.Second)
+		parts[0].Reset()
+		for i, ns := range samples {
+			parts[i%2].Record(time.Duration(ns))
+		}
+		var merged Histogram
+		data, _ := parts[0].MarshalJSON()
+		if err := merged.UnmarshalJSON(data); err != nil {
+			t.Fatal(err)
+		}
+		merged.Merge(&parts[1])
+		slices.Sort(samples)
+		for percent := range 101 {
+			want := samples[max((percent*len(samples)+99)/100, 1)-1]
+			got := int64(merged.Quantile(float64(percent) / 100))
+			if slack := want / 2048; got < want-slack || got > want+slack || percent%100 == 0 && got != want {
+				t.Fatalf("p%d is %d, want %d", percent, got, want)
+			}
+		}
+	})
+}
+
+func TestTimelineOfAnHourIsBounded(t *testing.T) {
+	r := NewRecorder(fakePlan)
+	ticks := int(time.Hour / TickLength)
+	for tick := range ticks {
+		s := &Snapshot{Tick: tick, Last: time.Duration(tick+1) * TickLength, Tally: Tally{Sent: 25, OK: 25}}
+		s.Latency.Record(time.Duration(1+9*(2*tick/ticks)) * time.Millisecond)
+		r.Add(s)
+	}
+	line := r.Result().Timeline
+	first, last := line[0], line[len(line)-1]
+	if len(line) > maxStretches || last.At != 3600 || math.Abs(*first.P99/0.001-1) > 0.02 || math.Abs(*last.P50/0.01-1) > 0.02 {
+		t.Errorf("%d points, from %+v to %+v", len(line), first, last)
+	}
+	for _, m := range line {
+		if m.Rate != 100 {
+			t.Fatalf("at %g s the rate is %g", m.At, m.Rate)
+		}
+	}
+}
+
+func TestBadPlansAreRefused(t *testing.T) {
+	header := func(name, value string) func(*Plan) {
+		return func(p *Plan) { p.Headers = []Header{{Name: name, Value: value}} }
+	}
+	for name, spoil := range map[string]func(*Plan){
+		"line break in a header": header("A", "b\r\nC: d"),
+		"wrong length":           header("Content-Length", "5"),
+		"chunked request":        header("Transfer-Encoding", "chunked"),
+		"line break in a path":   func(p *Plan) { p.Targets = []Target{{URL: "a.test/\r\nA: b"}} },
+		"space in a method":      func(p *Plan) { p.Targets = []Target{{Method: "GET /x", URL: "a.test"}} },
+		"space in braces":        func(p *Plan) { p.Targets = []Target{{URL: "a.test/{{ a }}"}} },
+		"template in the host":   func(p *Plan) { p.Templates, p.Targets = true, []Target{{URL: "a{{counter}}.test"}} },
+		"unknown template":       func(p *Plan) { p.Templates, p.Targets = true, []Target{{URL: "a.test/{{name}}"}} },
+		"empty random range":     func(p *Plan) { p.Templates, p.Targets = true, []Target{{URL: "a.test/{{random 2 1}}"}} },
+		"too few connections":    func(p *Plan) { p.Connections, p.Targets = 1, []Target{{URL: "a.test"}, {URL: "b.test"}} },
+		"too many in flight":     func(p *Plan) { p.Pipeline = 1 << 40 },
+		"pipeline with close":    func(p *Plan) { p.Pipeline, p.NoKeepAlive = 2, true },
+		"nothing due":            func(p *Plan) { p.Rate = Steady(0.1) },
+		"bad status":             func(p *Plan) { p.ExpectStatus = "2000" },
+		"bad pattern":            func(p *Plan) { p.ExpectBody = "(" },
+		"bad authority":          func(p *Plan) { p.TLS.CA = []byte("x") },
+	} {
+		plan := fakePlan
+		if spoil(&plan); !usage.Is(plan.Check()) {
+			t.Errorf("%s: got %v", name, plan.Check())
+		}
+	}
+}

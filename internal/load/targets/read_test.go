@@ -1,0 +1,108 @@
+package targets
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+func TestUntidyFilesReadLikeCleanOnes(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "body.bin"), []byte("a\r\nb"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	long := "http://a.test/?q=" + strings.Repeat("x", 100_000)
+	want := []Target{
+		{Method: "GET", URL: long},
+		{Method: "POST", URL: "https://a.test/é", Headers: []Header{{"Link", "http://b.test/ #1"}}, Body: []byte("a\r\nb")},
+		{Method: "GET", URL: ":8080/x"},
+	}
+	for _, clean := range []string{
+		"GET " + long + "\nPOST https://a.test/é\nLink: http://b.test/ #1\n@body.bin\n\nGET :8080/x\n",
+		`{"method":"GET","url":"` + long + `"}` + "\n" +
+			`{"method":"POST","url":"https://a.test/é","header":{"Link":["http://b.test/ #1"]},"body":"YQ0KYg=="}` + "\n" +
+			`{"method":"GET","url":":8080/x"}` + "\n",
+	} {
+		utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+		for name, text := range map[string]string{
+			"clean":            clean,
+			"byte-order mark":  "\ufeff" + clean,
+			"UTF-16":           utf16,
+			"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+			"comments":         "# first\n" + strings.ReplaceAll(clean, "\n", "\n  # note\n"),
+			"blank lines":      "\n" + strings.ReplaceAll(clean, "\n", " \n\t\n  "),
+			"no final newline": strings.TrimSpace(clean),
+			"lower case":       strings.ReplaceAll(clean, "POST", "post"),
+		} {
+			if got, err := Read(strings.NewReader(text), "t", dir); err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s of %.10s: got %d targets, %v", name, clean, len(got), err)
+			}
+		}
+	}
+}
+
+func TestMistakesNameFileAndLine(t *testing.T) {
+	for line, want := range map[string]string{
+		"http://a.test/":                          "needs a method",
+		"GET":                                     "expected 'METHOD URL'",
+		"Authorization Bearer hunter2":            "expected 'METHOD URL'",
+		"Authorization Basic hunter2/a":           "expected 'METHOD URL'",
+		"Authorization hunter2/a":                 "expected 'METHOD URL'",
+		"GET ftp://a.test/":                       "http:// or https://",
+		"GET http://me:hunter2/x@a.test/":         "no valid host",
+		"GET http://a.test:99999/":                "port",
+		"GET http://a.test/a b":                   "%20",
+		"@missing.bin":                            "missing.bin",
+		`{"method":"GET"}`:                        "no valid host",
+		`{"method":"GET","url":"/","headers":{}}`: "headers",
+		`{"method":"GET","url":"/"} {}`:           "one target a line",
+		`{"method":"GET","url":"/","header":{"A":["hunter2\nB: c"]}}`: "line break",
+	} {
+		_, err := Read(strings.NewReader("GET http://a.test/\n\n"+line), "list.txt", "")
+		if !usage.Is(err) || !strings.HasPrefix(err.Error(), "list.txt:3: ") || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v, want %q", line, err, want)
+		}
+	}
+}
+
+func TestParseURL(t *testing.T) {
+	for text, want := range map[string]URL{
+		"localhost:8080/json":      {Host: "localhost:8080", Address: "localhost:8080", Path: "/json"},
+		":80":                      {Host: "localhost:80", Address: "localhost:80", Path: "/"},
+		"HTTPS://A.test?x=1#f":     {TLS: true, Host: "A.test", Address: "a.test:443", Path: "/?x=1"},
+		"[::1]:81//%2F":            {Host: "[::1]:81", Address: "[::1]:81", Path: "//%2F"},
+		"a.test/?u=http://b.test/": {Host: "a.test", Address: "a.test:80", Path: "/?u=http://b.test/"},
+		"bücher.test":              {Host: "xn--bcher-kva.test", Address: "xn--bcher-kva.test:80", Path: "/"},
+	} {
+		if got, err := ParseURL(text); err != nil || got != want {
+			t.Errorf("%s: got %+v, %v", text, got, err)
+		}
+	}
+}
+
+// FuzzRead checks that nothing which is read could break out of its place in a request.
+func FuzzRead(f *testing.F) {
+	f.Add("POST http://a.test/{{random 1 2}}\nA: b\n# c\n")
+	f.Add(`{"method":"GET","url":"a.test/","header":{"A":["b"]},"body":"YQ=="}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "@") {
+			t.Skip("it could name a file")
+		}
+		list, _ := Read(strings.NewReader(text), "t", "")
+		for _, target := range list {
+			all := target.Method + target.URL
+			for _, h := range target.Headers {
+				all += h.Name + h.Value
+			}
+			if strings.ContainsAny(all, "\r\n\x00") {
+				t.Fatalf("%+v", target)
+			}
+		}
+	})
+}
