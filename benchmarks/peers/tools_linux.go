@@ -123,8 +123,7 @@ func vegetaCommand(b *bench, w workload, url string) []string {
 	if w.depth > 0 {
 		return nil
 	}
-	n := strconv.Itoa(w.connections)
-	return append(vegetaAttack(b, w, url), "-rate=0", "-duration=10m", "-workers="+n, "-max-workers="+n, "-connections="+n)
+	return append(vegetaAttack(b, w, url), "-rate=0", "-duration=10m", "-workers="+strconv.Itoa(w.connections))
 }
 
 func vegetaAttack(b *bench, w workload, url string) []string {
@@ -133,5 +132,6 @@ func vegetaAttack(b *bench, w workload, url string) []string {
 		target = "POST " + url + "\n@" + b.file(w.body) + "\n"
 	}
 	return []string{"vegeta", "attack", "-targets=" + b.file(target), "-output=/dev/null", "-max-body=0", "-timeout=1m", "-insecure",
+		"-max-workers=" + strconv.Itoa(w.connections), // with no limit, one core drowns in goroutines
 		"-http2=" + strconv.FormatBool(w.protocol == "h2")}
 }

@@ -51,7 +51,7 @@ func (b *bench) openLoop(ctx context.Context) error {
 	}}
 	if slices.ContainsFunc(b.tools, func(t tool) bool { return t.name == "vegeta" }) {
 		commands = append(commands, func(url string) []string {
-			return append(vegetaAttack(b, workload{}, url), "-rate="+strconv.Itoa(rate), "-duration="+length)
+			return append(vegetaAttack(b, workload{connections: 125}, url), "-rate="+strconv.Itoa(rate), "-duration="+length)
 		})
 	}
 	var costs, rates [2][]float64

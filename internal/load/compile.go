@@ -83,7 +83,9 @@ func (p Plan) program(logged bool) (*program, error) {
 	}
 	_, groups := p.groups()
 	byKey := map[string]*origin{}
-	for i, t := range p.Targets {
+	for i := range p.Targets {
+		turn := p.turn(i)
+		t := p.Targets[turn]
 		u, err := targets.ParseURL(t.URL)
 		if err != nil {
 			return nil, err
@@ -92,7 +94,7 @@ func (p Plan) program(logged bool) (*program, error) {
 		if err != nil {
 			return nil, err
 		}
-		if r.group = groups[i]; logged {
+		if r.group = groups[turn]; logged {
 			r.logSuffix = logSuffix(t)
 		}
 		key := strconv.FormatBool(u.TLS) + u.Address
@@ -104,6 +106,16 @@ func (p Plan) program(logged bool) (*program, error) {
 		o.requests, o.positions = append(o.requests, r), append(o.positions, int64(i))
 	}
 	return prog, prog.shareConnections()
+}
+
+// turn is the target of a part's own request number i: the one that the whole
+// plan would use. But where only time ends a closed loop, parts go at their own
+// speeds, so each takes all targets in turn to keep the mix.
+func (p *Plan) turn(i int) int {
+	if p.Requests == 0 && p.Rate.Mean() == 0 {
+		return (i + int(p.Part.Index)) % len(p.Targets)
+	}
+	return int(p.Part.number(int64(i)) % int64(len(p.Targets)))
 }
 
 func newOrigin(u targets.URL, config *tls.Config, all int) *origin {

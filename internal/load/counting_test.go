@@ -197,6 +197,9 @@ func TestSplitPlansAddUpToTheWhole(t *testing.T) {
 			s := w.serve(func(_ int64, _ http.ResponseWriter, r *http.Request) { seen.add(r.URL.Path) })
 			plan := w.plan(s.URL+"/{{counter}}", 7, pace)
 			plan.Templates = true
+			for i := range 5 {
+				plan.Targets = append(plan.Targets, Target{URL: s.URL + "/{{counter}}?" + strconv.Itoa(i)})
+			}
 			parts, err := plan.Split(3)
 			if err != nil {
 				w.Fatal(err)
@@ -210,6 +213,9 @@ func TestSplitPlansAddUpToTheWhole(t *testing.T) {
 				}
 			}
 			w.outcome(recorder.Result(), 101, 0)
+			for i, target := range recorder.Result().Targets {
+				w.equal(target.Name, target.OK, []int64{17, 17, 17, 17, 17, 16}[i])
+			}
 			w.equal("connections", int64(connections), 7)
 			seen.wantCounters(w, 101)
 		}
