@@ -15,6 +15,9 @@ const (
 	// noiseLimit is in standard errors. Chance takes one function in eighty past
 	// it, and few in a profile have samples enough to get there at all.
 	noiseLimit = 2.5
+	// farthestCaller is how deep a chain of shared helpers is looked through.
+	// Each further step is one more chance for noise to look like a cause.
+	farthestCaller = 4
 
 	// Work of the runtime that no function asked for.
 	collector    = "runtime (garbage collector)"
@@ -22,7 +25,7 @@ const (
 )
 
 // charge is a cost and who may answer for it: the last of the suspects, unless
-// it is passed up to the one before, its caller.
+// it is passed up to a caller.
 type charge struct {
 	suspects []string
 	cost
@@ -38,7 +41,12 @@ func (v sieve) differences(stacks []stack) []result.FunctionCost {
 	for passed := true; passed; {
 		passed = false
 		for _, group := range groupBy(charges, 0) {
-			passed = v.passUp(group) || passed
+			for up := 1; up <= farthestCaller; up++ {
+				if v.passUp(group, up) {
+					passed = true
+					break
+				}
+			}
 		}
 	}
 	rows := []result.FunctionCost{}
@@ -102,15 +110,15 @@ func suspects(frames []frame) []string {
 	return []string{otherRuntime}
 }
 
-// passUp takes the charges of one function. If its cost changed under one caller
-// and clearly not under the others, then that caller is what changed, and is
-// charged for the calls.
-func (v sieve) passUp(charges []*charge) bool {
+// passUp takes the charges of one function. If its cost changed under one caller,
+// so many calls up, and clearly not under the others, then that caller is what
+// changed, and is charged for the calls.
+func (v sieve) passUp(charges []*charge, up int) bool {
 	all := total(charges)
 	if !v.shows(all, all.difference()) {
 		return false
 	}
-	callers := groupBy(charges, 1)
+	callers := groupBy(charges, up)
 	for _, caller := range slices.Sorted(maps.Keys(callers)) {
 		under := total(callers[caller])
 		var others cost
@@ -124,7 +132,7 @@ func (v sieve) passUp(charges []*charge) bool {
 		if caller != "" && v.shows(under, under.difference()) && v.shows(others, expected) &&
 			math.Abs(others.difference()) < math.Abs(expected)/3 {
 			for _, c := range callers[caller] {
-				c.suspects = c.suspects[:len(c.suspects)-1]
+				c.suspects = c.suspects[:len(c.suspects)-up]
 			}
 			return true
 		}
