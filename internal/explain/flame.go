@@ -30,7 +30,9 @@ func flame(stacks []stack) *result.Frame {
 	var nodes []*node // every parent before its children
 	for _, s := range stacks {
 		at := root
-		for _, f := range s.frames {
+		// Every benchmark starts with the same tower of calls in package testing.
+		first := slices.IndexFunc(s.frames, func(f frame) bool { return packageOf(f.name) != "testing" })
+		for _, f := range s.frames[max(first, 0):] {
 			if at.children[f.name] == nil {
 				at.children[f.name] = &node{children: make(map[string]*node)}
 				nodes = append(nodes, at.children[f.name])
