@@ -209,9 +209,9 @@ func skipWithout(t *testing.T, err error) {
 //	exits CODE[,CODE...] PROGRAM ARG...    run it and check its exit code
 //	[!] json FILE PATH OP VALUE            check a field; FILE may be stdout
 //
-// A PATH is like comparisons.0.metrics.sec/op.baseline, where # stands for a
-// length. OP is ==, ~ (a regular expression), < or >. A missing field fails the
-// check, and a null one reads as null.
+// A PATH is like comparisons.0.metrics.sec/op.baseline, or in quotes
+// 'comparisons.#' for a length. OP is ==, ~ (a regular expression), < or >. A
+// missing field fails the check, and a null one reads as null.
 func runScripts(t *testing.T, area string, env ...string) {
 	t.Helper()
 	watchSources()

@@ -50,7 +50,7 @@ func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
 		return bin, err
 	})
 	if err != nil {
-		return nil, s.failed(fmt.Errorf("build %s: %w", t.Package.ImportPath, err))
+		return nil, s.failed(fmt.Errorf("build %s: %w%s", t.Package.ImportPath, err, s.source.advice))
 	}
 	return bin, nil
 }

@@ -27,6 +27,8 @@ type source struct {
 	root, dir             string
 	// env keeps the go command within a copy.
 	env []string
+	// advice follows a build error, with what may have caused it in this source.
+	advice string
 }
 
 func (s *source) copied() bool { return s.root != s.originRoot }
@@ -89,6 +91,9 @@ func (b *Builder) sources(ctx context.Context, sel Selection) ([]*source, error)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	if sel.Prepare == "" && sel.Base != "" {
+		sources[0].advice = "\nA revision has only its committed files; if it needs generated ones, make them with --prepare."
+	}
 	if sel.Prepare != "" {
 		// One at a time: generators tend to share ports, caches and install folders.
 		for _, src := range sources {
@@ -98,6 +103,7 @@ func (b *Builder) sources(ctx context.Context, sel Selection) ([]*source, error)
 		}
 	}
 	if sel.TestsFromHead {
+		sources[0].advice += "\nWith --bench-from head, the newer tests must compile against the older code and go.mod."
 		if err := copyTests(ctx, sources[1], sources[0]); err != nil {
 			return nil, fmt.Errorf("give %s the tests of %s: %w", sources[0].name, sources[1].name, err)
 		}
