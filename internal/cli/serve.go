@@ -81,14 +81,12 @@ func parseOptions(cmd *cobra.Command, service study.Service, args []string) (ser
 func serve(cmd *cobra.Command, file *study.File, service study.Service, args []string) error {
 	progress := newProgress()
 	defer progress.close()
-	if file.NeedsPostgres() {
-		database, err := study.ProvidePostgres(cmd.Context())
-		defer database.Close()
-		if err != nil {
-			progress.line(fmt.Sprintf("warning: serving without a database: %v", err))
-		} else if database.Cluster != nil {
-			progress.line(fmt.Sprintf("throw-away PostgreSQL: DB_URL='%s'", database.Cluster.URL))
-		}
+	database := study.ProvidePostgres(cmd.Context(), file)
+	defer database.Close()
+	if database.Missing != nil {
+		progress.line(fmt.Sprintf("warning: serving without a database: %v", database.Missing))
+	} else if database.Cluster != nil {
+		progress.line(fmt.Sprintf("throw-away PostgreSQL: DB_URL='%s'", database.Cluster.URL))
 	}
 	progress.line("building " + file.Name)
 	return file.Serve(cmd.Context(), args, httpbench.Serving{Port: service.Port, Log: cmd.ErrOrStderr(), Ready: func(url string) {

@@ -37,16 +37,14 @@ A DIR holds a study.yaml of your own. The built-in studies are:
 			if err != nil {
 				return err
 			}
-			// A database that cannot be had leaves the other cases to be run.
-			var noPostgres error
-			if slices.ContainsFunc(files, (*study.File).NeedsPostgres) {
-				var database study.Database
-				database, noPostgres = study.ProvidePostgres(cmd.Context())
-				defer database.Close()
-			}
+			database := study.ProvidePostgres(cmd.Context(), files...)
+			defer database.Close()
 			studies := make([]study.Study, len(files))
 			for i, file := range files {
-				studies[i] = file.Study(noPostgres)
+				studies[i] = file.Study(database.Missing)
+				if cmd.Flags().Changed("budget") {
+					studies[i].Budget = 0
+				}
 			}
 			return flags.run(cmd, studies)
 		},

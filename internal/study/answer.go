@@ -226,7 +226,8 @@ func causes(comparisons []result.Comparison) (found []result.Cause) {
 		c := slices.MaxFunc(group, func(a, b result.Comparison) int { return cmp.Compare(size(a), size(b)) })
 		cause := result.Cause{
 			Level: c.Level, Case: c.Case, Baseline: c.Baseline, Variant: c.Variant, Verdict: c.Verdict,
-			CPU: firstToMove(c.Explain.CPU, c.Verdict), Allocs: firstToMove(c.Explain.Allocs, c.Verdict),
+			CPU:    mainCause(c.Explain.CPU, c.Metrics[result.CPUPerOp], c.Verdict, 0),
+			Allocs: mainCause(c.Explain.Allocs, c.Metrics[result.AllocsPerOp], c.Verdict, minAllocs),
 		}
 		if cause.CPU != nil || cause.Allocs != nil {
 			found = append(found, cause)
@@ -235,10 +236,23 @@ func causes(comparisons []result.Comparison) (found []result.Cause) {
 	return found
 }
 
-// firstToMove finds the first function whose cost moved the way of the verdict.
-func firstToMove(costs []result.FunctionCost, verdict result.Verdict) *result.FunctionCost {
+const (
+	// minShare is the least part of a measured difference that can be called its cause.
+	minShare = 0.1
+	// minAllocs keeps a benchmark's set-up, spread over its ops, from being one.
+	minAllocs = 0.5
+)
+
+// mainCause finds the first function whose cost moved the way of the verdict, by
+// a fair share of what the whole metric moved and by more than least.
+func mainCause(costs []result.FunctionCost, whole result.Metric, verdict result.Verdict, least float64) *result.FunctionCost {
+	direction := 1.0
+	if verdict == result.Faster {
+		direction = -1
+	}
+	total := direction * (whole.Variant - whole.Baseline)
 	for _, f := range costs {
-		if f.Variant != f.Baseline && (f.Variant > f.Baseline) == (verdict == result.Slower) {
+		if total > least && direction*(f.Variant-f.Baseline) > max(least, minShare*total) {
 			return &f
 		}
 	}

@@ -104,7 +104,9 @@ func TestCauseComesFromTheLargestDifferenceAndPointsItsWay(t *testing.T) {
 	small.Explain = &result.Explanation{CPU: []result.FunctionCost{{Function: "small", Baseline: 2, Variant: 1}}}
 	large.Explain = &result.Explanation{CPU: []result.FunctionCost{
 		{Function: "added", Baseline: 0, Variant: 9}, {Function: "saved", Baseline: 8, Variant: 0},
-	}}
+	}, Allocs: []result.FunctionCost{{Function: "a sliver", Baseline: 2, Variant: 0}}}
+	large.Metrics[result.CPUPerOp] = result.Metric{Baseline: 20, Variant: 10}
+	large.Metrics[result.AllocsPerOp] = result.Metric{Baseline: 100, Variant: 0}
 	same := measured(result.Bench, "X/n=9", "b", result.Same, -1, 1)
 	same.Explain = large.Explain
 	got := answer(Study{}, []result.Comparison{small, large, same}).Answer.Causes

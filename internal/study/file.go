@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -30,6 +31,7 @@ type File struct {
 	document
 	source source
 	code   build.Selection
+	budget time.Duration
 	parts  []part
 	zeros  []byte
 }
@@ -39,6 +41,7 @@ type document struct {
 	Format   int            `yaml:"format"`
 	Question word           `yaml:"question"`
 	Margin   word           `yaml:"margin"`
+	Budget   word           `yaml:"budget"`
 	Variants []variantEntry `yaml:"variants"`
 	Server   serverEntry    `yaml:"server"`
 	Bench    []benchEntry   `yaml:"bench"`

@@ -27,15 +27,14 @@ type part struct {
 	http  []httpbench.Spec
 }
 
-// NeedsPostgres reports whether any entry does.
-func (f *File) NeedsPostgres() bool {
+func (f *File) needsPostgres() bool {
 	return slices.ContainsFunc(f.parts, func(p part) bool { return p.Needs.given() })
 }
 
 // Study is what the file asks for. Unless noPostgres is nil, it is the reason for
 // which the entries that need PostgreSQL are not run.
 func (f *File) Study(noPostgres error) Study {
-	s := Study{Name: f.Name, Question: strings.TrimSpace(f.Question.text), Explain: f.explains}
+	s := Study{Name: f.Name, Question: strings.TrimSpace(f.Question.text), Budget: f.budget, Explain: f.explains}
 	for _, p := range f.parts {
 		if p.Needs.given() && noPostgres != nil {
 			s.Skipped = append(s.Skipped, result.Skipped{Case: string(p.level) + " " + p.Name.text, Reason: noPostgres.Error()})
@@ -56,7 +55,7 @@ func (f *File) explains(level result.Level, caseName string) bool {
 }
 
 // translate checks the document and makes its parts.
-func (f *File) translate() error {
+func (f *File) translate() (err error) {
 	switch {
 	case strings.TrimSpace(f.Question.text) == "":
 		return f.source.errorf(f.Question.line, "a study needs a question, as in 'question: Is a pool faster?'")
@@ -64,6 +63,9 @@ func (f *File) translate() error {
 		return f.source.errorf(f.Question.line, "a study needs an entry under bench or http")
 	}
 	if err := f.checkVariants(); err != nil {
+		return err
+	}
+	if f.budget, err = f.duration(f.Budget, "budget"); err != nil {
 		return err
 	}
 	for name, help := range f.Server.Options {
@@ -144,6 +146,15 @@ func (f *File) margin(w word) (float64, error) {
 		return 0, f.source.errorf(w.line, "margin: %w", err)
 	}
 	return margin, nil
+}
+
+// duration is zero when the key was left out.
+func (f *File) duration(w word, key string) (time.Duration, error) {
+	d, err := time.ParseDuration(w.text)
+	if w.given() && (err != nil || d <= 0) {
+		return 0, f.source.errorf(w.line, "%s must be a positive time with its unit, such as 100ms or 20s", key)
+	}
+	return d, nil
 }
 
 // ParseMargin reads a percentage as a fraction.
@@ -243,10 +254,8 @@ func (f *File) benchSpec(e benchEntry) (gobench.Spec, error) {
 	for key, values := range e.Sweep {
 		spec.Only[key] = texts(values)
 	}
-	if e.Benchtime.given() {
-		if spec.Benchtime, err = time.ParseDuration(e.Benchtime.text); err != nil || spec.Benchtime <= 0 {
-			return spec, f.source.errorf(e.Benchtime.line, "benchtime must be a positive time, such as 100ms")
-		}
+	if spec.Benchtime, err = f.duration(e.Benchtime, "benchtime"); err != nil {
+		return spec, err
 	}
 
 	switch settings := withSettings(r.variants); {

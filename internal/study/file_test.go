@@ -46,6 +46,7 @@ func TestFormat1Benchmarks(t *testing.T) {
 	s := f.Study(nil)
 	equal(t, "name", s.Name, "format1")
 	equal(t, "question", s.Question, "Is new faster than old?")
+	equal(t, "budget", s.Budget, 20*time.Second)
 	equal(t, "benchmarks", s.Bench, []gobench.Spec{{
 		Source: build.Selection{Dir: f.Dir}, Packages: []string{"./codec"}, Bench: `^BenchmarkDecode$/^v1\.0$`,
 		By: "impl", Baseline: "old", Only: map[string][]string{"impl": {"old", "new"}, "ratio": {"1.10", "010"}},
@@ -100,7 +101,7 @@ func TestExplainChoosesCases(t *testing.T) {
 func TestWithoutPostgresTheRestRuns(t *testing.T) {
 	f := mustRead(t, sample)
 	s := f.Study(errors.New("install it"))
-	equal(t, "needs", f.NeedsPostgres(), true)
+	equal(t, "needs", f.needsPostgres(), true)
 	equal(t, "skipped", s.Skipped, []result.Skipped{{Case: "bench Query", Reason: "install it"}})
 	equal(t, "entries", []int{len(s.Bench), len(s.HTTP)}, []int{1, 6})
 }
@@ -160,7 +161,8 @@ var mistakes = []struct{ text, want string }{
 	{preamble, ":2: a study needs an entry under bench or http"},
 	{preamble + "margn: 5%", `:6: unknown key "margn"; did you mean "margin"?`},
 	{preamble + "http:\n- name: X\n  conections: 5", `:8: unknown key "conections"; did you mean "connections"?`},
-	{preamble + "bench:\n- name: X\n  connections: 5", `:8: unknown key "connections"; choose from args, by,`},
+	{preamble + "bench:\n- name: X\n  connections: 5", `:8: unknown key "connections"; choose from args, benchtime,`},
+	{preamble + "bench: [{name: X}]\nbudget: 20", ":7: budget must be a positive time with its unit"},
 	{preamble + "Question: again", ":6: question is given twice"},
 	{preamble + "bench:\n\t- name: X", ":7: "},
 	{preamble + "bench: [{name: X", ":6: "},

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -83,7 +84,7 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 		opts.Changed()
 	}
 	return compare.Run(ctx, s.Cases, compare.Options{
-		Budget: opts.Budget, Total: total, Gate: opts.Gate, Seed: opts.Seed, Progress: opts.Progress,
+		Budget: cmp.Or(s.Budget, opts.Budget), Total: total, Gate: opts.Gate, Seed: opts.Seed, Progress: opts.Progress,
 		Report: func(i int, comparisons []result.Comparison, final bool) {
 			byCase[i] = comparisons
 			publish()

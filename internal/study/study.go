@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
@@ -23,6 +24,8 @@ type Study struct {
 	Name, Question string
 	Bench          []gobench.Spec
 	HTTP           []httpbench.Spec
+	// Budget, unless zero, takes the place of Options.Budget.
+	Budget time.Duration
 	// Skipped lists what cannot be run on this machine.
 	Skipped []result.Skipped
 	// Explain says which cases are worth a profile; nil means all.

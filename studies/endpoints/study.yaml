@@ -1,6 +1,7 @@
 format: 1
 question: What do text, JSON and PostgreSQL cost a server, and which libraries serve them best?
-margin: 10%
+margin: 15%
+budget: 20s
 
 variants:
   - {name: text, path: /text}
@@ -25,9 +26,9 @@ bench:
   - name: Records
     by: variant
     variants: [database-sql, pgx, batch, tuned]
-    sweep: {queries: [1, 20]}
+    sweep: {queries: [20]}
     needs: postgres
-    explain: [queries=20]
+    margin: 25% # round trips to another process vary widely
 
 http:
   - name: Greeting

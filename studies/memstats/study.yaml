@@ -1,6 +1,7 @@
 format: 1
 question: What does watching the heap cost a server?
-margin: 10%
+margin: 15%
+budget: 20s
 
 variants:
   - {name: control, path: /readMem0/} # does not look
@@ -31,7 +32,8 @@ http:
   - name: Bystanders # the p99 of other requests, while 50 a second look at the heap
     variants: [control, memstats, text-profile]
     bystander: /readMem0/
-    rate: 2000
+    args: [--size=128]
+    rate: 4000
     background-rate: 50
-    margin: 25%
+    margin: 50%
     explain: []

@@ -93,7 +93,8 @@ func (s *scratch) sort() {
 }
 
 func (s *scratch) encode() error {
-	body := append(s.body[:0], '[')
+	body := s.body[:0]
+	body = append(body, '[')
 	for i, x := range s.sorted {
 		if i > 0 {
 			body = append(body, ',')
@@ -109,6 +110,7 @@ func (s *scratch) encode() error {
 		}
 		body = append(body, tiny...)
 	}
-	s.body = append(body, "]\n"...)
+	body = append(body, "]\n"...)
+	s.body = body
 	return nil
 }

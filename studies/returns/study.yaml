@@ -1,6 +1,7 @@
 format: 1
 question: Should a function return []T or []*T?
 margin: 5%
+budget: 15s
 
 variants:
   - {name: values, path: /users-structure}
@@ -29,4 +30,5 @@ http:
     sweep: {count: [20]}
     args: ["--count={count}"]
     connections: 125
+    margin: 10%
     explain: []

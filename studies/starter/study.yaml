@@ -19,9 +19,11 @@ bench:
   - name: List
     by: variant
     sweep: {lines: [1, 100]}
+    explain: [lines=100] # the cases to profile
 
 # A case with the name of a benchmark shows whether its gain survives under load.
 http:
   - name: List
     sweep: {lines: [100]}
     args: ["--lines={lines}"]
+    explain: []

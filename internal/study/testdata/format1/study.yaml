@@ -58,3 +58,4 @@ http:
     bystander: /other
     rate: 2000
     background-rate: 50
+budget: 20s
