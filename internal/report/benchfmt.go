@@ -65,7 +65,8 @@ func roundLines(c result.Comparison, baseline bool) []*benchfmt.Result {
 		}
 		for i, v := range rounds {
 			if i == len(lines) {
-				config := benchConfig("study", c.Study, "level", string(c.Level), "pkg", c.Package)
+				// benchstat compares with a table's first column, so each baseline needs its own table.
+				config := benchConfig("study", c.Study, "level", string(c.Level), "pkg", c.Package, "baseline", c.Baseline)
 				lines = append(lines, &benchfmt.Result{Config: config, Name: benchName(c.Case, variant), Iters: 1})
 			}
 			lines[i].Values = append(lines[i].Values, benchValue(unit, v))

@@ -148,7 +148,7 @@ func (p *page) comparisons(run *result.Run) {
 	for i, part := range parts {
 		p.Sections = append(p.Sections, newSection(part, room, len(parts)-i))
 	}
-	p.Title, p.Answer = "Nothing was compared", conclusion(run)
+	p.Title, p.Answer = "No result", conclusion(run)
 	switch {
 	case len(parts) > 1:
 		p.Title = fmt.Sprintf("%d studies", len(parts))

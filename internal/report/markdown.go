@@ -64,7 +64,7 @@ func (m *markdown) load(run *result.Run) {
 }
 
 func (m *markdown) comparisons(run *result.Run) {
-	m.write("### " + tally(run.Comparisons) + "\n")
+	m.write("### " + escapeMarkdown(tally(run.Comparisons)) + "\n")
 	if gate := gateRemark(run); gate.Text != "" {
 		m.write("\n**" + escapeMarkdown(gate.Text) + "**\n")
 	}
@@ -88,9 +88,13 @@ func (m *markdown) comparisons(run *result.Run) {
 		m.tables(notable)
 		list, _ := explained(notable, markdownProfiles)
 		for _, c := range list {
+			tables := explainTables(c, textFunctions)
+			if tables == nil {
+				continue
+			}
 			m.folded("By the profile", func() {
 				m.write("\n" + startOfLine(escapeMarkdown(explainTitle(c))) + "\n")
-				for _, t := range explainTables(c, textFunctions) {
+				for _, t := range tables {
 					m.table(t)
 				}
 			})

@@ -21,7 +21,13 @@ func repeatCommand(m result.Method) string {
 	if m.Seed != 0 && !slices.ContainsFunc(args[:own], func(arg string) bool { return arg == "--seed" || strings.HasPrefix(arg, "--seed=") }) {
 		args = slices.Insert(args, own, "--seed", strconv.FormatInt(m.Seed, 10))
 	}
-	return OneLine("twinlap " + shellquote.Join(args...))
+	for i, arg := range args {
+		// A pattern reads better in quotes than with a backslash before each mark.
+		if args[i] = shellquote.Join(arg); args[i] != arg && !strings.Contains(arg, "'") {
+			args[i] = "'" + arg + "'"
+		}
+	}
+	return OneLine("twinlap " + strings.Join(args, " "))
 }
 
 func methodBlock(run *result.Run) block {

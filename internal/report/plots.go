@@ -37,8 +37,10 @@ func secondsAxis() chart.Axis { return chart.Axis{Log: true, Format: roundSecond
 
 func roundNumber(v float64) string { return roundValue(Number(v)) }
 
-func rateAxis(title string) chart.Axis {
-	return chart.Axis{Title: title, FromZero: true, Format: roundNumber}
+func countAxis() chart.Axis { return chart.Axis{FromZero: true, Format: roundNumber} }
+
+func acrossAxis(title string) chart.Axis {
+	return chart.Axis{Title: title, FromZero: true, Tight: true, Format: roundNumber}
 }
 
 // percentilePlot spreads out the tail: each tick has a tenth of the requests
@@ -97,19 +99,18 @@ func histogramPlot(buckets []result.Bucket) chart.Plot {
 	}
 	x := secondsAxis()
 	x.Title = "latency"
-	return chart.Plot{Kind: "histogram", Title: "Requests by latency", X: x, Y: rateAxis(""), Series: []chart.Series{s}}
+	return chart.Plot{Kind: "histogram", Title: "Requests by latency", X: x, Y: countAxis(), Series: []chart.Series{s}}
 }
 
 func timelinePlots(l *result.Load) []chart.Plot {
-	x, unit := rateAxis("seconds"), 1.0
+	x, unit := acrossAxis("seconds"), 1.0
 	if l.Seconds > 300 {
-		x, unit = rateAxis("minutes"), 60
+		x, unit = acrossAxis("minutes"), 60
 	}
 	over := func(name, color string, value func(result.Moment) float64) chart.Series {
 		s := chart.Series{Name: name, Color: color}
 		for _, m := range l.Timeline {
-			// A run ends a moment after its round duration, which must not cost a tick.
-			s.Points = append(s.Points, chart.Point{X: min(m.At, cmp.Or(wholeDuration(l), m.At)) / unit, Y: value(m)})
+			s.Points = append(s.Points, chart.Point{X: m.At / unit, Y: value(m)})
 		}
 		return s
 	}
@@ -118,7 +119,7 @@ func timelinePlots(l *result.Load) []chart.Plot {
 		rates = append(rates, over("failed", string(bad), func(m result.Moment) float64 { return m.Failed }))
 	}
 	plots := []chart.Plot{
-		{Kind: "rate", Title: "Requests a second, over time", X: x, Y: rateAxis(""), Series: rates},
+		{Kind: "rate", Title: "Requests a second, over time", X: x, Y: countAxis(), Series: rates},
 		{Kind: "latency", Title: "Latency over time", X: x, Y: secondsAxis(), Series: []chart.Series{
 			over("p50", "c1", func(m result.Moment) float64 { return orNaN(m.P50) }),
 			over("p99", "c2", func(m result.Moment) float64 { return orNaN(m.P99) }),
@@ -133,16 +134,13 @@ func timelinePlots(l *result.Load) []chart.Plot {
 	return plots
 }
 
-// wholeDuration is the duration asked for, if the run ended within 1% of it.
-func wholeDuration(l *result.Load) float64 {
-	if l.Seconds > l.Asked.Seconds*1.01 {
-		return 0
-	}
-	return l.Asked.Seconds
-}
-
 func searchPlots(search *result.Search) []chart.Plot {
-	steps := slices.SortedFunc(slices.Values(search.Steps), func(a, b result.Step) int { return cmp.Compare(a.Asked, b.Asked) })
+	// Of two tries at one rate, the later is the one that counted.
+	var steps []result.Step
+	for _, tries := range groupBy(search.Steps, func(s result.Step) float64 { return s.Asked }) {
+		steps = append(steps, tries[len(tries)-1])
+	}
+	slices.SortFunc(steps, func(a, b result.Step) int { return cmp.Compare(a.Asked, b.Asked) })
 	against := func(name, color string, style chart.Style, value func(result.Step) float64) chart.Series {
 		s := chart.Series{Name: name, Color: color, Style: style}
 		for _, step := range steps {
@@ -160,13 +158,13 @@ func searchPlots(search *result.Search) []chart.Plot {
 	}
 	p99 := func(s result.Step) float64 { return orNaN(s.Latency.P99) }
 	rate := func(s result.Step) float64 { return s.Rate }
-	x := rateAxis("requests a second, asked")
+	x := acrossAxis("requests a second, asked")
 	return []chart.Plot{
 		{Kind: "find-max", Title: "Latency as the rate rises", X: x, Y: secondsAxis(), Series: []chart.Series{
 			against("p50", "c1", chart.LineAndDots, func(s result.Step) float64 { return orNaN(s.Latency.P50) }),
 			against("p99", "c2", chart.LineAndDots, p99), tripped(p99),
 		}},
-		{Kind: "find-max", Title: "Successful requests a second", X: x, Y: rateAxis(""), Series: []chart.Series{
+		{Kind: "find-max", Title: "Successful requests a second", X: x, Y: countAxis(), Series: []chart.Series{
 			against("ok", "c1", chart.LineAndDots, rate), tripped(rate),
 		}},
 	}

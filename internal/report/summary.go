@@ -77,7 +77,7 @@ func tally(comparisons []result.Comparison) string {
 		parts = append(parts, Count(int64(len(same)))+" "+string(same[0].Verdict))
 	}
 	if parts == nil {
-		return "Nothing was compared"
+		return "Nothing was measured"
 	}
 	return plural(len(comparisons), "comparison") + ": " + strings.Join(parts, ", ")
 }

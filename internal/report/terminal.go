@@ -12,8 +12,9 @@ const (
 	defaultWidth = 80
 	// gap separates the columns of a table.
 	gap = 2
-	// minNameWidth is what a table's first column keeps before others give way.
-	minNameWidth = 14
+	// Optional columns give way to a table's first column, up to this width: that
+	// of a request to a local server.
+	nameWidth = 44
 )
 
 // terminal lays out text in a fixed width. All text passes through OneLine on
@@ -121,6 +122,11 @@ func Shorten(text string, width int) string {
 	return text[:end] + "…"
 }
 
+// keepEnd is Shorten for names such as URLs and branches, which differ at the end.
+func keepEnd(text string, width int) string {
+	return uniseg.ReverseString(Shorten(uniseg.ReverseString(text), width))
+}
+
 // table aligns a table. A name too long for its column gets a line of its own.
 func (t *terminal) table(tab table) {
 	indent := ""
@@ -130,7 +136,7 @@ func (t *terminal) table(tab table) {
 	widths := fit(tab, t.width-len(indent))
 	titles := make([]cell, len(tab.Columns))
 	for i, c := range tab.Columns {
-		titles[i] = cell{Shorten(OneLine(c.Title), max(widths[i], 1)), faint}
+		titles[i] = cell{keepEnd(OneLine(c.Title), max(widths[i], 1)), faint}
 	}
 	if slices.ContainsFunc(titles, func(c cell) bool { return c.Text != "" }) {
 		t.row(indent, tab.Columns, widths, titles)
@@ -171,28 +177,29 @@ func (t *terminal) row(indent string, columns []column, widths []int, cells []ce
 
 // fit gives each column its width; a column that has to go gets none.
 func fit(tab table, room int) []int {
-	// A title may be a variant's name, of any length. Past this it is cut.
-	const maxTitleWidth = 13
-	widths := make([]int, len(tab.Columns))
-	for i, c := range tab.Columns {
-		if widths[i] = uniseg.StringWidth(OneLine(c.Title)); i > 0 {
-			widths[i] = min(widths[i], maxTitleWidth)
+	// A title may be a variant's name, of any length. Short of room, it is cut to this.
+	const titleWidth = 12
+	needed, widths := make([]int, len(tab.Columns)), make([]int, len(tab.Columns))
+	for _, r := range filter(tab.Rows, func(r row) bool { return !r.Heading }) {
+		for i, c := range r.Cells {
+			needed[i] = max(needed[i], uniseg.StringWidth(OneLine(c.Text)))
 		}
 	}
-	for _, r := range tab.Rows {
-		for i, c := range r.Cells {
-			if !r.Heading {
-				widths[i] = max(widths[i], uniseg.StringWidth(OneLine(c.Text)))
+	for i, c := range tab.Columns {
+		if widths[i] = max(needed[i], uniseg.StringWidth(OneLine(c.Title))); i > 0 && widths[i] > 0 {
+			room -= widths[i] + gap
+		}
+	}
+	wanted := min(widths[0], nameWidth)
+	for limit := slices.Max(widths); limit > titleWidth && room < wanted; limit-- {
+		for i := 1; i < len(widths); i++ {
+			if widths[i] == limit && needed[i] < limit {
+				room, widths[i] = room+1, limit-1
 			}
 		}
 	}
-	for _, w := range widths[1:] {
-		if w > 0 {
-			room -= w + gap
-		}
-	}
 	for i, c := range slices.Backward(tab.Columns) {
-		if c.Optional && widths[i] > 0 && room < min(widths[0], minNameWidth) {
+		if c.Optional && widths[i] > 0 && room < wanted {
 			room, widths[i] = room+widths[i]+gap, 0
 		}
 	}

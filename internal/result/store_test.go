@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -166,6 +167,9 @@ func TestLatest(t *testing.T) {
 }
 
 func TestAReaderNeverMeetsHalfARun(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not replace a file while it is being read")
+	}
 	useCache(t)
 	f, run := saved(t, t.TempDir(), "bench"), newRun("bench")
 	done := make(chan struct{})

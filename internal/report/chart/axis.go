@@ -11,6 +11,8 @@ type Axis struct {
 	Log   bool
 	// FromZero makes a linear axis include zero.
 	FromZero bool
+	// Tight ends the axis at the largest value, rather than at the next round one.
+	Tight bool
 	// Ticks replaces the round values that would be chosen. The axis then ends
 	// at the outermost tick or point.
 	Ticks  []float64
@@ -44,6 +46,9 @@ func (a Axis) fit(values []float64) scale {
 		a.Ticks = logTicks(low, high)
 	default:
 		a.Ticks = linearTicks(low, high)
+	}
+	if last := len(a.Ticks) - 1; a.Tight && last > 1 && a.Ticks[last] > high {
+		a.Ticks = a.Ticks[:last]
 	}
 	return scale{a, min(low, slices.Min(a.Ticks)), max(high, slices.Max(a.Ticks))}
 }
