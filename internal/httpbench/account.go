@@ -17,6 +17,9 @@ type account struct {
 	inside, outside, rivals time.Duration
 	// flushed is CPU time for work that the server kept until its shutdown.
 	flushed time.Duration
+	// queued is how long its working threads waited for a core, and denied the
+	// part of that in which the core went to neither a server nor the generator.
+	queued, denied time.Duration
 }
 
 func (a *account) add(b *account) {
@@ -28,6 +31,8 @@ func (a *account) add(b *account) {
 	a.outside += b.outside
 	a.rivals += b.rivals
 	a.flushed += b.flushed
+	a.queued += b.queued
+	a.denied += b.denied
 }
 
 func (a *account) reset() {
@@ -40,10 +45,11 @@ func (a *account) share(d time.Duration) float64 { return float64(d) / float64(m
 
 // coresInUse is how many of the server's cores were at work during its slices.
 func (a *account) coresInUse(p placement) float64 {
+	used := a.inside + a.rivals + a.denied
 	if p.shared() {
-		return a.share(a.inside + a.rivals + a.CPU)
+		used += a.CPU
 	}
-	return a.share(a.inside + a.rivals)
+	return a.share(used)
 }
 
 // saturated reports whether the server's cores set its pace. Even then they
@@ -51,7 +57,7 @@ func (a *account) coresInUse(p placement) float64 {
 func (a *account) saturated(p placement) bool { return a.coresInUse(p) > 0.8*float64(p.cores) }
 
 // waits reports whether the server spent most of its slices without work.
-func (a *account) waits() bool { return a.share(a.inside+a.rivals) < 0.5 }
+func (a *account) waits() bool { return a.share(a.inside+a.rivals+a.denied) < 0.5 }
 
 // weight is the share of the time under load that it would take to do CPU work.
 func (a *account) weight(work time.Duration, p placement) float64 {
@@ -79,7 +85,7 @@ func (a *account) generatorBound(p placement) bool {
 		const serverDominates = 1.5
 		return float64(a.inside) < serverDominates*float64(a.CPU)
 	}
-	return a.share(a.inside) < 0.9*float64(p.cores)
+	return a.demand(p) < 0.9
 }
 
 func (a *account) perRequest(x float64) float64 { return x / float64(max(a.OK, 1)) }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/twinlap/twinlap/internal/stats"
 )
 
 const (
@@ -22,8 +25,6 @@ const (
 	settleWait = 1100 * time.Millisecond
 	watchWait  = 5300 * time.Millisecond
 	hoardWait  = 10300 * time.Millisecond
-	// verdictRound is the last round that can pass without a verdict.
-	verdictRound = 3
 
 	// minFlush is above what it takes to close the connections and free the heap.
 	minFlush = 20 * time.Millisecond
@@ -160,7 +161,7 @@ func (w *watch) findings() []burst {
 	if w.working {
 		return nil
 	}
-	return append([]burst(nil), w.largest...)
+	return slices.Clone(w.largest)
 }
 
 // left is how long the youngest server has still to be watched.
@@ -182,20 +183,23 @@ func (w *watch) end() {
 }
 
 // forLateWork asks for whole runs, each as long as the timer, if a watched server
-// has done work that matters. It holds back the round that could bring a verdict
-// until the watch is over.
-func (s *subject) forLateWork(ctx context.Context) *method {
+// has done work that matters. It holds back a round that could end the case until
+// the watch is over.
+func (s *subject) forLateWork(ctx context.Context, lanes []*lane) *method {
 	// Work that is done at shutdown, if not before, is charged already.
 	if s.watch == nil || s.flushes {
 		return nil
 	}
+	last := !slices.ContainsFunc(lanes[1:], func(l *lane) bool {
+		return !stats.Rule{Margin: s.spec.Margin}.Verdict(stats.Estimate(lanes[0].values, l.values)).Decided()
+	})
 	for ctx.Err() == nil {
 		bursts := s.watch.findings()
 		if m := s.forBursts(bursts); m != nil {
 			return m
 		}
 		left := s.watch.left(s.budget)
-		if s.rounds < verdictRound || left <= 0 && bursts != nil || left < -settleWait {
+		if !last || left <= 0 && bursts != nil || left < -settleWait {
 			break
 		}
 		time.Sleep(pollEvery)

@@ -13,6 +13,7 @@ import (
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/probe"
+	"github.com/twinlap/twinlap/internal/proc"
 )
 
 const (
@@ -141,6 +142,7 @@ func (l *lane) send(ctx context.Context, pace load.Pace) error {
 	if l.background != nil {
 		streams.Go(func() error { return l.sendBackground(ctx, pace.Duration) })
 	}
+	threads := l.threadTimes()
 	own, rivals := l.server.cpu(), l.rivalCPU()
 	timing, err := l.generator.Slice(ctx, pace, &l.last.Tally)
 	if err := errors.Join(err, streams.Wait(), ctx.Err()); err != nil {
@@ -149,6 +151,7 @@ func (l *lane) send(ctx context.Context, pace load.Pace) error {
 	l.last.rivals = l.rivalCPU() - rivals
 	time.Sleep(cpuLag)
 	l.last.Timing, l.last.slices, l.last.inside = timing, 1, l.server.cpu()-own
+	l.last.enqueue(l.threadTimes().Since(threads), l.subject.place)
 	l.served += l.last.OK
 	l.loadTime += timing.Elapsed
 	return nil
@@ -167,6 +170,14 @@ func (l *lane) sendBackground(ctx context.Context, d time.Duration) error {
 		return fmt.Errorf("it cannot answer %g requests a second beside the bystanders; lower that rate", rate)
 	}
 	return nil
+}
+
+// threadTimes is empty for a server whose time in the queue is its own doing.
+func (l *lane) threadTimes() proc.ThreadTimes {
+	if l.server == nil || l.helped {
+		return nil
+	}
+	return l.server.ThreadTimes()
 }
 
 func (l *lane) rivalCPU() (used time.Duration) {

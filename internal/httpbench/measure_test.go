@@ -67,7 +67,7 @@ func TestWorkThatIsPutOffIsCharged(t *testing.T) {
 			spec.Load.Connections = 1 // so that the work put off is little enough to be done in time
 			s := subjectOf(t, spec)
 			samples := mustRound(t, s)
-			for !s.method.whole && !s.flushes && s.rounds <= verdictRound {
+			for !s.method.whole && !s.flushes && s.rounds < 10 {
 				samples = mustRound(t, s)
 			}
 			wantBetween(t, "ratio of CPU per request", samples[1][result.CPUPerOp]/samples[0][result.CPUPerOp], 0.6, 2)

@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/twinlap/twinlap/internal/stats"
+	"github.com/twinlap/twinlap/internal/proc"
 )
 
 const (
@@ -48,6 +48,8 @@ type method struct {
 	// withoutDrain leaves out the time in which connections stood idle at the end
 	// of a slice, waiting for the last response.
 	withoutDrain bool
+	// withoutDenied leaves out the time in which other programs had the cores.
+	withoutDenied bool
 	// rest is a pause after the warm-up and after the last slice, in which work
 	// that was put off gets done, as it does after any other slice.
 	rest   time.Duration
@@ -97,7 +99,7 @@ func (s *subject) roundLength() time.Duration {
 	}
 	for _, v := range s.variants {
 		length = max(length, v.startup/2)
-		if v.gc.share > s.tolerance(0)/2 {
+		if cycle := v.gc.share * float64(v.gc.interval); min(2*v.gc.share, cycle/float64(minRound)) > s.tolerance(0) {
 			length = max(length, cyclesPerRound*v.gc.interval)
 		}
 	}
@@ -114,11 +116,16 @@ func (s *subject) tolerance(change float64) float64 {
 
 // choose picks the shortest slices that the pilot's servers allow.
 func (s *subject) choose(lanes []*lane) method {
-	m := method{warmup: max(minWarmup, s.spec.Warmup)}
+	m := method{warmup: max(minWarmup, s.spec.Warmup), withoutDenied: !s.spec.open()}
 	var trip time.Duration
 	for _, l := range lanes {
 		trip = max(trip, l.round.Latency.Mean())
-		m.withoutDrain = m.withoutDrain || s.drainsIdle(&l.round)
+		m.withoutDrain = m.withoutDrain || l.round.waits()
+		m.withoutDenied = m.withoutDenied && !l.helped && !m.withoutDrain
+	}
+	if s.betterApart(lanes) {
+		s.place = place(proc.CPUs(), s.place.cores, 1)
+		m.reason = "the generator needs much of a core, so it has one and the server the other"
 	}
 	slice := max(minSlice, queueTrips*trip)
 	if m.withoutDrain {
@@ -177,6 +184,11 @@ func (s *subject) wholeRuns(reason string, least time.Duration) method {
 
 // revise returns a better method if the rounds so far show the need for one.
 func (s *subject) revise(ctx context.Context, lanes []*lane) *method {
+	for _, l := range lanes {
+		if m := s.forDenial(l.variant); m != nil {
+			return m
+		}
+	}
 	if s.method.whole || s.spec.Slice > 0 {
 		return nil
 	}
@@ -190,12 +202,12 @@ func (s *subject) revise(ctx context.Context, lanes []*lane) *method {
 	for _, l := range lanes {
 		if !s.spec.open() && !s.method.withoutDrain && s.rounds > 0 && s.drainsIdle(&l.total) {
 			m := *s.method
-			m.withoutDrain = true
+			m.withoutDrain, m.withoutDenied = true, false
 			m.divide(m.length(), min(s.longestRun(), max(m.slice, waitTrips*l.total.Latency.Mean())))
 			return &m
 		}
 	}
-	return s.forLateWork(ctx)
+	return s.forLateWork(ctx, lanes)
 }
 
 // change is how the variant's throughput has differed from the baseline's.
@@ -235,11 +247,7 @@ func (s *subject) forSpill(baseline, v *variant) *method {
 // forTrend lengthens the warm-up while a variant still gains on the baseline,
 // or loses, within its rounds.
 func (s *subject) forTrend(v *variant) *method {
-	if len(v.trend) == 0 || s.spec.open() || s.spec.Warmup > 0 || s.method.warmup >= s.longestRun() {
-		return nil
-	}
-	trend := stats.Summarize(v.trend)
-	if math.Abs(trend.Mean)-trend.HalfWidth(stats.Alpha) < s.spec.Margin/2 {
+	if s.spec.open() || s.spec.Warmup > 0 || s.method.warmup >= tidy(s.longestRun()) || !steady(v.trend, s.spec.Margin/2) {
 		return nil
 	}
 	m := *s.method

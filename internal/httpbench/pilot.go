@@ -82,6 +82,9 @@ func (s *subject) sound(ctx context.Context, lanes []*lane, rng *rand.Rand) erro
 		if before[i], err = l.collect(ctx); err != nil {
 			return err
 		}
+		if l.helped, err = l.server.probe.Helped(ctx); err != nil {
+			return l.fault(err)
+		}
 		slice = max(slice, min(pilotLength, queueTrips*l.last.Latency.Mean()))
 	}
 	var m method

@@ -162,7 +162,7 @@ func (s Spec) checkRequests() (err error) {
 				return err
 			}
 		}
-		if _, err := plan.Addresses(); err != nil {
+		if err := plan.Check(); err != nil {
 			return err
 		}
 	}

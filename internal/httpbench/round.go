@@ -100,6 +100,7 @@ func (s *subject) record(lanes []*lane) error {
 	baseline := lanes[0]
 	for _, l := range lanes {
 		l.total.add(&l.round)
+		l.credits = append(l.credits, l.round.credit(s.place)-baseline.round.credit(s.place))
 		if l.early.OK > 0 && baseline.early.OK > 0 {
 			l.trend = append(l.trend, l.lead()-baseline.lead())
 		}
@@ -130,6 +131,9 @@ func (s *subject) seconds(a *account) float64 {
 	spent := a.Elapsed
 	if s.method.withoutDrain {
 		spent = a.Loaded
+	}
+	if s.method.withoutDenied {
+		spent -= a.denied / time.Duration(s.place.cores)
 	}
 	// A rival cannot have taken more than all of the time.
 	return a.perRequest(max(spent+a.charge(s.place), spent/10).Seconds())

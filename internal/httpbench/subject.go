@@ -34,13 +34,16 @@ type variant struct {
 	// capacity is requests a second in a closed loop; it is found only for a
 	// server that is built here and then loaded at a fixed rate.
 	capacity float64
+	// helped is set if it has children or connections of its own.
+	helped bool
 	gc       collector
 	habit    habit
 
-	// total holds the rounds that were measured by the current method, and trend
-	// how far each one's first half differed from the whole, beside the baseline's.
-	total account
-	trend []float64
+	// total holds the rounds that were measured by the current method, and values
+	// the primary metric of each. trend and credits hold each round's lead and
+	// credit, less those of the baseline.
+	total                  account
+	values, trend, credits []float64
 }
 
 // subject measures the variants of one case.
@@ -147,12 +150,13 @@ func (s *subject) attempt(ctx context.Context, r compare.Round) ([]compare.Sampl
 	if err != nil {
 		return nil, nil, err
 	}
-	if revised := s.revise(ctx, lanes); revised != nil {
-		return nil, revised, nil
-	}
 	samples := make([]compare.Sample, len(lanes))
 	for i, l := range lanes {
 		samples[i] = s.sample(l)
+		l.values = append(l.values, samples[i][s.spec.Primary])
+	}
+	if revised := s.revise(ctx, lanes); revised != nil {
+		return nil, revised, nil
 	}
 	return samples, nil, ctx.Err()
 }
@@ -162,7 +166,7 @@ func (s *subject) adopt(m method) {
 	s.method, s.rounds = &m, 0
 	for _, v := range s.variants {
 		v.total.reset()
-		v.trend = nil
+		v.values, v.trend, v.credits = nil, nil, nil
 	}
 	if m.whole {
 		s.Close()

@@ -96,6 +96,13 @@ func (s *Server) Ports(ctx context.Context) (ports []int, err error) {
 	return ports, err
 }
 
+// Helped reports whether other processes may be working for this one: whether it
+// has made a connection that is still open or, on Linux, has had a child.
+func (s *Server) Helped(ctx context.Context) (helped bool, err error) {
+	err = s.ask(ctx, 'h', &helped)
+	return helped, err
+}
+
 // Collect runs one garbage collection to its end.
 func (s *Server) Collect(ctx context.Context) error { return s.ask(ctx, 'g', nil) }
 

@@ -1,0 +1,85 @@
+package httpbench
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/stats"
+)
+
+// On a busy machine, most of the noise is time in which a server was ready to
+// run and had no core. That time can be taken out of a slice only if the server
+// has work for all its cores throughout: otherwise a queued thread may not have
+// held anything up. And only if it has no helper, such as a database, that might
+// have been the one on the core. A server that blocks is never credited for it.
+
+// enqueue notes how long a slice's threads queued for a core.
+func (a *account) enqueue(threads []proc.ThreadTime, p placement) {
+	slices.SortFunc(threads, func(a, b proc.ThreadTime) int { return cmp.Compare(b.Ran, a.Ran) })
+	for i, t := range threads {
+		// Work moves between threads. On one core, though, a thread that queues may
+		// only be waiting for another of the same server.
+		if i < p.cores || p.cores > 1 && t.Ran > a.inside/time.Duration(10*p.cores) {
+			a.queued += min(t.Queued, max(0, a.Elapsed-t.Ran))
+		} else {
+			a.queued -= t.Ran
+		}
+	}
+	a.queued = max(0, a.queued)
+	// Queueing behind the generator or a rival is accounted for elsewhere.
+	known := a.rivals
+	if p.shared() {
+		known += a.CPU
+	}
+	unused := time.Duration(p.cores)*a.Elapsed - a.inside - known
+	a.denied = max(0, min(a.queued-known, unused))
+}
+
+// demand is the share of its cores for which the server had work.
+func (a *account) demand(p placement) float64 { return a.share(a.inside+a.queued) / float64(p.cores) }
+
+// neverWaits reports whether the server had work for all its cores. On one core
+// it also idles whenever the generator is held up. On several, a small shortfall
+// may be a contended lock, whose waiters queue without holding anything up.
+func (a *account) neverWaits(p placement) bool {
+	if p.cores == 1 {
+		return a.demand(p) > 0.75
+	}
+	return a.demand(p) > 0.92
+}
+
+// credit is the share by which taking out the denied time shortens a round.
+func (a *account) credit(p placement) float64 {
+	return -math.Log1p(-a.share(a.denied) / float64(p.cores))
+}
+
+// forDenial stops taking out denied time if it proves unsound. Disturbances meet
+// all variants alike, so a variant that is steadily denied more brings it on itself.
+func (s *subject) forDenial(v *variant) *method {
+	if !s.method.withoutDenied {
+		return nil
+	}
+	m := *s.method
+	m.withoutDenied = false
+	if !v.total.neverWaits(s.place) {
+		return &m
+	}
+	if steady(v.credits, s.spec.Margin/2) {
+		m.reason = fmt.Sprintf("%s queued for a core more or less than the baseline did, so that time is counted", v.Name)
+		return &m
+	}
+	return nil
+}
+
+// steady reports whether the mean of a series is known to exceed least in size.
+func steady(series []float64, least float64) bool {
+	if len(series) == 0 {
+		return false
+	}
+	summary := stats.Summarize(series)
+	return math.Abs(summary.Mean)-summary.HalfWidth(stats.Alpha) > least
+}
