@@ -62,6 +62,10 @@ func (sel Selection) check() error {
 			return usage.Errorf("two variants are named %q; give each its own name", v.Name)
 		}
 		named[v.Name] = true
+		// They would share one copy, whose paths are mended for one workspace.
+		if sel.Prepare != "" && lookupEnv(v.Env, "GOWORK") != lookupEnv(sel.Variants[0].Env, "GOWORK") {
+			return usage.Errorf("--prepare cannot be used with variants that differ in GOWORK; run the command yourself first")
+		}
 	}
 	return nil
 }

@@ -219,6 +219,7 @@ func TestMistakes(t *testing.T) {
 		`unknown revision "--all"`:    {Dir: p.dir, Base: "HEAD", Head: "--all"},
 		`unknown revision "HEAD:v.go`: {Dir: p.dir, Base: "HEAD:v.go"},
 		"needs a git repository":      {Dir: t.TempDir(), Base: "HEAD"},
+		"differ in GOWORK":            {Prepare: "true", Variants: variants("a=", "b=GOWORK=off")},
 		"--head needs --base":         {Head: "HEAD"},
 		"one --variant at most":       {Base: "HEAD", Variants: variants("a=", "b=")},
 		`two variants are named "a"`:  {Variants: variants("a=", "a=GOGC=1")},
