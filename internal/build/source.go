@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -156,7 +157,9 @@ func (s *source) fill(ctx context.Context, repo *repository, env []string, withG
 		err = s.relocate(ctx, repo, lookupEnv(env, "GOWORK"))
 	}
 	if err != nil {
-		return fmt.Errorf("check out %s: %w", s.name, err)
+		// Git does not say why it could not write a file, so ask the system.
+		trial := os.WriteFile(s.root+".trial", make([]byte, 64<<10), 0o600)
+		return fmt.Errorf("check out %s: %w", s.name, errors.Join(err, trial))
 	}
 	return nil
 }
