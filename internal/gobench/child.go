@@ -13,6 +13,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/redact"
 )
 
 // command says how to start a test binary.
@@ -23,6 +24,8 @@ type command struct {
 	flags, args []string
 	// patience is the longest wait for a word from the binary.
 	patience time.Duration
+	// secrets are kept out of what is quoted from it.
+	secrets *redact.Secrets
 }
 
 // child is a running test binary and the pipes to its probe.
@@ -33,6 +36,7 @@ type child struct {
 	clock           *sharedClock
 
 	patience time.Duration
+	secrets  *redact.Secrets
 	hung     atomic.Bool
 	unwatch  func() bool
 }
@@ -43,7 +47,7 @@ var errExited = errors.New("the test binary exited early")
 // start runs the binary and waits for its probe to greet, which proves that the
 // go command did not ignore the overlay.
 func (c command) start(ctx context.Context) (*child, error) {
-	ch := &child{patience: c.patience}
+	ch := &child{patience: c.patience, secrets: c.secrets}
 	theirOrders, orders, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -114,9 +118,9 @@ func (c *child) read() (word, rest string, err error) {
 	<-c.Done()
 	switch {
 	case c.hung.Load():
-		return "", "", withOutput(fmt.Sprintf("no progress for %v; if it is that slow and not hung, raise --budget", c.patience), c.Output())
+		return "", "", c.failure(fmt.Sprintf("no progress for %v; if it is that slow and not hung, raise --budget", c.patience), c.Output())
 	case c.Err() != nil:
-		return "", "", withOutput("the test binary failed: "+c.Err().Error(), c.Output())
+		return "", "", c.failure("the test binary failed: "+c.Err().Error(), c.Output())
 	}
 	return "", "", errExited
 }
@@ -126,8 +130,8 @@ func (c *child) giveUp() {
 	c.Kill()
 }
 
-func withOutput(summary, output string) error {
-	return errors.New(strings.TrimSpace(summary + "\n" + strings.TrimRight(output, "\n")))
+func (c *child) failure(summary, output string) error {
+	return errors.New(strings.TrimSpace(summary + "\n" + c.secrets.Output(output)))
 }
 
 // departure is the probe's report that a benchmark's function has returned.

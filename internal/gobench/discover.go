@@ -75,12 +75,12 @@ func (s *search) run(ctx context.Context, cmd command) (inside string, err error
 			}
 			stack = stack[:len(stack)-1]
 			failures = failures || d.status == "failed"
-			s.record(d)
+			s.record(c, d)
 		}
 	}
 }
 
-func (s *search) record(d departure) {
+func (s *search) record(c *child, d departure) {
 	if s.over[d.name] {
 		return
 	}
@@ -89,9 +89,9 @@ func (s *search) record(d departure) {
 	case "ran":
 		s.found = append(s.found, found{name: d.name})
 	case "skipped":
-		s.found = append(s.found, found{name: d.name, skipped: strings.TrimSpace("skipped " + strings.TrimSpace(d.output))})
+		s.found = append(s.found, found{name: d.name, skipped: strings.TrimSpace("skipped " + strings.TrimSpace(c.secrets.Output(d.output)))})
 	case "failed":
-		s.found = append(s.found, found{name: d.name, err: withOutput(d.name+" failed", d.output)})
+		s.found = append(s.found, found{name: d.name, err: c.failure(d.name+" failed", d.output)})
 	}
 }
 

@@ -43,7 +43,7 @@ func open(ctx context.Context, cmd command, name string, procs int) (*session, e
 		if err != nil {
 			c.close()
 			if errors.Is(err, errExited) {
-				err = withOutput(name+" did not run this time; its name must be the same in every run", c.Output())
+				err = c.failure(name+" did not run this time; its name must be the same in every run", c.Output())
 			}
 			return nil, err
 		}
@@ -150,7 +150,7 @@ func (s *session) await(n int) (*timing, error) {
 		default:
 			var d departure
 			if d, err = parseDeparture(rest); err == nil {
-				err = withOutput(fmt.Sprintf("%s %s with b.N = %d", s.name, d.status, n), d.output)
+				err = s.failure(fmt.Sprintf("%s %s with b.N = %d", s.name, d.status, n), d.output)
 			}
 		}
 		if err != nil {

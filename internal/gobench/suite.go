@@ -13,6 +13,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/probe"
+	"github.com/twinlap/twinlap/internal/redact"
 )
 
 // suite is one package, as each side has it.
@@ -128,12 +129,12 @@ func (p *planner) build(ctx context.Context, side *build.Side, pkg build.Package
 	path, err := binary.Link(ctx, 0)
 	// Even under a tiny budget, a busy machine must be able to start a process.
 	const leastPatience = 10 * time.Second
-	return entry{binary: binary, command: command{
-		path: path, dir: pkg.Dir,
-		env:      side.Environ(),
-		args:     slices.Concat(p.Args, side.Args),
-		patience: max(p.Patience, leastPatience),
-	}}, err
+	cmd := command{
+		path: path, dir: pkg.Dir, env: side.Environ(), args: slices.Concat(p.Args, side.Args),
+		patience: max(p.Patience, leastPatience), secrets: new(redact.Secrets),
+	}
+	cmd.secrets.Given(cmd.env, cmd.args)
+	return entry{binary: binary, command: cmd}, err
 }
 
 // warnOfEdits marks the variants whose benchmark is not the baseline's: a change
