@@ -76,7 +76,7 @@ func bareCommand(b *bench, w workload, url string) []string {
 
 func wrkCommand(b *bench, w workload, url string) []string {
 	args := []string{"wrk", "-t", "1", "-d", "10m", "--timeout", "1m", "-c", strconv.Itoa(w.connections), url}
-	script := ""
+	var script string
 	switch {
 	case w.protocol == "h2":
 		return nil

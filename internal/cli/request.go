@@ -128,7 +128,19 @@ func (f *requestFlags) readTargets(cmd *cobra.Command) ([]load.Target, error) {
 		defer file.Close()
 		in, name, dir = file, f.targetsFile, filepath.Dir(f.targetsFile)
 	}
-	list, err := targets.Read(in, name, dir)
+	// A pipe that stays open must not keep an interrupt waiting.
+	var list []load.Target
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		list, err = targets.Read(in, name, dir)
+	}()
+	select {
+	case <-done:
+	case <-cmd.Context().Done():
+		return nil, cmd.Context().Err()
+	}
 	body := []byte(f.body)
 	for i := range list {
 		if list[i].Body == nil {

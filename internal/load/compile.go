@@ -12,8 +12,10 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/twinlap/twinlap/internal/load/targets"
+	"github.com/twinlap/twinlap/internal/load/template"
 	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -23,6 +25,8 @@ const (
 	maxInFlight = 1 << 20
 	// maxGroups is how many targets get results of their own.
 	maxGroups = 100
+	// maxTime keeps sums of nanoseconds far from overflow.
+	maxTime = 365 * 24 * time.Hour
 )
 
 // program is a Plan that has been checked and made ready to send.
@@ -31,6 +35,8 @@ type program struct {
 	origins  []*origin
 	okStatus [1000]bool
 	okBody   *regexp.Regexp
+
+	bodyTemplates map[*byte]*template.Template // by the body's first byte
 }
 
 // origin is one server and the targets that go to it. Workers share it.
@@ -73,7 +79,7 @@ func (p Plan) Check() error {
 }
 
 func (p Plan) program(logged bool) (*program, error) {
-	prog := &program{Plan: p.withDefaults()}
+	prog := &program{Plan: p.withDefaults(), bodyTemplates: map[*byte]*template.Template{}}
 	if err := cmp.Or(prog.checkLimits(), prog.compileExpectations()); err != nil {
 		return nil, err
 	}
@@ -137,6 +143,8 @@ func (p *program) checkLimits() error {
 		return usage.Errorf("connections, pipeline, times, counts and rates must be positive")
 	case p.Connections > maxInFlight/p.Pipeline:
 		return usage.Errorf("connections × pipeline is over the limit of %d requests in flight: lower one of them", maxInFlight)
+	case max(p.Duration, p.Timeout) > maxTime, p.Duration == 0 && p.Rate.Mean() > 0 && float64(p.Requests)/p.Rate.Mean() > maxTime.Seconds():
+		return usage.Errorf("a run or a timeout may last a year at most: check -d, -t, -n and --rate")
 	case p.Duration > 0 && p.schedule().total == 0:
 		return usage.Errorf("at %g a second no request is due within %v: raise --rate or --duration", p.Rate.Mean(), p.Duration)
 	}

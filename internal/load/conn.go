@@ -109,11 +109,12 @@ func (c *conn) dial() {
 
 // Writable implements transport.Handler.
 func (c *conn) Writable() {
+	c.w.clock()
 	if c.proto == nil {
 		if c.openedAt != 0 {
 			c.w.tally.Reconnects++
 		}
-		c.openedAt, c.refusals, c.lane.goodAddr = c.w.clock(), 0, c.addr
+		c.openedAt, c.refusals, c.lane.goodAddr = c.w.now, 0, c.addr
 		if c.w.program.HTTP2 {
 			c.proto = newHTTP2(c)
 		} else {

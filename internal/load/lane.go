@@ -9,7 +9,7 @@ type lane struct {
 	w      *worker
 	origin *origin
 	conns  []*conn
-	// free is a ring of the connections that have room, longest idle first.
+	// free is a ring of the connections that have room, in the order of their use.
 	free        []*conn
 	front, size int
 	// goodAddr is an address that has accepted a connection, or -1.
@@ -23,21 +23,34 @@ type lane struct {
 	taken, allowed int64
 }
 
+// offer queues a connection that has room. One that is open and idle goes near
+// the front, so that a low rate keeps one for each address in use. If it took
+// turns with all the others, each would have met the server's idle limit, and
+// every latency would hold a handshake.
 func (l *lane) offer(c *conn) {
 	c.queued, c.freeAt = true, l.w.now
-	i := l.front + l.size
-	if i >= len(l.free) {
-		i -= len(l.free)
+	place := l.size
+	if ahead := len(l.origin.addrs) - 1; ahead < l.size && c.proto != nil && len(c.flights) == 0 {
+		place, l.front = ahead, l.index(len(l.free)-1)
+		for i := range ahead {
+			l.free[l.index(i)] = l.free[l.index(i+1)]
+		}
 	}
-	l.free[i] = c
+	l.free[l.index(place)] = c
 	l.size++
+}
+
+// index finds a place in the ring, counted from its front.
+func (l *lane) index(place int) int {
+	if place += l.front; place >= len(l.free) {
+		return place - len(l.free)
+	}
+	return place
 }
 
 func (l *lane) pop() {
 	l.free[l.front].queued = false
-	if l.front++; l.front == len(l.free) {
-		l.front = 0
-	}
+	l.front = l.index(1)
 	l.size--
 }
 

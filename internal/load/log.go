@@ -61,7 +61,8 @@ func (w *worker) logLine(f *flight, status int, problem string) {
 	b = strconv.AppendInt(append(b, `,"bytes_out":`...), int64(f.log.bytesOut), 10)
 	b = strconv.AppendInt(append(b, `,"bytes_in":`...), f.bodyBytes, 10)
 	b = append(append(b, `,"error":"`...), problem...)
-	if w.logLines = append(b, f.request.logSuffix...); len(w.logLines) >= logBuffer {
+	b = append(b, f.request.logSuffix...)
+	if w.logLines = b; len(w.logLines) >= logBuffer {
 		w.flushLog()
 	}
 }

@@ -92,6 +92,12 @@ func Warnings(r *result.Load) []string {
 		}
 		warn("Asked for %.1f requests a second and reached %.1f. %d were due and never sent, because %s", r.Asked.Rate, r.Rate, r.Requests.Unsent, cause)
 	}
+	// With a count and no time limit, a backlog is sent late rather than never.
+	const behind = 0.9
+	if a := r.Asked; a.Seconds == 0 && r.Requests.Sent == a.Requests && float64(a.Requests) < behind*a.Rate*r.Seconds {
+		warn("Asked for %.1f requests a second and reached %.1f, so the run took longer than planned. If all %d connections were busy, raise -c.",
+			a.Rate, r.Rate, a.Connections)
+	}
 	if r.Generator.Limited {
 		warn("The generator was the limit: it was busy or denied a core %.0f%% of the time, so the server may be faster than this. "+
 			"Give twinlap more cores of its own, or use --agents.", 100*r.Generator.Busy)

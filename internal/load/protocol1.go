@@ -7,9 +7,14 @@ import (
 	"github.com/twinlap/twinlap/internal/load/http1"
 )
 
-// writeSize is the most that is handed to a socket at once, and so the most
-// that is copied for a server which reads slowly.
-const writeSize = 256 << 10
+const (
+	// writeSize is the most that is handed to a socket at once, and so the most
+	// that is copied for a server which reads slowly.
+	writeSize = 256 << 10
+	// inlineBody is the largest body that is copied behind its header, to leave
+	// in one write. Larger ones are sent from where they lie.
+	inlineBody = 32 << 10
+)
 
 // overHTTP1 sends requests in order, and matches responses to them by that order.
 type overHTTP1 struct {
@@ -35,9 +40,11 @@ func (p *overHTTP1) write() {
 		for ; c.written < len(c.flights) && len(p.unsent) == 0 && len(out) < writeSize; c.written++ {
 			f := &c.flights[c.written]
 			body := f.request.bodyFor(f.counter, &p.scratch)
-			out, f.log.bytesOut = f.request.appendHTTP1(out, body, f.counter), len(body)
+			out, f.log.bytesOut = f.request.appendHeader(out, body, f.counter), len(body)
 			if len(body) > inlineBody {
 				p.unsent = body
+			} else {
+				out = append(out, body...)
 			}
 		}
 		c.socket.Write(out)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"slices"
@@ -12,14 +13,9 @@ import (
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
-// inlineBody is the largest body that is copied behind its header, to leave in
-// one write. Larger ones are sent from where they lie, as the socket takes them.
-const inlineBody = 16 << 10
-
 // request is a Target made ready to send. Workers share it and never change it.
 type request struct {
-	// wire is the HTTP/1.1 request, when it is the same every time. It
-	// includes the body unless that is over inlineBody.
+	// wire is the whole HTTP/1.1 header, when it is the same every time.
 	wire []byte
 	// head is the HTTP/1.1 header up to Content-Length; fields is HTTP/2's.
 	head   template.Template
@@ -47,7 +43,7 @@ func (p *Plan) parseTemplate(text string) (template.Template, error) {
 	return template.Literal(text), nil
 }
 
-func (p *Plan) compile(t Target, u targets.URL) (*request, error) {
+func (p *program) compile(t Target, u targets.URL) (*request, error) {
 	method := cmp.Or(t.Method, "GET")
 	if err := cmp.Or(targets.CheckMethod(method), targets.CheckPath(u.Path)); err != nil {
 		return nil, err
@@ -61,14 +57,9 @@ func (p *Plan) compile(t Target, u targets.URL) (*request, error) {
 		isHEAD:     method == "HEAD",
 		idempotent: slices.Contains([]string{"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"}, method),
 	}
-	if p.Templates {
-		body, err := template.Parse(string(t.Body))
-		if err != nil {
-			return nil, err
-		}
-		if _, fixed := body.Fixed(); !fixed {
-			r.bodyTemplate = &body
-		}
+	var err error
+	if r.bodyTemplate, err = p.bodyTemplate(t.Body); err != nil {
+		return nil, err
 	}
 	headers, err := p.headers(t, u, r)
 	if err != nil {
@@ -78,6 +69,21 @@ func (p *Plan) compile(t Target, u targets.URL) (*request, error) {
 		return r, p.compileHTTP2(r, method, u, headers)
 	}
 	return r, p.compileHTTP1(r, method, u, headers)
+}
+
+// bodyTemplate is nil for a body that never changes. Targets that share a body share it too.
+func (p *program) bodyTemplate(body []byte) (*template.Template, error) {
+	if !p.Templates || !bytes.Contains(body, []byte("{{")) {
+		return nil, nil
+	}
+	if p.bodyTemplates[&body[0]] == nil {
+		parsed, err := template.Parse(string(body))
+		if err != nil {
+			return nil, err
+		}
+		p.bodyTemplates[&body[0]] = &parsed
+	}
+	return p.bodyTemplates[&body[0]], nil
 }
 
 // headers lists what a request carries apart from Content-Length, Host first.
@@ -134,13 +140,13 @@ func (p *Plan) compileHTTP1(r *request, method string, u targets.URL, headers []
 		return err
 	}
 	if _, fixed := r.head.Fixed(); fixed && r.bodyTemplate == nil {
-		r.wire, r.head = r.appendHTTP1(nil, r.body, 0), template.Template{}
+		r.wire, r.head = r.appendHeader(nil, r.body, 0), template.Template{}
 	}
 	return nil
 }
 
-// appendHTTP1 adds the header, and the body if it is small.
-func (r *request) appendHTTP1(dst, body []byte, counter int64) []byte {
+// appendHeader adds the HTTP/1.1 header that goes with body.
+func (r *request) appendHeader(dst, body []byte, counter int64) []byte {
 	if r.wire != nil {
 		return append(dst, r.wire...)
 	}
@@ -149,11 +155,7 @@ func (r *request) appendHTTP1(dst, body []byte, counter int64) []byte {
 		dst = append(dst, "Content-Length: "...)
 		dst = append(strconv.AppendInt(dst, int64(len(body)), 10), "\r\n"...)
 	}
-	dst = append(dst, "\r\n"...)
-	if len(body) <= inlineBody {
-		dst = append(dst, body...)
-	}
-	return dst
+	return append(dst, "\r\n"...)
 }
 
 func (p *Plan) compileHTTP2(r *request, method string, u targets.URL, headers []Header) error {

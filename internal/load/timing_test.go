@@ -122,6 +122,10 @@ func TestMissedRateIsReported(t *testing.T) {
 		if warnings := strings.Join(Warnings(r), "\n"); r.Asked.Rate != 100 || !strings.Contains(warnings, "Asked for 100.0 requests a second and reached") {
 			w.Errorf("asked %g, warnings %q", r.Asked.Rate, warnings)
 		}
+		r = w.run(w.plan(s.URL, 1, Pace{Requests: 5, Rate: Steady(100)}))
+		if warnings := strings.Join(Warnings(r), "\n"); r.Requests.OK != 5 || !strings.Contains(warnings, "longer than planned") {
+			w.Errorf("with a count: %+v, warnings %q", r.Requests, warnings)
+		}
 	})
 }
 

@@ -51,8 +51,10 @@ func Read(in io.Reader, name, dir string) ([]Target, error) {
 		if limited.N == 0 || len(r.list) > maxTargets {
 			return nil, usage.Errorf("%s is over the limit of %d targets or %d MB: use --template to vary a few", name, maxTargets, maxBytes>>20)
 		}
-		if err := r.line(strings.TrimSpace(lines.Text())); err != nil {
-			return nil, usage.Errorf("%s:%d: %w", name, number, err)
+		for line := range strings.SplitSeq(lines.Text(), "\r") {
+			if err := r.line(strings.TrimSpace(line)); err != nil {
+				return nil, usage.Errorf("%s:%d: %w", name, number, err)
+			}
 		}
 	}
 	if err := lines.Err(); err != nil {
@@ -74,13 +76,14 @@ func (r *reader) line(text string) error {
 	if text == "" || text[0] == '#' {
 		return nil
 	}
-	if text[0] == '{' {
+	if text[0] == '{' || text[0] == '[' {
 		return r.jsonLine(text)
 	}
 	word := strings.Fields(text)[0]
 	rest := strings.TrimSpace(text[len(word):])
+	_, afterColon, _ := strings.Cut(word, ":")
 	switch {
-	case strings.Contains(word, "://") && !strings.Contains(word[:strings.Index(word, "://")], ":"):
+	case strings.HasPrefix(afterColon, "//"):
 		return errors.New("a URL needs a method before it, as in 'GET http://localhost:8080/'")
 	case text[0] != '@' && !strings.Contains(word, ":") && rest != ":" && !strings.HasPrefix(rest, ": "):
 		// A header that lacks its colon must not be taken for a method and a host.
@@ -132,7 +135,7 @@ func (r *reader) jsonLine(text string) error {
 	t := Target{Method: in.Method, URL: in.URL, Body: in.Body}
 	for _, name := range slices.Sorted(maps.Keys(in.Header)) {
 		for _, value := range in.Header[name] {
-			h := Header{name, value}
+			h := Header{name, strings.Trim(value, " \t")}
 			if err := h.Check(); err != nil {
 				return err
 			}

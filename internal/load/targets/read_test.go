@@ -35,6 +35,7 @@ func TestUntidyFilesReadLikeCleanOnes(t *testing.T) {
 			"byte-order mark":  "\ufeff" + clean,
 			"UTF-16":           utf16,
 			"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+			"CR":               strings.ReplaceAll(clean, "\n", "\r"),
 			"comments":         "# first\n" + strings.ReplaceAll(clean, "\n", "\n  # note\n"),
 			"blank lines":      "\n" + strings.ReplaceAll(clean, "\n", " \n\t\n  "),
 			"no final newline": strings.TrimSpace(clean),

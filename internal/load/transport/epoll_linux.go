@@ -5,12 +5,19 @@ import (
 	"errors"
 	"net"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
 
-// readSize takes a large response in few calls, and still fits a core's cache.
-const readSize = 256 << 10
+const (
+	// readSize takes a large response in few calls, and still fits a core's cache.
+	readSize = 256 << 10
+	// Sockets are read in groups, and only then written. A response's time is
+	// then not taken after others' writes, which cost four times a read, and
+	// writes that follow each other closely have to wake the server less often.
+	groupSize = 16
+)
 
 // epollLoop is edge-triggered: a request costs one sendto, one recvfrom and a
 // share of one epoll_wait, and nothing is ever registered twice.
@@ -94,11 +101,18 @@ func (l *epollLoop) arm(deadline int64) bool {
 func (l *epollLoop) Dispatch() {
 	batch := l.ready
 	l.ready = l.spare[:0]
-	for _, s := range batch {
-		events := s.events
-		s.events = 0
-		if !s.closed {
-			s.handle(events)
+	for group := range slices.Chunk(batch, groupSize) {
+		for _, s := range group {
+			events := s.events
+			s.events = 0
+			if !s.closed {
+				s.input(events)
+			}
+		}
+		for _, s := range group {
+			if !s.closed {
+				s.output()
+			}
 		}
 	}
 	l.spare = batch

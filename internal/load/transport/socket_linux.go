@@ -48,7 +48,7 @@ func (s *socket) connect() error {
 			return err
 		}
 	}
-	if err := unix.Connect(fd, to); err != nil && err != unix.EINPROGRESS { //nolint:errorlint // a bare errno
+	if err := unix.Connect(fd, to); err != nil && err != unix.EINPROGRESS {
 		return err
 	}
 	return l.watch(fd, unix.EPOLLIN|unix.EPOLLOUT|unix.EPOLLRDHUP)
@@ -71,7 +71,7 @@ func sockaddr(addr net.Addr) (family int, sa unix.Sockaddr) {
 	return unix.AF_INET6, v6
 }
 
-func (s *socket) handle(events uint32) {
+func (s *socket) input(events uint32) {
 	if !s.connected {
 		if s.dialErr == nil && events&unix.EPOLLERR != 0 {
 			if code, _ := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_ERROR); code != 0 {
@@ -87,17 +87,20 @@ func (s *socket) handle(events uint32) {
 			return
 		}
 	}
-	if events&(unix.EPOLLIN|hangUp) != 0 && !s.read(events) {
-		return
+	if events&(unix.EPOLLIN|hangUp) != 0 {
+		s.read(events)
 	}
+}
+
+func (s *socket) output() {
 	if len(s.unsent) > 0 {
 		s.unsent = s.unsent[:copy(s.unsent, s.unsent[s.send(s.unsent):])]
 	}
 	s.handler.Writable()
 }
 
-// read delivers what has arrived, and reports whether the socket is still open.
-func (s *socket) read(events uint32) bool {
+// read delivers what has arrived.
+func (s *socket) read(events uint32) {
 	for range maxReads {
 		buf, flags := s.loop.buf, 0
 		if s.skip >= minSkip && s.tcp {
@@ -107,26 +110,25 @@ func (s *socket) read(events uint32) bool {
 		n, errno := transfer(unix.SYS_RECVFROM, s.fd, buf, flags)
 		switch {
 		case errno == unix.EAGAIN:
-			return true
+			return
 		case errno != 0:
 			s.fail("read", errno)
-			return false
+			return
 		case n == 0:
 			s.Close()
 			s.handler.Closed(io.EOF)
-			return false
+			return
 		}
 		s.skip = 0
 		if s.handler.Received(buf[:n]); s.closed {
-			return false
+			return
 		}
 		// A short read emptied the socket; asking again would only say EAGAIN.
 		if n < len(buf) && events&hangUp == 0 {
-			return true
+			return
 		}
 	}
 	s.loop.enqueue(s, events)
-	return true
 }
 
 // transfer is sendto or recvfrom. They cannot block, so the scheduler is not told.

@@ -1,0 +1,35 @@
+package template
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestPlaces(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"a":{"b":{{counter}}}}`:    `{"a":{"b":7}}`,
+		"{{{counter}}}{{ counter }}": "{7}7",
+		"{{random -5 -5}}":           "-5",
+		"{{counter":                  "",
+		"{{}}":                       "",
+		"{{random 1}}":               "",
+		"{{random -9223372036854775808 9223372036854775807}}": "",
+	} {
+		parsed, err := Parse(text)
+		if got := string(parsed.Append(nil, 7)); got != want || (err != nil) != (want == "") {
+			t.Errorf("%s: got %q, %v", text, got, err)
+		}
+	}
+}
+
+// FuzzParse checks that filling in leaves no place behind, and adds no line break.
+func FuzzParse(f *testing.F) {
+	f.Add("a{{uuid}}\n{{random 1 9}}{{counter}}")
+	f.Fuzz(func(t *testing.T, text string) {
+		parsed, err := Parse(text)
+		got := string(parsed.Append(nil, 1))
+		if err == nil && (strings.Contains(got, "{{counter}}") || strings.Count(got, "\n") > strings.Count(text, "\n")) {
+			t.Fatalf("%q became %q", text, got)
+		}
+	})
+}
