@@ -85,18 +85,22 @@ func (b *bench) race(ctx context.Context, w workload) ([]*entrant, error) {
 		}
 		entrants = append(entrants, e)
 	}
-	for round := range b.rounds {
+	return entrants, takeTurns(ctx, entrants, b.rounds)
+}
+
+func takeTurns(ctx context.Context, entrants []*entrant, rounds int) error {
+	for round := range rounds {
 		for i := range entrants {
 			e := entrants[(round+i)%len(entrants)]
 			cpu, requests, err := e.run(ctx, turn)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			e.spent, e.requests = e.spent+cpu, e.requests+requests
 			e.costs = append(e.costs, cpu.Seconds()/float64(max(requests, 1)))
 		}
 	}
-	return entrants, nil
+	return nil
 }
 
 // spread is two standard errors of the ratio of two tools' costs, as a fraction.

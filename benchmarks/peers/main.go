@@ -65,7 +65,7 @@ func run() error {
 	if err := b.setUp(ctx, chosen); err != nil {
 		return err
 	}
-	for _, part := range []func(context.Context) error{b.closedLoop, b.openLoop, b.memory} {
+	for _, part := range []func(context.Context) error{b.closedLoop, b.openLoop, b.memory, b.fleet} {
 		if err := part(ctx); err != nil {
 			return err
 		}

@@ -85,11 +85,16 @@ func (l Link) connect(name string, more ...nats.Option) (*nats.Conn, error) {
 	if l.Credentials != "" {
 		options = append(options, nats.UserJWT(l.jwt, l.sign))
 	}
+	var authorities nats.RootCAsHandler
+	var certificate nats.TLSCertHandler
 	if l.CA != "" {
-		options = append(options, nats.ClientTLSConfig(nil, l.authorities))
+		authorities = l.authorities
 	}
 	if l.Cert != "" {
-		options = append(options, nats.ClientTLSConfig(l.certificate, nil))
+		certificate = l.certificate
+	}
+	if authorities != nil || certificate != nil {
+		options = append(options, nats.ClientTLSConfig(certificate, authorities))
 	}
 	nc, err := nats.Connect(l.URL, options...)
 	if err != nil {
