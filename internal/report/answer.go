@@ -38,9 +38,8 @@ func (p part) title() string {
 
 // standings is the short answer: how each variant fared over all its cases.
 func (p part) standings() []remark {
-	valid := filter(p.comparisons, func(c result.Comparison) bool { return c.Verdict != result.Invalid })
 	var remarks []remark
-	for _, list := range groupBy(valid, func(c result.Comparison) [3]string { return [3]string{c.Baseline, c.Variant, c.Primary} }) {
+	for _, list := range groupBy(p.comparisons, func(c result.Comparison) [3]string { return [3]string{c.Baseline, c.Variant, c.Primary} }) {
 		remarks = append(remarks, standing(list))
 	}
 	return remarks
@@ -66,6 +65,8 @@ func standing(list []result.Comparison) remark {
 	switch most[0].Verdict {
 	case result.Same:
 		text = fmt.Sprintf("%s is the same as %s%s, to within %s,", c.Variant, c.Baseline, inMetric(c), roundPercent(widestMargin(most)))
+	case result.Invalid:
+		text = fmt.Sprintf("%s could not be compared with %s", c.Variant, c.Baseline)
 	case result.Inconclusive:
 		text = fmt.Sprintf("%s against %s is inconclusive%s", c.Variant, c.Baseline, inMetric(c))
 	default:

@@ -51,7 +51,7 @@ func groupsOf(comparisons []result.Comparison) []group {
 
 // cases splits the group into the variants that share a case and a baseline.
 func (g group) cases() [][]result.Comparison {
-	return groupBy(g, func(c result.Comparison) [2]string { return [2]string{c.Case, c.Baseline} })
+	return groupBy(g, func(c result.Comparison) [3]string { return [3]string{c.Package, c.Case, c.Baseline} })
 }
 
 func (g group) title() string {

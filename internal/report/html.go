@@ -148,21 +148,18 @@ func (p *page) comparisons(run *result.Run) {
 	for i, part := range parts {
 		p.Sections = append(p.Sections, newSection(part, room, len(parts)-i))
 	}
-	p.Title, p.Answer = "No result", conclusion(run)
-	switch {
-	case len(parts) > 1:
-		p.Title = fmt.Sprintf("%d studies", len(parts))
-	case len(parts) == 1:
+	p.Title = fmt.Sprintf("%d studies", len(parts))
+	p.Subtitle = tally(run.Comparisons)
+	if gate := gateRemark(run); gate.Text != "" {
+		p.Answer = []remark{gate}
+	}
+	switch len(parts) {
+	case 0:
+		p.Title = "No result"
+	case 1:
 		only := &p.Sections[0]
-		p.Title, p.Answer = only.Title, only.Answer
-		if len(run.Comparisons) > 1 {
-			p.Subtitle = tally(run.Comparisons)
-		}
-		if gate := gateRemark(run); gate.Text != "" {
-			p.Answer = append([]remark{gate}, p.Answer...)
-		}
 		p.Command = joinSome(" ", p.Command, parts[0].Name)
-		p.Title = cmp.Or(parts[0].Question, p.Title)
+		p.Title, p.Answer = cmp.Or(parts[0].Question, only.Title), append(p.Answer, only.Answer...)
 		only.Title, only.Answer = "", nil
 	}
 }
@@ -187,8 +184,8 @@ func newSection(p part, room *pageRoom, sections int) section {
 			shown, same = splitSame(shown)
 			s.Same, s.SameCount = forests(same), Count(int64(len(same)))
 		}
-		if s.Answer == nil && len(s.Same) > 0 {
-			s.Answer = []remark{{Text: "No change was found."}}
+		if s.Answer == nil {
+			s.Answer = []remark{{Text: "No variant was shown to be better or worse."}}
 		}
 	}
 	s.Forests = forests(shown)

@@ -68,11 +68,20 @@ func (m *markdown) comparisons(run *result.Run) {
 	if gate := gateRemark(run); gate.Text != "" {
 		m.write("\n**" + escapeMarkdown(gate.Text) + "**\n")
 	}
-	m.caveats(run)
-	for _, p := range partsOf(run) {
+	parts := partsOf(run)
+	for _, p := range parts {
 		if p.Name != "" {
-			m.write("\n### " + escapeMarkdown(p.title()) + "\n")
-			m.block(block{Remarks: p.standings()})
+			m.block(block{Title: p.title(), Remarks: p.standings()})
+		} else if len(p.comparisons) == 1 {
+			m.block(block{Remarks: headlines(p.comparisons)})
+		}
+	}
+	m.caveats(run)
+	for _, p := range parts {
+		if len(parts) > 1 {
+			m.block(block{Title: p.Name})
+		}
+		if p.Name != "" {
 			m.folded("Ranking and reasons", func() {
 				for _, b := range p.findings() {
 					m.block(b)
@@ -80,9 +89,6 @@ func (m *markdown) comparisons(run *result.Run) {
 			})
 			m.folded(plural(len(p.comparisons), "comparison"), func() { m.tables(p.comparisons) })
 			continue
-		}
-		if len(p.comparisons) == 1 {
-			m.block(block{Remarks: headlines(p.comparisons)})
 		}
 		notable, same := splitSame(p.comparisons)
 		m.tables(notable)

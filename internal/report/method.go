@@ -35,7 +35,7 @@ func methodBlock(run *result.Run) block {
 	b := block{Title: "Method"}
 	b.state("Machine", joinSome(", ", m.Machine.CPU, plural(m.Machine.Cores, "core"), m.Machine.OS+"/"+m.Machine.Arch), plain)
 	b.state("When", m.Started.UTC().Format("2 January 2006, 15:04 UTC")+", taking "+Elapsed(m.Elapsed), plain)
-	for _, builds := range groupBy(m.Builds, func(build result.Build) string { return describeBuild(build) }) {
+	for _, builds := range groupBy(m.Builds, describeBuild) {
 		var names []string
 		for _, build := range builds {
 			names = append(names, build.Variant)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +16,20 @@ func about(name, text string) string {
 		return text
 	}
 	return name + ": " + text
+}
+
+// namer names a case away from its table: with its study or package, where
+// there are several.
+func namer(all []result.Comparison) func(result.Comparison) string {
+	owner := func(c result.Comparison) string { return cmp.Or(c.Study, c.Package) }
+	several := len(groupBy(all, owner)) > 1
+	return func(c result.Comparison) string {
+		name := cmp.Or(caseIn(c), c.Variant)
+		if several {
+			return path.Base(owner(c)) + " " + name
+		}
+		return name
+	}
 }
 
 // ofCase adds a case's name to a title.
@@ -60,10 +75,11 @@ func headlines(comparisons []result.Comparison) []remark {
 		list = list[:min(len(list), maxHeadlines)]
 	}
 	var remarks []remark
+	nameOf, several := namer(comparisons), len(group(comparisons).cases()) > 1
 	for _, c := range list {
 		text := Sentence(c)
-		if slices.ContainsFunc(comparisons, func(other result.Comparison) bool { return other.Case != c.Case }) {
-			text = about(c.Case, text)
+		if several {
+			text = about(nameOf(c), text)
 		}
 		remarks = append(remarks, remark{Text: text, Tone: toneOf(c.Verdict)})
 	}
@@ -97,9 +113,10 @@ func conclusion(run *result.Run) []remark {
 // gateRemark says what --gate decided; its text is empty without one.
 func gateRemark(run *result.Run) remark {
 	var names []string
+	nameOf := namer(run.Comparisons)
 	for _, c := range byImportance(run.Comparisons) {
 		if c.Gate == run.Gate {
-			names = append(names, cmp.Or(c.Case, c.Variant))
+			names = append(names, nameOf(c))
 		}
 	}
 	where := ""
@@ -124,14 +141,15 @@ func caveats(run *result.Run) []remark {
 		label, name, text string
 		tone              tone
 	}
+	nameOf := namer(run.Comparisons)
 	var mentions []mention
 	for _, c := range run.Comparisons {
 		if c.Verdict == result.Invalid {
-			mentions = append(mentions, mention{"Invalid", cmp.Or(c.Case, c.Variant), c.Reason, bad})
+			mentions = append(mentions, mention{"Invalid", nameOf(c), c.Reason, bad})
 		}
 	}
 	for _, c := range run.Comparisons {
-		name := cmp.Or(c.Case, c.Variant)
+		name := nameOf(c)
 		if c.Verdict == result.Inconclusive && c.Reason != "" {
 			mentions = append(mentions, mention{"Inconclusive", name, c.Reason, doubted})
 		}

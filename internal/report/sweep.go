@@ -124,7 +124,7 @@ func (s sweep) plots(colors palette) []chart.Plot {
 		measured[0].Points = append(measured[0].Points, chart.Point{X: places[step], Y: baseline})
 		relative[0].Points = append(relative[0].Points, chart.Point{X: places[step], Y: 1})
 		values = append(values, baseline)
-		for _, c := range filter(variants, func(c result.Comparison) bool { return c.Change != nil }) {
+		for _, c := range filter(variants, drawable) {
 			if index[c.Variant] == 0 {
 				index[c.Variant] = len(measured)
 				series := chart.Series{Name: OneLine(c.Variant), Color: colors[c.Variant], Style: chart.LineAndDots}
@@ -150,15 +150,17 @@ func (s sweep) plots(colors palette) []chart.Plot {
 	}
 }
 
+// drawable leaves out a change that a few rounds have barely bounded. Its band
+// would flatten the lines, and without one it would look certain.
+func drawable(c result.Comparison) bool {
+	return c.Change != nil && c.Low != nil && c.High != nil && (changed(c) || 1+*c.High <= 4*(1+*c.Low))
+}
+
 // ratioPoint is the variant's value as a multiple of the baseline's.
 func ratioPoint(x float64, c result.Comparison) chart.Point {
-	p := chart.Point{X: x, Y: 1 + *c.Change, Low: 1 + orNaN(c.Low), High: 1 + orNaN(c.High)}
+	p := chart.Point{X: x, Y: 1 + *c.Change, Low: 1 + *c.Low, High: 1 + *c.High}
 	if isRate(c.Primary) {
 		p.Y, p.Low, p.High = 1/p.Y, 1/p.High, 1/p.Low
-	}
-	// The first few rounds give bounds so wide that they would flatten the lines.
-	if p.High > 4*p.Low {
-		p.Low, p.High = 0, 0
 	}
 	return p
 }
