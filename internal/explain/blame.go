@@ -94,7 +94,7 @@ func suspects(frames []frame) []string {
 			own, last = append(own, f.name), i
 		case standardLayer:
 			standard = append(standard, f.name)
-		case runtimeLayer:
+		case runtimeLayer, probeLayer:
 		}
 	}
 	switch {

@@ -51,7 +51,8 @@ type layer int
 const (
 	runtimeLayer layer = iota
 	standardLayer
-	ownLayer // the program and its dependencies
+	ownLayer   // the program and its dependencies
+	probeLayer // the file that twinlap adds to a server
 )
 
 type frame struct {
@@ -167,8 +168,7 @@ func stacksOf(prof *profile.Profile, price func(count, amount float64) cost) []s
 				}
 			}
 		}
-		profiling := slices.ContainsFunc(frames, func(f frame) bool { return isProfiler(f.name) })
-		if !profiling && sample.Value[0] > 0 {
+		if !isProfiler(frames) && sample.Value[0] > 0 {
 			// A function that calls itself counts once.
 			stacks = append(stacks, stack{slices.Compact(frames), price(float64(sample.Value[0]), float64(sample.Value[1]))})
 		}
@@ -176,11 +176,18 @@ func stacksOf(prof *profile.Profile, price func(count, amount float64) cost) []s
 	return stacks
 }
 
-// isProfiler reports whether a function is part of taking the profile. Those
-// that only set labels are not: the program's own work runs beneath them.
-func isProfiler(name string) bool {
-	pkg := packageOf(name)
-	return pkg == "runtime/pprof" && name != "runtime/pprof.Do" || pkg == "net/http/pprof"
+// isProfiler reports whether a stack is the work of taking the profile. What
+// the program itself asks of runtime/pprof is not.
+func isProfiler(frames []frame) bool {
+	own := false
+	for _, f := range frames {
+		pkg := packageOf(f.name)
+		if f.layer == probeLayer || pkg == "net/http/pprof" || pkg == "runtime/pprof" && !own {
+			return true
+		}
+		own = own || f.layer == ownLayer
+	}
+	return false
 }
 
 // packageOf is the import path in a function's name. Some assembly has none.
@@ -212,6 +219,8 @@ func layerOf(f *profile.Function, library string) layer {
 	switch {
 	case pkg == "", pkg == "runtime", strings.HasPrefix(pkg, "internal/"):
 		return runtimeLayer
+	case pkg == "main" && strings.Contains(path.Base(f.Filename), "twinlap"):
+		return probeLayer
 	case library != "":
 		// The path cannot tell, since a module's need not have a dot in it.
 		if strings.HasPrefix(f.Filename, library) {
