@@ -58,12 +58,21 @@ type meter struct {
 	current burst
 }
 
-// read returns the burst that has just ended, if one has.
-func (m *meter) read(now time.Time, used time.Duration) (ended burst) {
+// poll reads a server. It asks for threads that wait for a core only once there
+// is some work, since that costs far more than the clock.
+func (m *meter) poll(srv *server) (ended burst) {
+	used := srv.cpu()
+	waiting := (used > m.used || m.current.work > 0) && srv.Runnable() > 0
+	return m.read(time.Now(), used, waiting)
+}
+
+// read returns the burst that has just ended, if one has. A server that is
+// waiting for a core is at work, however little it gets done.
+func (m *meter) read(now time.Time, used time.Duration, waiting bool) (ended burst) {
 	work, since := used-m.used, m.at
 	m.at, m.used = now, used
 	switch {
-	case work.Seconds() < atWork*now.Sub(since).Seconds():
+	case !waiting && work.Seconds() < atWork*now.Sub(since).Seconds():
 		ended, m.current = m.current, burst{}
 	case m.current.work == 0:
 		m.current = burst{since, work}
@@ -89,18 +98,17 @@ func (l *lane) settle(ctx context.Context) (work time.Duration) {
 	m := meter{at: start, used: l.server.cpu()}
 	for ctx.Err() == nil {
 		time.Sleep(pollEvery)
-		now := time.Now()
-		b := m.read(now, l.server.cpu())
+		b, now := m.poll(l.server), time.Now()
 		work += b.work
 		switch working := m.current.work > 0; {
 		case b.work >= minBurst && b.began.After(start):
 			h.timed = true
 			return work
-		case working && now.Sub(m.current.began) > settleWait+3*max(l.loadTime, h.period):
+		case working && m.current.work > settleWait+3*max(l.loadTime, h.period)*time.Duration(l.subject.place.cores):
 			// It works whether or not it has requests, which its runs show anyway.
 			h.restless = true
 			return 0
-		case !working && now.Sub(start) >= wait:
+		case !working && now.Sub(start) >= wait && l.server.Runnable() == 0:
 			return work
 		}
 	}
@@ -145,7 +153,7 @@ func (w *watch) run() {
 		w.mu.Lock()
 		w.working = false
 		for i, l := range w.lanes {
-			if b := meters[i].read(time.Now(), l.server.cpu()); b.work > w.largest[i].work {
+			if b := meters[i].poll(l.server); b.work > w.largest[i].work {
 				w.largest[i] = b
 			}
 			w.working = w.working || meters[i].current.work > 0

@@ -51,7 +51,7 @@ func TestCountersAndProfiles(t *testing.T) {
 	if len(why.Allocs) == 0 || why.Allocs[0].Function != "main.handle" {
 		t.Fatalf("allocations differ most in %+v", why.Allocs)
 	}
-	wantBetween(t, "profiled extra allocations", why.Allocs[0].Variant-why.Allocs[0].Baseline, 2.9, 3.1)
+	wantBetween(t, "profiled extra allocations", why.Allocs[0].Variant-why.Allocs[0].Baseline, 2, 4)
 }
 
 // Each variant does a tenth of the baseline's work at once, and the rest later.

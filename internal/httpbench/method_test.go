@@ -161,9 +161,10 @@ func TestMeterTellsBurstsFromIdling(t *testing.T) {
 	m := meter{at: start}
 	var used time.Duration
 	var found []burst
-	for i, work := range []time.Duration{0, ms / 10, 4 * ms, 10 * ms, 6 * ms, ms / 10, 0} {
+	for i, work := range []time.Duration{0, ms / 10, 4 * ms, 10 * ms, 0, 6 * ms, ms / 10, 0} {
 		used += work
-		if b := m.read(start.Add(time.Duration(i+1)*10*ms), used); b.work > 0 {
+		waiting := i == 4
+		if b := m.read(start.Add(time.Duration(i+1)*10*ms), used, waiting); b.work > 0 {
 			found = append(found, b)
 		}
 	}

@@ -15,7 +15,7 @@ const (
 	// cpuProfileLength gives a busy server some hundreds of samples.
 	cpuProfileLength = time.Second
 	// allocProfileLength is short, since the probe records every allocation.
-	allocProfileLength = 100 * time.Millisecond
+	allocProfileLength = 200 * time.Millisecond
 )
 
 // Profile implements explain.Profiler. The servers take turns as in a round, so
