@@ -56,6 +56,16 @@ func (r *race) open() []int {
 	return variants
 }
 
+// promise is the largest change seen among the undecided variants.
+func (r *race) promise() (largest float64) {
+	for _, v := range r.open()[1:] {
+		if change := r.pairs[v-1].cost(r.Primary).Interval().Change; change != nil {
+			largest = max(largest, math.Abs(math.Log1p(*change)))
+		}
+	}
+	return largest
+}
+
 // fits reports whether another round is wanted and would end within limit.
 func (r *race) fits(limit time.Duration) bool {
 	return len(r.open()) > 1 && r.spent+r.lastRound < limit

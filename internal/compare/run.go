@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -83,22 +84,31 @@ func Run(ctx context.Context, cases []Case, opts Options) time.Duration {
 	return s.spent()
 }
 
+// Time that is spread too thinly decides nothing. When a case's share is less
+// than leastShare, which holds the dozen short rounds of a clear difference, all
+// get a glance first, and then the largest changes are served first.
+const (
+	leastShare   = 4 * time.Second
+	glanceRounds = 2
+)
+
 // pass offers each waiting case an equal share of the time that is left, so
 // that what the easy cases leave goes to the hard ones. It reports whether any
 // case was measured.
 func (s *schedule) pass(ctx context.Context) bool {
 	measured := false
 	queue := slices.Clone(s.waiting)
+	slices.SortStableFunc(queue, func(a, b int) int { return cmp.Compare(s.races[b].promise(), s.races[a].promise()) })
 	for n, i := range queue {
 		r := s.races[i]
 		left := s.opts.Total - s.spent()
 		if ctx.Err() != nil || left <= r.lastRound {
 			continue
 		}
-		// A share too small for one round is stretched, or its time would be lost.
-		share := max(left/time.Duration(len(queue)-n), r.lastRound+1)
-		limit := min(s.opts.Budget, r.spent+share)
-		for ctx.Err() == nil && r.fits(limit) {
+		share := left / time.Duration(len(queue)-n)
+		glance := share < leastShare && r.calls == 0
+		limit := min(s.opts.Budget, r.spent+min(max(share, leastShare, r.lastRound+1), left))
+		for ctx.Err() == nil && r.fits(limit) && (!glance || r.layouts < glanceRounds) {
 			s.opts.Progress(s.progress(r))
 			r.measureLayout(ctx, limit)
 			measured = true

@@ -173,6 +173,19 @@ func TestUndecidedCasesShareWhatIsLeft(t *testing.T) {
 	}
 }
 
+func TestScarceTimeGoesToTheLargestChange(t *testing.T) {
+	var fakes []*fake
+	for range 30 {
+		fakes = append(fakes, &fake{costs: []float64{1, 1}, roundNoise: 0.05})
+	}
+	fakes[25].costs[1] = 2
+	got, spent := newWorld(1).run(t.Context(), Options{Budget: time.Minute, Total: 20 * time.Second}, result.SecPerOp, fakes...)
+	unseen := slices.ContainsFunc(got, func(c result.Comparison) bool { return c.Rounds == 0 })
+	if got[25].Verdict != result.Slower || unseen || spent > 20*time.Second {
+		t.Errorf("%s after %d rounds; some case unseen: %v; spent %v", got[25].Verdict, got[25].Rounds, unseen, spent)
+	}
+}
+
 func TestGateMeasuresOnPastTheVerdict(t *testing.T) {
 	gated := ample
 	gated.Gate = true

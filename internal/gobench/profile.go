@@ -66,7 +66,7 @@ func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profil
 
 // profileLength is longer for a smaller change, which needs more samples to show.
 func (s *subject) profileLength(variants []int) time.Duration {
-	const shortest, longest = 300 * time.Millisecond, 2 * time.Second
+	const shortest, longest = 600 * time.Millisecond, 2 * time.Second
 	smallest := math.Inf(1)
 	for _, v := range variants[1:] {
 		smallest = min(smallest, math.Abs(s.entries[v].change))

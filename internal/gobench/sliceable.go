@@ -85,7 +85,8 @@ func (s *session) tryFreezing(plain *timing) (string, error) {
 		if sl.result.wall.Seconds()/float64(n) > suspicious*min(plain.wall, plain.cpu).Seconds()/float64(plain.n) {
 			return "", nil
 		}
-		if plain, err = s.run(plain.n); err != nil {
+		// The next try compares like with like: the same b.N, a moment apart.
+		if plain, err = s.run(n); err != nil {
 			return "", err
 		}
 	}
