@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
 
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -85,23 +85,28 @@ func TestShortageNamesEveryReason(t *testing.T) {
 
 func TestCoordinatorsThatEachGetHalfTakeTurns(t *testing.T) {
 	r := newRig(t, server.Options{})
-	// Each pair of agents hears one lease first: the other's claim is dropped until then.
-	var leases [2]atomic.Pointer[string]
-	var split atomic.Bool
-	for half := range leases {
+	// The first lease to be claimed reaches one pair of agents, and the second
+	// the other. No other claim gets through until both have arrived.
+	var mu sync.Mutex
+	var leases []string
+	var reached [2]bool
+	for pair := range reached {
 		via := r.relay(func(_ string, payload []byte) int {
 			var o order
-			if json.Unmarshal(payload, &o) != nil || o.Claim == nil || leases[half].Load() != nil {
+			if json.Unmarshal(payload, &o) != nil || o.Claim == nil {
 				return 1
 			}
-			if !leases[0].CompareAndSwap(nil, &o.Lease) && (half == 0 || *leases[0].Load() == o.Lease) {
+			mu.Lock()
+			defer mu.Unlock()
+			if !slices.Contains(leases, o.Lease) {
+				leases = append(leases, o.Lease)
+			}
+			if slices.Index(leases, o.Lease) == pair {
+				reached[pair] = true
+			} else if !reached[0] || !reached[1] {
 				return 0
 			}
-			if half == 1 && *leases[0].Load() != o.Lease {
-				leases[1].Store(&o.Lease)
-				split.Store(true)
-			}
-			return int(map[bool]int{true: 1}[leases[half].Load() != nil])
+			return 1
 		})
 		r.agents(2, func(a *Agent) { a.URL = via })
 	}
@@ -122,15 +127,18 @@ func TestCoordinatorsThatEachGetHalfTakeTurns(t *testing.T) {
 			holders.Add(-1)
 		})
 	}
-	if both.Wait(); !split.Load() {
-		t.Error("the pool was never split")
+	both.Wait()
+	mu.Lock()
+	defer mu.Unlock()
+	if len(leases) < 3 {
+		t.Error("neither had to try again")
 	}
 }
 
 func TestSilenceEndsRequestsInFlight(t *testing.T) {
 	r := newRig(t, server.Options{})
 	var cut atomic.Bool
-	via := r.relay(func(string, []byte) int { return map[bool]int{false: 1}[cut.Load()] })
+	via := r.relay(silentWhile(&cut))
 	r.agents(2, func(a *Agent) { a.URL = via })
 	wait := r.background(r.coordinator(2), r.plan(load.Pace{Duration: time.Minute}, "/hang"))
 	r.until("all requests hang", func() bool { return r.served() == 6 })
@@ -215,7 +223,7 @@ func TestAgentRefusesBadPlansAndServesOn(t *testing.T) {
 		if reply.Header.Get("Nats-Service-Error-Code") != "400" {
 			t.Errorf("a wildcard was taken for a lease: %s", reply.Data)
 		}
-		if err := c.nc.PublishMsg(&nats.Msg{Subject: planSubject(c.lease), Data: []byte(spoil(string(plan)))}); err != nil {
+		if err := c.nc.Publish(planSubject(c.lease), []byte(spoil(string(plan)))); err != nil {
 			t.Fatal(err)
 		}
 		c.run = 1
@@ -229,9 +237,9 @@ func TestAgentRefusesBadPlansAndServesOn(t *testing.T) {
 
 func TestAgentThatLeavesWithItsCountsInIsNotLost(t *testing.T) {
 	r := newRig(t, server.Options{})
-	// Each takes one request of the two; the second is due a while after the first is in.
+	// Each takes one request, and the second hangs until well after the first agent has gone.
 	var done atomic.Bool
-	via := r.relay(func(string, []byte) int { return map[bool]int{false: 1}[done.Load()] })
+	via := r.relay(silentWhile(&done))
 	r.agents(1, func(a *Agent) { a.URL, a.Name = via, "a" })
 	r.agents(1, func(a *Agent) { a.Name = "b" })
 	plan := r.plan(load.Pace{Requests: 2}, "/", "/hang")

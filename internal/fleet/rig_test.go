@@ -195,6 +195,15 @@ func unreliable(seed uint64) func(string, []byte) int {
 	}
 }
 
+func silentWhile(cut *atomic.Bool) func(string, []byte) int {
+	return func(string, []byte) int {
+		if cut.Load() {
+			return 0
+		}
+		return 1
+	}
+}
+
 func wantError(t *testing.T, err error, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
