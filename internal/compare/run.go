@@ -99,6 +99,7 @@ func (s *schedule) pass(ctx context.Context) bool {
 	measured := false
 	queue := slices.Clone(s.waiting)
 	slices.SortStableFunc(queue, func(a, b int) int { return cmp.Compare(s.races[b].promise(), s.races[a].promise()) })
+	scarce := s.opts.Total < leastShare*time.Duration(len(s.races))
 	for n, i := range queue {
 		r := s.races[i]
 		left := s.opts.Total - s.spent()
@@ -106,7 +107,7 @@ func (s *schedule) pass(ctx context.Context) bool {
 			continue
 		}
 		share := left / time.Duration(len(queue)-n)
-		glance := share < leastShare && r.calls == 0
+		glance := scarce && r.calls == 0
 		limit := min(s.opts.Budget, r.spent+min(max(share, leastShare, r.lastRound+1), left))
 		for ctx.Err() == nil && r.fits(limit) && (!glance || r.layouts < glanceRounds) {
 			s.opts.Progress(s.progress(r))
