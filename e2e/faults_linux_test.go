@@ -90,7 +90,7 @@ func (s site) checkClean() {
 	}
 }
 
-func TestSignalsAtRandomMoments(t *testing.T) {
+func TestFaultSignals(t *testing.T) {
 	// No margin this narrow is ever met, so each command is still at work.
 	commands := map[string]string{
 		"bench": "bench --base HEAD --margin 0.0001% --json",
@@ -142,7 +142,7 @@ func (s site) brief() [][]string {
 	}
 }
 
-func TestClosedOutput(t *testing.T) {
+func TestFaultClosedOutput(t *testing.T) {
 	eachTrial(t, func(s site, _ *rand.Rand) {
 		for i, args := range s.brief() {
 			r, w, err := os.Pipe()
@@ -161,7 +161,7 @@ func TestClosedOutput(t *testing.T) {
 	})
 }
 
-func TestTwoRunsAtOnce(t *testing.T) {
+func TestFaultTwoRunsAtOnce(t *testing.T) {
 	eachTrial(t, func(s site, _ *rand.Rand) {
 		out := t.TempDir()
 		var waits []func() outcome
@@ -182,7 +182,7 @@ func TestTwoRunsAtOnce(t *testing.T) {
 	})
 }
 
-func TestFullDisk(t *testing.T) {
+func TestFaultFullDisk(t *testing.T) {
 	if out, err := exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", t.TempDir()).CombinedOutput(); err != nil {
 		t.Skipf("cannot mount a small disk in a namespace of its own: %v %s", err, out)
 	}
@@ -213,7 +213,7 @@ func TestFullDisk(t *testing.T) {
 	})
 }
 
-func TestBenchmarkThatHangs(t *testing.T) {
+func TestFaultHang(t *testing.T) {
 	project := writeFiles(t, `
 -- go.mod --
 module hang
