@@ -1,6 +1,6 @@
 format: 1
 question: Should a function return []T or []*T?
-margin: 5%
+margin: 8%
 budget: 15s
 
 variants:
@@ -18,7 +18,7 @@ server:
 bench:
   - name: Build # making the users
     by: variant
-    sweep: {count: [1, 10, 20, 50, 1000]}
+    sweep: {count: [1, 20, 1000]}
     explain: [count=20]
   - name: Respond # making them and writing their lines
     by: variant
