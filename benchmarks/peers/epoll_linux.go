@@ -22,7 +22,7 @@ type poller struct {
 }
 
 func newPoller() (*poller, error) {
-	runtime.GOMAXPROCS(2) // with no idle one, the runtime's monitor keeps waking
+	runtime.GOMAXPROCS(2) // one for the loop, which never lets go of it
 	fd, err := unix.EpollCreate1(0)
 	return &poller{fd: fd}, err
 }
@@ -35,8 +35,9 @@ func (p *poller) add(fd int) error {
 }
 
 func (p *poller) wait() []unix.EpollEvent {
-	n, _ := unix.EpollWait(p.fd, p.events[:], -1) // fails only for a signal
-	return p.events[:max(n, 0)]
+	// A raw call spares it the scheduler. It fails only for a signal.
+	n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd), uintptr(unsafe.Pointer(&p.events)), uintptr(len(p.events)), ^uintptr(0), 0, 0)
+	return p.events[:max(int(n), 0)]
 }
 
 // transfer is a raw sendto or recvfrom. Any error counts as no bytes.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -92,6 +93,25 @@ func (r *responder) answer(data []byte) []byte {
 	return batch[:len(batch)/deepest*n]
 }
 
+func (r *responder) serveTLS(listener net.Listener) error {
+	lender := httptest.NewTLSServer(nil) // of a certificate
+	lender.Close()
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		go func() {
+			secure := tls.Server(conn, lender.TLS)
+			defer secure.Close()
+			var buf [4096]byte
+			for n, err := secure.Read(buf[:]); err == nil; n, err = secure.Read(buf[:]) {
+				_, _ = secure.Write(r.answer(buf[:n])) // the next Read fails too
+			}
+		}()
+	}
+}
+
 func serve(protocol, size string) error {
 	n, err := strconv.Atoi(size)
 	if err != nil {
@@ -105,10 +125,13 @@ func serve(protocol, size string) error {
 	}))
 	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
 	url := "https://" + secure.Listener.Addr().String() + "/"
-	if protocol == "" {
+	switch protocol {
+	case "":
 		url = "http://" + secure.Listener.Addr().String() + "/"
 		go func() { log.Fatal(r.servePlain(secure.Listener.(*net.TCPListener))) }()
-	} else {
+	case "tls":
+		go func() { log.Fatal(r.serveTLS(secure.Listener)) }()
+	default:
 		secure.EnableHTTP2 = protocol == "h2"
 		secure.StartTLS()
 	}

@@ -14,7 +14,7 @@ type workload struct {
 	response    int    // bytes of body; zero is smallBody
 	body        string // makes it a POST
 	template    bool   // a counter in the path
-	protocol    string // "" for plain HTTP/1.1, "tls" or "h2"
+	protocol    string // "" or "tls" for the minimal server; "https" or "h2" for net/http
 	// targets are how many times twinlap's CPU each peer is to need, at least.
 	targets map[string]float64
 }
@@ -32,7 +32,8 @@ var workloads = []workload{
 	{name: "POST of 1 kB", connections: 125, body: postBody},
 	{name: "template in the path", connections: 125, template: true},
 	{name: "TLS", connections: 125, protocol: "tls"},
-	{name: "HTTP/2 over TLS, 125 streams", connections: 125, protocol: "h2"},
+	{name: "TLS, net/http server", connections: 125, protocol: "https"},
+	{name: "HTTP/2, net/http server", connections: 125, protocol: "h2"},
 }
 
 // tool is a load generator. Its command runs until it is killed, and is nil

@@ -158,6 +158,8 @@ func TestLowRateKeepsToAWarmConnection(t *testing.T) {
 				w.Fatal(err)
 			}
 		}
+		clients.Lock()
+		defer clients.Unlock()
 		w.equal("connections that carried requests", int64(len(clients.counts)), 1)
 	})
 }

@@ -4,8 +4,10 @@ import (
 	"crypto/tls"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -256,5 +258,33 @@ func TestCertificatesAreVerifiedBothWays(t *testing.T) {
 		}
 		plan.TLS = TLS{CA: cert}
 		w.outcome(w.run(plan), 0, 2)
+	})
+}
+
+// dribble cuts what is written into pieces, each of which arrives by itself if the reader is quick.
+type dribble struct{ net.Conn }
+
+func (d dribble) Write(p []byte) (int, error) {
+	for piece := range slices.Chunk(p, max(len(p)/40, 3)) {
+		if _, err := d.Conn.Write(piece); err != nil {
+			return 0, err
+		}
+		time.Sleep(100 * time.Microsecond)
+	}
+	return len(p), nil
+}
+
+func TestTLSRecordsArriveInPieces(t *testing.T) {
+	http1Ways(t, func(w way) {
+		if w.tls {
+			return // the server below adds its own
+		}
+		url := w.serveRaw(func(c rawConn) {
+			c.Conn = tls.Server(dribble{c.tcp}, testTLS())
+			for c.in.Reset(c.Conn); c.request(); {
+				c.say(okResponse)
+			}
+		})
+		w.outcome(w.run(w.plan(strings.Replace(url, "http", "https", 1), 1, Pace{Requests: 5})), 5, 0)
 	})
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"net"
 	"os"
+	"runtime"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,14 +18,19 @@ const (
 	// Sockets are read in groups, and only then written. A response's time is
 	// then not taken after others' writes, which cost four times a read, and
 	// writes that follow each other closely have to wake the server less often.
-	groupSize = 16
+	groupSize = 32
+	// The runtime takes a goroutine that has not yielded for 10 ms to be stuck.
+	// It moves it to another thread and polls every 20 µs for a while, which
+	// costs far more than yielding.
+	yieldEvery = 8 * time.Millisecond
 )
 
 // epollLoop is edge-triggered: a request costs one sendto, one recvfrom and a
 // share of one epoll_wait, and nothing is ever registered twice.
 type epollLoop struct {
 	epoll, timer, waker int
-	armed               int64     // the deadline to which timer is set, or 0
+	armed               int64 // the deadline to which timer is set, or 0
+	yielded             int64
 	sockets             []*socket // by descriptor
 	ready, spare        []*socket
 	events              [maxEvents]unix.EpollEvent
@@ -70,8 +77,14 @@ func (l *epollLoop) enqueue(s *socket, events uint32) {
 }
 
 func (l *epollLoop) Wait(deadline int64) {
+	now := Now()
+	if now-l.yielded > int64(yieldEvery) {
+		runtime.Gosched()
+		now = Now()
+		l.yielded = now
+	}
 	timeout := -1
-	if len(l.ready) > 0 || deadline <= 0 || deadline != l.armed && !l.arm(deadline) {
+	if len(l.ready) > 0 || deadline <= now || deadline != l.armed && !l.arm(deadline, now) {
 		timeout = 0
 	}
 	// The only possible error is a signal, after which the caller comes back.
@@ -88,10 +101,9 @@ func (l *epollLoop) Wait(deadline int64) {
 	}
 }
 
-// arm sets the timer, and reports whether the deadline is still to come.
-func (l *epollLoop) arm(deadline int64) bool {
-	left := deadline - Now()
-	if left <= 0 || unix.TimerfdSettime(l.timer, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(left)}, nil) != nil {
+// arm reports whether it set the timer.
+func (l *epollLoop) arm(deadline, now int64) bool {
+	if unix.TimerfdSettime(l.timer, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(deadline - now)}, nil) != nil {
 		return false
 	}
 	l.armed = deadline

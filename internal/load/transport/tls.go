@@ -2,6 +2,7 @@ package transport
 
 import (
 	"crypto/tls"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -83,15 +84,12 @@ func (c *tlsConn) Received(data []byte) {
 	if !c.open {
 		c.shake()
 	}
-	for c.open && !c.closed {
+	for c.open && !c.closed && len(c.wire.input) > 0 {
 		n, err := c.tls.Read(c.buf)
 		if n > 0 {
 			c.handler.Received(c.buf[:n])
 		}
-		if errors.Is(err, errNoInput) {
-			return
-		}
-		if err != nil && !c.closed {
+		if err != nil && !errors.Is(err, errNoInput) && !c.closed {
 			c.Closed(err)
 		}
 	}
@@ -135,8 +133,14 @@ type wire struct {
 	raw   Conn
 	input []byte
 	await func(struct{}) bool // during the handshake, waits for input
+
+	// The record being read: so much of its header has come, or so much of its body is left.
+	header     [5]byte
+	have, left int
 }
 
+// Read stops at the end of a record. So crypto/tls never holds one that it has
+// not returned, and need not be asked again once the input is used up.
 func (w *wire) Read(p []byte) (int, error) {
 	for len(w.input) == 0 {
 		if w.await == nil {
@@ -146,9 +150,16 @@ func (w *wire) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		}
 	}
-	n := copy(p, w.input)
-	w.input = w.input[n:]
-	return n, nil
+	ready, n := w.input[:min(len(p), len(w.input))], 0
+	if w.left == 0 {
+		n = copy(w.header[w.have:], ready)
+		if w.have += n; w.have == len(w.header) {
+			w.have, w.left = 0, int(binary.BigEndian.Uint16(w.header[3:]))
+		}
+	}
+	body := min(w.left, len(ready)-n)
+	w.left, w.input = w.left-body, w.input[n+body:]
+	return copy(p, ready[:n+body]), nil
 }
 
 func (w *wire) Write(p []byte) (int, error) {
