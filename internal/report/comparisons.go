@@ -124,9 +124,11 @@ func sides(c result.Comparison, unit string) (baseline, variant string) {
 }
 
 // table has a row for each case when the same two variants meet in all of
-// them, as two revisions do. Otherwise it has a row for each variant.
+// them, as two revisions do. Otherwise it has a row for each variant, which
+// leaves room for more metrics: so too in a study, and for a lone server.
 func (g group) table() table {
-	if len(g) > 1 && g[0].Study == "" && !slices.ContainsFunc(g, func(c result.Comparison) bool {
+	lone := len(g) == 1 && g[0].Level == result.HTTP
+	if !lone && g[0].Study == "" && !slices.ContainsFunc(g, func(c result.Comparison) bool {
 		return c.Baseline != g[0].Baseline || c.Variant != g[0].Variant
 	}) {
 		return g.pairTable()

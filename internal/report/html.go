@@ -184,7 +184,9 @@ func newSection(p part, room *pageRoom, sections int) section {
 			shown, same = splitSame(shown)
 			s.Same, s.SameCount = forests(same), Count(int64(len(same)))
 		}
-		if s.Answer == nil {
+		if !slices.ContainsFunc(p.comparisons, func(c result.Comparison) bool { return c.Verdict.Decided() }) && s.Answer == nil {
+			s.Answer = []remark{{Text: "No comparison was decided.", Tone: doubted}}
+		} else if s.Answer == nil {
 			s.Answer = []remark{{Text: "No variant was shown to be better or worse."}}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -75,14 +76,20 @@ func renderJSON(run *result.Run) ([]byte, error) {
 	if err := encoder.Encode(run); err != nil {
 		return nil, err
 	}
-	// JSON lets some characters stand that would steer a terminal.
+	// JSON lets some characters stand that would steer a terminal, all from DEL up.
+	data := b.Bytes()
 	var out []byte
-	for _, r := range b.String() {
-		if r != '\n' && steers(r) {
-			out = fmt.Appendf(out, `\u%04x`, r)
-		} else {
-			out = utf8.AppendRune(out, r)
+	for {
+		i := slices.IndexFunc(data, func(c byte) bool { return c >= unicode.MaxASCII })
+		if i < 0 {
+			return append(out, data...), nil
 		}
+		r, size := utf8.DecodeRune(data[i:])
+		if steers(r) {
+			out = fmt.Appendf(append(out, data[:i]...), `\u%04x`, r)
+		} else {
+			out = append(out, data[:i+size]...)
+		}
+		data = data[i+size:]
 	}
-	return out, nil
 }

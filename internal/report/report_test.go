@@ -165,10 +165,20 @@ func TestFailuresAreShownOnceWithTheirOutput(t *testing.T) {
 	}
 }
 
+func TestEveryCaseThatWasNotRunIsNamed(t *testing.T) {
+	run := reporttest.Suite(1)
+	for i := range 40 {
+		run.Skipped = append(run.Skipped, result.Skipped{Case: "Added" + strconv.Itoa(i), Reason: "only in head"})
+	}
+	if text := string(render(t, run, Text)); strings.Count(text, "Added") != 40 || strings.Count(text, "only in head") != 1 {
+		t.Errorf("want each name, and the reason once:\n%s", text)
+	}
+}
+
 func TestCasesOfOneNameAreToldApartByPackage(t *testing.T) {
 	run := reporttest.Suite(2)
 	run.Comparisons[1].Case, run.Comparisons[1].Package = run.Comparisons[0].Case, "example.com/shop/other"
-	if text := string(render(t, run, Text)); !strings.Contains(text, "\ncodec0 Encode0/size=1: head") || !strings.Contains(text, "\nother Encode0/size=1: head") {
+	if text := string(render(t, run, Text)); !strings.Contains(text, "\ncodec0.Encode0/size=1: head") || !strings.Contains(text, "\nother.Encode0/size=1: head") {
 		t.Errorf("the sentences do not say which is which:\n%s", text)
 	}
 }

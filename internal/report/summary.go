@@ -25,10 +25,13 @@ func namer(all []result.Comparison) func(result.Comparison) string {
 	several := len(groupBy(all, owner)) > 1
 	return func(c result.Comparison) string {
 		name := cmp.Or(caseIn(c), c.Variant)
-		if several {
-			return path.Base(owner(c)) + " " + name
+		switch {
+		case !several:
+			return name
+		case c.Study != "":
+			return c.Study + " " + name
 		}
-		return name
+		return path.Base(c.Package) + "." + name
 	}
 }
 
@@ -137,6 +140,7 @@ func gateRemark(run *result.Run) remark {
 // caveats gathers all that a reader must know before trusting a run. What
 // holds for many cases is said once.
 func caveats(run *result.Run) []remark {
+	const notRun = "Not run"
 	type mention struct {
 		label, name, text string
 		tone              tone
@@ -158,7 +162,7 @@ func caveats(run *result.Run) []remark {
 		}
 	}
 	for _, s := range run.Skipped {
-		mentions = append(mentions, mention{"Not run", s.Case, s.Reason, plain})
+		mentions = append(mentions, mention{notRun, s.Case, s.Reason, plain})
 	}
 	for _, warning := range run.Warnings {
 		mentions = append(mentions, mention{"Warning", "", warning, doubted})
@@ -172,6 +176,10 @@ func caveats(run *result.Run) []remark {
 		}
 		label := ofCase(same[0].label, shortList(names))
 		first, rest, _ := strings.Cut(same[0].text, "\n")
+		// These cases are in no table, so none may be left out here.
+		if same[0].label == notRun && shortList(names) != strings.Join(names, ", ") {
+			label, rest = notRun, joinSome("\n", rest, strings.Join(names, "\n"))
+		}
 		remarks = append(remarks, remark{label + ": " + strings.TrimSuffix(first, "\r"), same[0].tone, rest})
 	}
 	if run.Interrupted {
