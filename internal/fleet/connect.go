@@ -41,8 +41,8 @@ func (l Link) Check() error {
 			server = "nats://" + server
 		}
 		u, err := url.Parse(server)
-		at := strings.LastIndexByte(shown, '@')
-		if err != nil || u.Hostname() == "" || at >= 0 && !strings.HasSuffix(shown[:at], redact.Mask) {
+		hidden := strings.HasSuffix(shown[:strings.LastIndexByte(shown, '@')+1], redact.Mask+"@")
+		if err != nil || u.Hostname() == "" || strings.Contains(server, "@") && !hidden {
 			return usage.Errorf("--nats is not a valid URL: write nats://HOST:PORT or nats://USER:PASSWORD@HOST:PORT, with any punctuation in the password percent-encoded")
 		}
 	}
@@ -64,11 +64,11 @@ func (l Link) Check() error {
 
 func (l Link) notify(format string, args ...any) { l.Notify(fmt.Sprintf(format, args...)) }
 
-func (l Link) connect(name string, more ...nats.Option) (*nats.Conn, error) {
+func (l Link) connect(name string, options ...nats.Option) (*nats.Conn, error) {
 	if err := l.Check(); err != nil {
 		return nil, err
 	}
-	options := append(more,
+	options = append(options,
 		nats.Name(name),
 		nats.MaxReconnects(-1),
 		// Soon enough for a run to outlast a server's restart.

@@ -109,7 +109,7 @@ func (r *rig) agents(n int, change ...func(*Agent)) {
 		go func() { ended <- a.Serve(r.t.Context()) }()
 		select {
 		case <-joined:
-			r.t.Cleanup(func() { <-ended })
+			r.t.Cleanup(func() { wantError(r.t, <-ended, "canceled") })
 		case err := <-ended:
 			r.t.Fatal(err)
 		}
