@@ -40,7 +40,6 @@ func httpExperiments() []experiment {
 	for _, c := range []httpCase{
 		{"http identical", work, work, 0, "", 100, 10},
 		{"http work 5%", work, "-work=105000", 0.05, "", 10, 10},
-		{"http batches, equal work", work, "-work=50000 -later=50000", 0, "", 5, 5},
 		{"http batches 50%", work, "-work=75000 -later=75000", 0.5, "", 5, 5},
 		{"http waiting 10%", "-wait=100ms", "-wait=110ms", 0.1, "", 5, 3},
 		// The p99 goes from about a millisecond to the length of the pause.

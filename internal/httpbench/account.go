@@ -20,6 +20,9 @@ type account struct {
 	// queued is how long its working threads waited for a core, and denied the
 	// part of that in which the core went to neither a server nor the generator.
 	queued, denied time.Duration
+	// surplus is how much more of shared cores the generator took for this
+	// variant's requests than for as many of the round's average.
+	surplus time.Duration
 }
 
 func (a *account) add(b *account) {
@@ -33,6 +36,7 @@ func (a *account) add(b *account) {
 	a.flushed += b.flushed
 	a.queued += b.queued
 	a.denied += b.denied
+	a.surplus += b.surplus
 }
 
 func (a *account) reset() {

@@ -26,6 +26,8 @@ const (
 	watchWait  = 5300 * time.Millisecond
 	hoardWait  = 10300 * time.Millisecond
 
+	// minLateWork is above what it takes to time out the idle connections.
+	minLateWork = 8 * time.Millisecond
 	// minFlush is above what it takes to close the connections and free the heap.
 	minFlush = 20 * time.Millisecond
 )
@@ -129,9 +131,6 @@ type watch struct {
 
 func startWatch(lanes []*lane) *watch {
 	w := &watch{lanes: lanes, stop: make(chan struct{}), largest: make([]burst, len(lanes))}
-	for _, l := range lanes {
-		l.disconnect()
-	}
 	w.done.Go(w.run)
 	return w
 }
@@ -224,7 +223,7 @@ func (s *subject) forBursts(bursts []burst) *method {
 	matters := false
 	for i, b := range bursts {
 		l := s.watch.lanes[i]
-		if b.work < minBurst {
+		if b.work < minLateWork {
 			continue
 		}
 		// The burst stands for the warm-up's requests too.

@@ -216,18 +216,13 @@ func (l *lane) inspected(err error) error {
 	return nil
 }
 
-func (l *lane) disconnect() {
+// close ends the lane's server. One that has ignored SIGTERM is not asked again.
+func (l *lane) close() {
 	for _, g := range []*load.Generator{l.generator, l.background} {
 		if g != nil {
 			g.Close()
 		}
 	}
-	l.generator, l.background = nil, nil
-}
-
-// close ends the lane's server. One that has ignored SIGTERM is not asked again.
-func (l *lane) close() {
-	l.disconnect()
 	if l.server == nil {
 		return
 	}

@@ -39,6 +39,19 @@ func (a *account) enqueue(threads []proc.ThreadTime, p placement) {
 	a.denied = max(0, min(a.queued-known, unused))
 }
 
+// levelGenerator gives the generator one cost per request throughout a round.
+// That cost swings by a quarter with how its wake-ups fall, which is no merit of
+// any server's.
+func levelGenerator(lanes []*lane) {
+	var used, requests float64
+	for _, l := range lanes {
+		used, requests = used+float64(l.round.CPU), requests+float64(l.round.Sent)
+	}
+	for _, l := range lanes {
+		l.round.surplus = l.round.CPU - time.Duration(used*float64(l.round.Sent)/max(1, requests))
+	}
+}
+
 // demand is the share of its cores for which the server had work.
 func (a *account) demand(p placement) float64 { return a.share(a.inside+a.queued) / float64(p.cores) }
 

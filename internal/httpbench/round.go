@@ -98,6 +98,9 @@ func count(ctx context.Context, lanes []*lane, m *method, rng *rand.Rand) error 
 // record adds a round to the variants' totals, and checks their answers.
 func (s *subject) record(lanes []*lane) error {
 	baseline := lanes[0]
+	if s.place.shared() {
+		levelGenerator(lanes)
+	}
 	for _, l := range lanes {
 		l.total.add(&l.round)
 		l.credits = append(l.credits, l.round.credit(s.place)-baseline.round.credit(s.place))
@@ -133,7 +136,7 @@ func (s *subject) seconds(a *account) float64 {
 		spent = a.Loaded
 	}
 	if s.method.withoutDenied {
-		spent -= a.denied / time.Duration(s.place.cores)
+		spent -= (a.denied + a.surplus) / time.Duration(s.place.cores)
 	}
 	// A rival cannot have taken more than all of the time.
 	return a.perRequest(max(spent+a.charge(s.place), spent/10).Seconds())

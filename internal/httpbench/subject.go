@@ -36,8 +36,8 @@ type variant struct {
 	capacity float64
 	// helped is set if it has children or connections of its own.
 	helped bool
-	gc       collector
-	habit    habit
+	gc     collector
+	habit  habit
 
 	// total holds the rounds that were measured by the current method, and values
 	// the primary metric of each. trend and credits hold each round's lead and
