@@ -1,6 +1,7 @@
 package gobench
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -49,8 +50,9 @@ type flight struct {
 	gcCost time.Duration
 }
 
-// fly runs the pilot in a session that took startup to open.
-func fly(s *session, startup time.Duration) (pilot, error) {
+// fly runs the pilot in a session that took startup to open. length, if not
+// zero, is the user's choice of how long a call should take.
+func fly(s *session, startup, length time.Duration) (pilot, error) {
 	f := &flight{session: s, gcCost: math.MaxInt64}
 	if err := f.takeOff(); err != nil {
 		return pilot{}, err
@@ -63,7 +65,7 @@ func fly(s *session, startup time.Duration) (pilot, error) {
 		}
 	}
 
-	p := pilot{sized: f.sized(), length: f.length()}
+	p := pilot{sized: f.sized(), length: cmp.Or(length, f.length())}
 	// Until the iterations outweigh a fixed cost, their own cost is unknown.
 	for f.last.n < maxN && f.last.span < p.length/2 && (f.last.span < p.length/4 || f.last.span < 4*f.fixedCost()) {
 		if err := f.grow(p.length); err != nil {

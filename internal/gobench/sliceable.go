@@ -56,15 +56,15 @@ func (s *session) tryFreezing(plain *timing) (string, error) {
 	const (
 		slice = 400 * time.Microsecond
 		gap   = 4 * slice
-		// A benchmark that follows the clock looks up to five times as fast. The
+		// A benchmark that follows the clock needs down to a fifth of the CPU. The
 		// machine can drift by a third, so a suspicion must also repeat.
 		suspicious = 0.7
 		tries      = 3
 	)
 	for range tries {
 		n := max(1, plain.n*int(shortRun/8)/int(max(plain.span, 1)))
-		if len(plain.reported) > 0 || plain.span > 2*shortRun {
-			n = plain.n // the metrics, or the cost of an iteration, may depend on it
+		if len(plain.reported) > 0 {
+			n = plain.n // the metrics may depend on it
 		}
 		sl, err := s.slice(call{n: n, gate: plain.gate}, plain.span)
 		for done := false; err == nil && !done; {
@@ -82,7 +82,7 @@ func (s *session) tryFreezing(plain *timing) (string, error) {
 		if unit := selfTimed(plain, sl.result); unit != "" {
 			return fmt.Sprintf("it reports %s, which may come from a clock of its own", unit), nil
 		}
-		if sl.result.wall.Seconds()/float64(n) > suspicious*min(plain.wall, plain.cpu).Seconds()/float64(plain.n) {
+		if sl.result.cpu.Seconds()/float64(n) > suspicious*plain.cpu.Seconds()/float64(plain.n) {
 			return "", nil
 		}
 		// The next try compares like with like: the same b.N, a moment apart.

@@ -118,7 +118,7 @@ func (s *subject) flyPilots(ctx context.Context, variants []int) error {
 		}
 		start := time.Now()
 		err := e.within(ctx, func(session *session) (err error) {
-			e.pilot, err = fly(session, time.Since(start))
+			e.pilot, err = fly(session, time.Since(start), s.spec.Benchtime)
 			return err
 		})
 		if err != nil {
