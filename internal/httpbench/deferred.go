@@ -226,6 +226,7 @@ func (s *subject) forBursts(bursts []burst) *method {
 		if b.work < minLateWork {
 			continue
 		}
+		matters = matters || float64(b.work) > alike*float64(l.loadCPU)
 		// The burst stands for the warm-up's requests too.
 		l.habit.unseen = l.round.weight(b.work, s.place) / l.round.share(l.loadTime)
 		l.habit.period = b.began.Sub(l.server.started)
@@ -237,7 +238,7 @@ func (s *subject) forBursts(bursts []burst) *method {
 		v, baseline := s.watch.lanes[i].variant, s.watch.lanes[0].variant
 		gap := math.Abs(v.habit.unseen - baseline.habit.unseen)
 		// One burst is measured no better than to a third or so.
-		matters = matters || v.habit.unseen > alike || gap > max(2*s.tolerance(s.change(baseline, v)), v.habit.unseen/3)
+		matters = matters || gap > max(2*s.tolerance(s.change(baseline, v)), v.habit.unseen/3)
 	}
 	if !matters {
 		return nil

@@ -43,10 +43,10 @@ type lane struct {
 	// last is the latest slice, round all since the counters began, and early the
 	// first half of those.
 	last, round, early account
-	// served and loadTime include the warm-up.
-	served   int64
-	loadTime time.Duration
-	counters *probe.Counters
+	// served, loadTime and loadCPU include the warm-up.
+	served            int64
+	loadTime, loadCPU time.Duration
+	counters          *probe.Counters
 	// atExit is the CPU time that the server used to shut down.
 	atExit time.Duration
 }
@@ -154,6 +154,7 @@ func (l *lane) send(ctx context.Context, pace load.Pace) error {
 	l.last.enqueue(l.threadTimes().Since(threads), l.subject.place)
 	l.served += l.last.OK
 	l.loadTime += timing.Elapsed
+	l.loadCPU += l.last.inside
 	return nil
 }
 

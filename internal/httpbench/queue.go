@@ -55,14 +55,16 @@ func levelGenerator(lanes []*lane) {
 // demand is the share of its cores for which the server had work.
 func (a *account) demand(p placement) float64 { return a.share(a.inside+a.queued) / float64(p.cores) }
 
-// neverWaits reports whether the server had work for all its cores. On one core
+func (a *account) neverWaits(p placement) bool { return a.demand(p) > fullDemand(p) }
+
+// fullDemand is that of a server which always has work for its cores. On one core
 // it also idles whenever the generator is held up. On several, a small shortfall
 // may be a contended lock, whose waiters queue without holding anything up.
-func (a *account) neverWaits(p placement) bool {
+func fullDemand(p placement) float64 {
 	if p.cores == 1 {
-		return a.demand(p) > 0.75
+		return 0.75
 	}
-	return a.demand(p) > 0.92
+	return 0.92
 }
 
 // credit is the share by which taking out the denied time shortens a round.
@@ -78,7 +80,8 @@ func (s *subject) forDenial(v *variant) *method {
 	}
 	m := *s.method
 	m.withoutDenied = false
-	if !v.total.neverWaits(s.place) {
+	// The first rounds are few enough for one bad slice to lower the demand.
+	if slack := 0.12 / float64(s.rounds+1); v.total.demand(s.place)+slack < fullDemand(s.place) {
 		return &m
 	}
 	if steady(v.credits, s.spec.Margin/2) {

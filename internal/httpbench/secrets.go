@@ -11,20 +11,10 @@ import (
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
-const (
-	// quotedLines holds the top of a stack trace, or the end of a log.
-	quotedLines = 20
-	// minToken tells a credential from a word such as "failed" or "Bearer".
-	minToken = 8
-)
+// quotedLines holds the top of a stack trace, or the end of a log.
+const quotedLines = 20
 
-var (
-	// A name, a colon and a long word, as in a header, JSON or plain prose.
-	labelled = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([\w-]+)"?:[ \t]*\[?"?(?:(?i:bearer|basic|token) )?([^\s"\],]+)`)
-	})
-	crash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(panic|fatal error): `) })
-)
+var crash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(panic|fatal error): `) })
 
 // secrets knows the credentials that a case's servers were given or gave out,
 // and keeps them out of what is quoted from those servers.
@@ -48,14 +38,7 @@ func newSecrets(spec Spec, variants []*variant) *secrets {
 			args, headers = append(args, t.URL), append(headers, t.Headers...)
 		}
 	}
-	for _, pair := range env {
-		name, value, _ := strings.Cut(pair, "=")
-		if redact.Sensitive(name) && !strings.HasSuffix(name, "PWD") || name == "MYSQL_PWD" {
-			s.known.Add(value)
-		}
-		s.known.Text(value)
-	}
-	s.known.Text(strings.Join(args, " "))
+	s.known.Given(env, args)
 	for _, h := range headers {
 		s.addHeader(h)
 	}
@@ -70,7 +53,7 @@ func (s *secrets) addHeader(h load.Header) {
 		return
 	}
 	for part := range strings.FieldsFuncSeq(h.Value, func(r rune) bool { return strings.ContainsRune(" ;=,", r) }) {
-		if len(part) >= minToken {
+		if len(part) >= redact.MinToken {
 			s.known.Add(part)
 		}
 	}
@@ -88,18 +71,7 @@ func (s *secrets) scrub(text string) string {
 func (s *secrets) quote(output string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for rest := output; ; {
-		m := labelled().FindStringSubmatchIndex(rest)
-		if m == nil {
-			break
-		}
-		if name, value := rest[m[2]:m[3]], rest[m[4]:m[5]]; redact.Sensitive(name) && len(value) >= minToken {
-			s.known.Add(value)
-		}
-		rest = rest[m[3]:] // the value may be the next name
-	}
-	output = s.known.Scrub(s.known.Text(output))
-
+	output = s.known.Output(output)
 	if at := crash().FindStringIndex(output); at != nil {
 		lines := strings.Split(output[at[0]:], "\n")
 		return strings.Join(lines[:min(len(lines), quotedLines)], "\n")

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"strings"
@@ -29,6 +30,8 @@ var (
 	delay  = flag.Duration("delay", 0, "answer 503 for this long")
 	crash  = flag.Int64("crash", 0, "panic after this many requests")
 	admin  = flag.String("admin", "", "a second, fixed address")
+	dial   = flag.String("dial", "", "keep a connection to this address")
+	child  = flag.Bool("child", false, "run a child process at the start")
 	data   = flag.String("data", "", "a folder whose file \"state\" must say \"fresh\"")
 	token  = flag.String("token", "", "demand this bearer token")
 	tell   = flag.String("tell", "", "a file to which the port and process ID are added, before it waits for a file \"go\" beside it")
@@ -53,6 +56,14 @@ func main() {
 		l, err := net.Listen("tcp", *admin)
 		check(err)
 		defer l.Close()
+	}
+	if *dial != "" {
+		conn, err := net.Dial("tcp", *dial)
+		check(err)
+		defer conn.Close()
+	}
+	if *child {
+		exec.Command(os.Args[0], "-fail").Run()
 	}
 	if *data != "" {
 		state, err := ioutil.ReadFile(filepath.Join(*data, "state"))

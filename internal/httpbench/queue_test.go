@@ -1,0 +1,74 @@
+package httpbench
+
+import (
+	"net"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/proc"
+)
+
+func TestOnlyDeniedTimeIsTakenOut(t *testing.T) {
+	one, shared := place([]int{0, 1}, 2, 1), place([]int{0, 1}, 2, 0)
+	for _, c := range []struct {
+		name    string
+		place   placement
+		threads [][2]time.Duration // ran and queued, in a slice of 100 ms
+		denied  time.Duration
+		// sound is whether the server counts as never waiting.
+		sound bool
+	}{
+		{"undisturbed", one, [][2]time.Duration{{95, 5}, {5, 60}}, 0, true},
+		{"disturbed", one, [][2]time.Duration{{65, 35}, {5, 60}}, 30, true},
+		{"stalls, while its monitor thread queues", one, [][2]time.Duration{{85, 5}, {5, 60}}, 0, true},
+		{"stalls and is disturbed", one, [][2]time.Duration{{55, 35}, {5, 60}}, 30, true},
+		{"mostly waits", one, [][2]time.Duration{{20, 30}}, 30, false},
+		{"queues behind the generator", shared, [][2]time.Duration{{95, 5}, {95, 5}}, 0, true},
+		{"both threads on one core", shared, [][2]time.Duration{{50, 50}, {50, 50}}, 90, true},
+		{"contends for a lock", shared, [][2]time.Duration{{55, 25}, {55, 25}}, 40, false},
+	} {
+		var a account
+		a.Elapsed, a.CPU = 100*ms, 10*ms
+		var threads []proc.ThreadTime
+		for _, thread := range slices.Backward(c.threads) {
+			threads, a.inside = append(threads, proc.ThreadTime{Ran: thread[0] * ms, Queued: thread[1] * ms}), a.inside+thread[0]*ms
+		}
+		if a.enqueue(threads, c.place); a.denied != c.denied*ms || a.neverWaits(c.place) != c.sound {
+			t.Errorf("%s: denied %v, demand %.2f", c.name, a.denied, a.demand(c.place))
+		}
+	}
+}
+
+func TestDeniedTimeIsCountedWhenItIsTheVariantsOwn(t *testing.T) {
+	s, _, v := fake()
+	s.method.withoutDenied = true
+	v.credits = []float64{0.1, -0.15, 0.02, 0.2, -0.08, -0.1}
+	if m := s.forDenial(v); m != nil {
+		t.Errorf("disturbances changed the method to %+v", m)
+	}
+	v.credits = []float64{0.1, 0.11, 0.09, 0.1, 0.12, 0.1}
+	if m := s.forDenial(v); m == nil || m.withoutDenied {
+		t.Errorf("a steady credit gives %+v", m)
+	}
+	v.credits, v.total.inside = nil, 1500*ms
+	if m := s.forDenial(v); m == nil || m.withoutDenied {
+		t.Errorf("a server that waits gives %+v", m)
+	}
+}
+
+func TestServerWithHelpersIsNeverCredited(t *testing.T) {
+	t.Parallel()
+	database, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer database.Close()
+	s := subjectOf(t, specOf(unruly, "", "-dial="+database.Addr().String(), "-child"))
+	mustRound(t, s)
+	got := []bool{s.variants[0].helped, s.variants[1].helped, s.variants[2].helped, s.method.withoutDenied}
+	if want := []bool{false, true, runtime.GOOS == "linux", false}; !slices.Equal(got, want) {
+		t.Errorf("helped, and credited: %v, want %v", got, want)
+	}
+}
