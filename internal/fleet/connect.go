@@ -36,13 +36,13 @@ type Link struct {
 func (l Link) Check() error {
 	for server := range strings.SplitSeq(l.URL, ",") {
 		server = strings.TrimSpace(server)
-		shown := redact.URL(server)
+		at := strings.LastIndexByte(server, '@')
+		exposed := at >= 0 && !strings.HasSuffix(redact.URL(server), redact.Mask+server[at:])
 		if !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
 		u, err := url.Parse(server)
-		hidden := strings.HasSuffix(shown[:strings.LastIndexByte(shown, '@')+1], redact.Mask+"@")
-		if err != nil || u.Hostname() == "" || strings.Contains(server, "@") && !hidden {
+		if err != nil || u.Hostname() == "" || exposed {
 			return usage.Errorf("--nats is not a valid URL: write nats://HOST:PORT or nats://USER:PASSWORD@HOST:PORT, with any punctuation in the password percent-encoded")
 		}
 	}
