@@ -20,8 +20,9 @@ const (
 	// clockSamples is how many round trips are timed before a start. One alone may have met a queue.
 	clockSamples = 4
 	// notice is how long before a start it is announced, beside the round
-	// trips: enough to repeat an order several times.
-	notice = 5 * briskBeat
+	// trips. It is enough to repeat an order several times, and puts the start
+	// between two beats, when no agent is busy answering.
+	notice = load.TickLength * 3 / 2
 	// noticeablyLate is the spread of starts that a result may hide.
 	noticeablyLate = 50 * time.Millisecond
 	// maxPlanTries ends the wait for an agent that hears orders but never the plan.
