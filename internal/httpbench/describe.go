@@ -121,6 +121,9 @@ func (j judgement) charges() {
 	sure := true
 	for i, v := range j.pair {
 		shares[i] = v.total.share(v.total.charge(place))
+		if shares[i] > maxSpill {
+			j.warn("%s is charged %s more time for work that it did after its load had ended, which a plain load test would not show", v.Name, percent(shares[i]))
+		}
 		sure = sure && (v.total.saturated(place) || math.Abs(shares[i]) < j.Margin)
 	}
 	// Only --slice keeps slices too short for what is done outside them.

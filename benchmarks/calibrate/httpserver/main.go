@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -31,6 +32,7 @@ var (
 var (
 	served, pending atomic.Int64
 	lock            sync.Mutex
+	batching        sync.RWMutex
 	// The sinks keep the compiler from dropping the work.
 	sum  atomic.Uint64
 	kept atomic.Pointer[[64]byte]
@@ -61,7 +63,9 @@ func handle(w http.ResponseWriter, _ *http.Request) {
 	for range *allocs {
 		kept.Store(new([64]byte))
 	}
+	batching.RLock()
 	pending.Add(1)
+	batching.RUnlock()
 	time.Sleep(*wait)
 	if *pause > 0 && rand.IntN(50) == 0 {
 		time.Sleep(*pause)
@@ -86,10 +90,21 @@ func batches() {
 	}
 }
 
+// batch holds the handlers up, or a long run would leave an ever longer backlog
+// that it never pays for. It uses every core, as the handlers do.
 func batch() {
-	for range pending.Swap(0) {
-		sum.Add(churn(*later))
+	batching.Lock()
+	defer batching.Unlock()
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for pending.Add(-1) >= 0 {
+				sum.Add(churn(*later))
+			}
+		})
 	}
+	workers.Wait()
+	pending.Store(0)
 }
 
 // churn is a chain of dependent steps, so that its time is proportional to n.
