@@ -50,7 +50,6 @@ type conn struct {
 	written int
 
 	queued   bool  // it is in lane.free
-	freeAt   int64 // since when it has had room
 	retiring bool  // it takes no more requests, and closes when its own have ended
 	answered bool  // the socket has carried a response
 	openedAt int64 // when its latest socket connected; zero if none has
@@ -157,6 +156,9 @@ func (c *conn) settle() {
 		c.hangUp()
 	}
 	if !c.queued && c.room() > 0 {
+		if c.lane.size == 0 {
+			c.lane.freeSince = c.w.now
+		}
 		c.lane.offer(c)
 		c.lane.pump()
 	}

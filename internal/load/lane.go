@@ -12,6 +12,9 @@ type lane struct {
 	// free is a ring of the connections that have room, in the order of their use.
 	free        []*conn
 	front, size int
+	// freeSince is when free last ceased to be empty. Until then a request was
+	// waiting for the server, not for the generator.
+	freeSince int64
 	// goodAddr is an address that has accepted a connection, or -1.
 	goodAddr int
 
@@ -28,7 +31,7 @@ type lane struct {
 // turns with all the others, each would have met the server's idle limit, and
 // every latency would hold a handshake.
 func (l *lane) offer(c *conn) {
-	c.queued, c.freeAt = true, l.w.now
+	c.queued = true
 	place := l.size
 	if ahead := len(l.origin.addrs) - 1; ahead < l.size && c.proto != nil && len(c.flights) == 0 {
 		place, l.front = ahead, l.index(len(l.free)-1)
@@ -112,7 +115,7 @@ func (l *lane) fill(c *conn) bool {
 		if l.due > w.now {
 			return false
 		}
-		w.tally.Lateness.Record(time.Duration(w.now - max(l.due, c.freeAt)))
+		w.tally.Lateness.Record(time.Duration(w.now - max(l.due, l.freeSince)))
 		l.launch(c, o.next.Add(1)-1, l.due)
 		l.advance(l.slot + w.stride)
 		return true
