@@ -126,8 +126,11 @@ func (l *lane) Slice(ctx context.Context, d time.Duration) (progress float64, do
 
 // load gives the server one slice of the case's load, and leaves it in l.last.
 func (l *lane) load(ctx context.Context, d time.Duration) error {
-	if err := l.send(ctx, load.Pace{Duration: d, Rate: l.subject.spec.Load.Rate}); err != nil {
-		return err
+	// On a starved machine, a slice may be over before the generator gets a core.
+	for sent := false; !sent; sent = l.last.Sent+l.last.Unsent > 0 {
+		if err := l.send(ctx, load.Pace{Duration: d, Rate: l.subject.spec.Load.Rate}); err != nil {
+			return err
+		}
 	}
 	// Rarer failures are judged on whole rounds.
 	if failed := l.last.Failed; failed > l.last.OK && failed > 1 || l.server != nil && l.server.exited(0) {

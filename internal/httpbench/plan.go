@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -89,9 +90,15 @@ func buildPrograms(ctx context.Context, b *build.Builder, spec Spec) ([]program,
 				spec.Server.Package, len(packages), side.Name)
 		}
 		pkg := packages[0]
-		binary, err := side.Build(ctx, build.Target{Package: pkg, Overlay: probe.ServerOverlay(pkg.Dir)})
+		// A package that is named by its files is built from those alone.
+		pkg.GoFiles = append(slices.Clip(pkg.GoFiles), probe.ServerFile)
+		overlay := map[string][]byte{filepath.Join(pkg.Dir, probe.ServerFile): probe.ServerSource}
+		binary, err := side.Build(ctx, build.Target{Package: pkg, Overlay: overlay})
 		if err != nil {
 			return nil, err
+		}
+		if strings.HasSuffix(spec.Server.Package, ".go") {
+			pkg.ImportPath = filepath.ToSlash(spec.Server.Package)
 		}
 		programs[i] = program{pkg.ImportPath, side, binary}
 	}

@@ -26,6 +26,7 @@ func TestAnswersThatAreNotFaster(t *testing.T) {
 	} {
 		t.Run(path[1:], func(t *testing.T) { wantFault(t, specOf(unruly, "/", path), 1, words...) })
 	}
+	wantFault(t, specOf(unruly, "/broken", "/broken", "/broken"), 0, "answered 500")
 }
 
 func TestFailedStartQuotesTheLogWithoutCredentials(t *testing.T) {
@@ -179,7 +180,9 @@ func TestStolenPortGetsNoRequest(t *testing.T) {
 
 func TestProbeOpensNoPortAndBinaryIsNotTemporary(t *testing.T) {
 	t.Parallel()
-	s := subjectOf(t, specOf(unruly, "", ""))
+	spec := specOf(unruly, "", "")
+	spec.Server.Package = "main.go" // the probe must get into a list of files too
+	s := subjectOf(t, spec)
 	l, err := s.openLane(t.Context(), s.variants[0], 0, 0)
 	if err != nil {
 		t.Fatal(err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/load"
@@ -24,7 +25,11 @@ const (
 
 // warm brings fresh servers to a steady state, with at least the given load time.
 func (s *subject) warm(ctx context.Context, lanes []*lane, least time.Duration, rng *rand.Rand) error {
-	for _, i := range rng.Perm(len(lanes)) {
+	order := rng.Perm(len(lanes))
+	if s.rounds == 0 {
+		slices.Sort(order) // a failure that all share is then the baseline's
+	}
+	for _, i := range order {
 		l := lanes[i]
 		if l.server != nil {
 			if err := l.begin(ctx); err != nil {

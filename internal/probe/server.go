@@ -8,18 +8,17 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"time"
 )
 
+// ServerSource is the file to add to a server's main package.
+//
 //go:embed server_overlay.go.txt
-var serverSource []byte
+var ServerSource []byte
 
-// ServerOverlay is the file to add to the main package in dir. Its name sorts
-// early, so that the probe starts before the package's own init functions.
-func ServerOverlay(dir string) map[string][]byte {
-	return map[string][]byte{filepath.Join(dir, "0twinlap-probe.go"): serverSource}
-}
+// ServerFile is its name. That sorts early, so that the probe starts before the
+// package's own init functions.
+const ServerFile = "0twinlap-probe.go"
 
 // answerTimeout is how long a server may take over one question. The slowest
 // is a collection of a large heap on a busy machine.
