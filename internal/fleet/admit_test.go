@@ -104,7 +104,7 @@ func FuzzAssignment(f *testing.F) {
 }
 
 func FuzzStatus(f *testing.F) {
-	f.Add([]byte(`{"phase":4,"length":9}` + "\n" + `{"tick":0,"ok":1,"latency":{"min":5,"max":5,"buckets":[5,1]}}` + "\n"))
+	f.Add([]byte(`{"phase":4,"length":9}` + "\n" + `{"tick":0,"ok":1,"latency":{"min":5,"max":5,"buckets":"Cg=="}}` + "\n"))
 	f.Add([]byte(`{"offset":-1}` + "\n " + `{"tick":4000000000000}` + "\n"))
 	f.Fuzz(func(t *testing.T, message []byte) {
 		s, err := decodeStatus(message)

@@ -1,6 +1,8 @@
 package load
 
 import (
+	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"iter"
@@ -150,15 +152,21 @@ type histogramJSON struct {
 	Sum float64 `json:"sum,omitempty"`
 	Min int64   `json:"min,omitempty"`
 	Max int64   `json:"max,omitempty"`
-	// Buckets alternates the distance from the last filled bucket with a count.
-	Buckets []int64 `json:"buckets,omitempty"`
+	// Buckets holds a varint for each filled bucket: twice its distance from the
+	// last, plus one if a count other than 1 follows. Most take a single byte,
+	// so that many more requests cost a coordinator little more.
+	Buckets []byte `json:"buckets,omitempty"`
 }
 
 // MarshalJSON writes the filled buckets alone.
 func (h Histogram) MarshalJSON() ([]byte, error) {
 	out, last := histogramJSON{Sum: h.sum, Min: h.min, Max: h.max}, 0
 	for bucket, n := range h.filled() {
-		out.Buckets = append(out.Buckets, int64(bucket-last), n)
+		if step := uint64(bucket-last) << 1; n == 1 {
+			out.Buckets = binary.AppendUvarint(out.Buckets, step)
+		} else {
+			out.Buckets = binary.AppendUvarint(binary.AppendUvarint(out.Buckets, step|1), uint64(n))
+		}
 		last = bucket
 	}
 	return json.Marshal(out)
@@ -171,11 +179,15 @@ func (h *Histogram) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*h = Histogram{sum: in.Sum, min: in.Min, max: in.Max}
-	bucket := 0
-	for ; len(in.Buckets) >= 2; in.Buckets = in.Buckets[2:] {
-		bucket += int(in.Buckets[0])
-		n := in.Buckets[1]
-		if in.Min < 0 || in.Max < in.Min || bucket < bucketOf(in.Min) || bucket > bucketOf(in.Max) || n <= 0 {
+	for bucket, rest := 0, bytes.NewReader(in.Buckets); rest.Len() > 0; {
+		step, err := binary.ReadUvarint(rest)
+		count := uint64(1)
+		if err == nil && step&1 != 0 {
+			count, err = binary.ReadUvarint(rest)
+		}
+		bucket += int(min(step>>1, buckets))
+		n := int64(count)
+		if err != nil || in.Min < 0 || in.Max < in.Min || bucket < bucketOf(in.Min) || bucket > bucketOf(in.Max) || n <= 0 {
 			return errors.New("malformed histogram")
 		}
 		h.page(bucket / pageSize)[bucket%pageSize] += n
