@@ -102,6 +102,7 @@ type httpEntry struct {
 	Bystander      word            `yaml:"bystander"`
 	BackgroundRate word            `yaml:"background-rate"`
 	AnySize        bool            `yaml:"any-size"`
+	ExpectStatus   word            `yaml:"expect-status"`
 }
 
 // Read reads a study file, or the one in a folder.

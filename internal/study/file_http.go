@@ -78,6 +78,7 @@ func (p *sweepPoint) spec(e httpEntry, r resolved) httpbench.Spec {
 	}
 	spec.Load.Connections = p.number(e.Connections, "connections", 1, maxNumber)
 	spec.Load.Headers = p.headers(e.Headers)
+	spec.Load.ExpectStatus = p.statuses(e.ExpectStatus)
 	if e.Rate.given() {
 		spec.Load.Rate = load.Steady(float64(p.number(e.Rate, "rate", 1, maxNumber)))
 	}
@@ -178,6 +179,16 @@ func (p *sweepPoint) method(w word) string {
 	method := strings.ToUpper(cmp.Or(p.fill(w), http.MethodGet))
 	p.check(w.line, targets.CheckMethod(method))
 	return method
+}
+
+// statuses has the load engine check the list now, while its line is known.
+func (p *sweepPoint) statuses(w word) string {
+	list := p.fill(w)
+	if w.given() {
+		err := load.Plan{ExpectStatus: list, Targets: []load.Target{{URL: "http://127.0.0.1/"}}}.Check()
+		p.check(w.line, err)
+	}
+	return list
 }
 
 func (p *sweepPoint) headers(values map[string]word) (headers []targets.Header) {

@@ -77,7 +77,7 @@ func TestFormat1HTTP(t *testing.T) {
 			{Name: "new", Args: []string{"--cache"}, Targets: []load.Target{{Method: "POST", URL: "/new?n=5", Body: []byte("{\"n\": 5}\n")}}},
 			{Name: "old", Targets: []load.Target{{Method: "POST", URL: "/old", Body: []byte("{\"n\": 5}\n")}}},
 		},
-		Load:    load.Plan{Connections: 64, Headers: []targets.Header{{Name: "Content-Type", Value: "application/json"}}},
+		Load:    load.Plan{Connections: 64, ExpectStatus: "200,404", Headers: []targets.Header{{Name: "Content-Type", Value: "application/json"}}},
 		AnySize: true, Margin: 0.05,
 	})
 
@@ -187,6 +187,7 @@ var mistakes = []struct{ text, want string }{
 	{preamble + "http:\n- name: X\n  path: /\n  headers: {A: \"b\\nc\"}", ":9: header A holds a line break"},
 	{preamble + "http:\n- name: X\n  path: /\n  bystander: /", ":7: bystander, background-rate and rate go together"},
 	{preamble + "http:\n- {name: X, path: /}\n- {name: X, path: /}", `:8: two HTTP cases are named "X"`},
+	{preamble + "http:\n- name: X\n  path: /\n  expect-status: fine", `:9: --expect-status: "fine" is not a status`},
 	{preamble + "---\nformat: 1", ":7: a second YAML document"},
 	{preamble + "bench: &a [*a, *a]", ":6: a study file has no YAML anchors"},
 	{preamble + "bench: " + strings.Repeat("[", 60_000), ":6: lists are nested too deeply"},

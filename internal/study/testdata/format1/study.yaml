@@ -46,6 +46,7 @@ http:
       {"n": {n}}
     connections: "{c}"
     any-size: true
+    expect-status: 200,404
   - name: Upload
     variants: [old, lazy]
     path: /old
