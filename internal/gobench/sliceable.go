@@ -55,7 +55,8 @@ func (s *session) watch(c call) (*timing, sightings, error) {
 func (s *session) tryFreezing(plain *timing) (string, error) {
 	const (
 		slice = 400 * time.Microsecond
-		gap   = 4 * slice
+		// It is frozen for this many times as long as it was thawed.
+		gaps = 4
 		// A benchmark that follows the clock needs down to a fifth of the CPU. The
 		// machine can drift by a third, so a suspicion must also repeat.
 		suspicious = 0.7
@@ -70,8 +71,9 @@ func (s *session) tryFreezing(plain *timing) (string, error) {
 		for done := false; err == nil && !done; {
 			// A slow call shows what it will in its first slices.
 			if sl.slices < 100 {
-				time.Sleep(gap)
+				start := time.Now()
 				done, err = sl.step(slice)
+				time.Sleep(gaps * time.Since(start))
 			} else {
 				done, err = sl.step(shortRun)
 			}
