@@ -1,6 +1,10 @@
 package load
 
-import "time"
+import (
+	"time"
+
+	"github.com/twinlap/twinlap/internal/load/transport"
+)
 
 // lane is one worker's connections to one origin, and decides when each of
 // them gets a request. Origins have lanes of their own so that a server that
@@ -158,7 +162,9 @@ func (l *lane) leaveSilentAddresses() {
 	addrs := len(l.origin.addrs)
 	answering := make([]bool, addrs)
 	for _, c := range l.conns {
-		answering[c.addr%addrs] = answering[c.addr%addrs] || c.proto != nil
+		if c.proto != nil || transport.Handshaking(c.socket) {
+			answering[c.addr%addrs] = true
+		}
 	}
 	for _, c := range l.conns {
 		if c.socket == nil || answering[c.addr%addrs] || addrs == 1 {

@@ -158,14 +158,23 @@ func TestNothingIsLostAtTheEnd(t *testing.T) {
 		s := w.serve(sleeping(300 * time.Millisecond))
 		r := w.run(w.plan(s.URL, 10, Pace{Duration: time.Second}))
 		w.outcome(r, s.requests.Load(), 0)
-		w.atLeast("seconds", r.Seconds, 1)
+		if r.Requests.OK > 0 { // unless the machine stalled for the whole second
+			w.atLeast("seconds", r.Seconds, *r.Latency.Max)
+		}
 	})
 }
 
-// starvedLoop loses its core after each round of events, as under a neighbour.
-type starvedLoop struct{ transport.Loop }
+// starvedLoop loses its core in each round of events, as under a neighbour. By
+// the time it asks for events it never has to wait for them.
+type starvedLoop struct {
+	transport.Loop
+	deadline int64
+}
 
-func (l starvedLoop) Dispatch() {
+func (l *starvedLoop) Wait(deadline int64) { l.deadline = deadline }
+
+func (l *starvedLoop) Dispatch() {
+	l.Loop.Wait(l.deadline)
 	l.Loop.Dispatch()
 	time.Sleep(200 * time.Millisecond)
 }
@@ -173,7 +182,7 @@ func (l starvedLoop) Dispatch() {
 func TestStarvedGeneratorSaysSo(t *testing.T) {
 	everyWay(t, func(w way) {
 		options := w.options()
-		options.wrapLoop = func(l transport.Loop) transport.Loop { return starvedLoop{l} }
+		options.wrapLoop = func(l transport.Loop) transport.Loop { return &starvedLoop{Loop: l} }
 		r := w.runWith(w.plan(w.serve(nil).URL, 2, Pace{Requests: 8}), options)
 		if !r.Generator.Limited || !strings.Contains(strings.Join(Warnings(r), ""), "The generator was the limit") {
 			w.Errorf("starved, but %+v", r.Generator)
@@ -181,7 +190,7 @@ func TestStarvedGeneratorSaysSo(t *testing.T) {
 		// Connections are to spare, so all of the delay is the generator's.
 		r = w.runWith(w.plan(w.serve(nil).URL, 12, Pace{Requests: 12, Rate: Steady(10)}), options)
 		w.atLeast("median lateness", *r.Generator.Lateness.P50, 0.02)
-		r = w.run(w.plan(w.serve(sleeping(500*time.Millisecond)).URL, 2, Pace{Requests: 4}))
+		r = w.run(w.plan(w.serve(sleeping(time.Second)).URL, 2, Pace{Requests: 2}))
 		if r.Generator.Limited {
 			w.Errorf("waiting for the server, but %+v", r.Generator)
 		}

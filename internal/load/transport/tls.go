@@ -34,6 +34,12 @@ func (d *TLSDialer) Dial(addr net.Addr, config *tls.Config, h Handler) Conn {
 	return c
 }
 
+// Handshaking reports whether c has connected, and is still setting up TLS.
+func Handshaking(c Conn) bool {
+	secure, ok := c.(*tlsConn)
+	return ok && secure.resume != nil && !secure.open
+}
+
 // tlsConn is the Handler of the raw connection, and the Conn of the layer above.
 type tlsConn struct {
 	Conn      // raw
@@ -96,7 +102,7 @@ func (c *tlsConn) Received(data []byte) {
 }
 
 func (c *tlsConn) Closed(err error) {
-	if c.resume != nil && !c.open {
+	if Handshaking(c) {
 		err = fmt.Errorf("%w: %w", ErrHandshake, err)
 	}
 	c.release()
