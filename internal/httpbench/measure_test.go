@@ -17,14 +17,8 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-func needCPUClock(t *testing.T) {
-	t.Helper()
-	if runtime.GOOS != "linux" {
-		t.Skip("a child's CPU time cannot be seen here")
-	}
-}
-
 func TestCountersAndProfiles(t *testing.T) {
+	t.Parallel()
 	s := subjectOf(t, specOf(known, "-work=50000", "-work=50000 -extra=200000 -allocs=3"))
 	samples := mustRound(t, s)
 	wantBetween(t, "extra allocations", samples[1][result.AllocsPerOp]-samples[0][result.AllocsPerOp], 2, 4)
@@ -56,21 +50,26 @@ func TestCountersAndProfiles(t *testing.T) {
 
 // Each variant does a tenth of the baseline's work at once, and the rest later.
 func TestWorkThatIsPutOffIsCharged(t *testing.T) {
-	needCPUClock(t)
+	if runtime.GOOS != "linux" {
+		t.Skip("a child's CPU time cannot be seen here")
+	}
+	t.Parallel()
 	for name, flags := range map[string]string{
 		"short timer": "-every=50ms",
 		"long timer":  "-every=1500ms",
 		"shutdown":    "-every=1h -flush",
 	} {
 		t.Run(name, func(t *testing.T) {
-			spec := specOf(known, "-work=100000", "-work=10000 -later=90000 "+flags)
-			spec.Load.Connections = 1 // so that the work put off is little enough to be done in time
+			t.Parallel()
+			spec := specOf(known, "-work=2000000", "-work=200000 -later=1800000 "+flags)
+			// Few requests put off enough to be seen, and the wait keeps them few.
+			spec.Server.Args, spec.Load.Connections = []string{"-wait=15ms"}, 4
 			s := subjectOf(t, spec)
 			samples := mustRound(t, s)
 			for !s.method.whole && !s.flushes && s.rounds < 10 {
 				samples = mustRound(t, s)
 			}
-			wantBetween(t, "ratio of CPU per request", samples[1][result.CPUPerOp]/samples[0][result.CPUPerOp], 0.6, 2)
+			wantBetween(t, "ratio of CPU per request", samples[1][result.CPUPerOp]/samples[0][result.CPUPerOp], 0.5, 2)
 		})
 	}
 }

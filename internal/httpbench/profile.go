@@ -16,6 +16,8 @@ const (
 	cpuProfileLength = time.Second
 	// allocProfileLength is short, since the probe records every allocation.
 	allocProfileLength = 200 * time.Millisecond
+	// maxProfilePasses bounds how often a starved server's profile is extended.
+	maxProfilePasses = 8
 )
 
 // Profile implements explain.Profiler. The servers take turns as in a round, so
@@ -80,13 +82,20 @@ func (s *subject) between(ctx context.Context, lanes []*lane, length time.Durati
 	runners := make([]compare.Runner, len(lanes))
 	for i, l := range lanes {
 		l.round.reset()
-		runners[i], l.turns = l, m.turns
+		runners[i] = l
 		if err := before(l); err != nil {
 			return l.fault(err)
 		}
 	}
-	if err := compare.Alternate(ctx, runners, m.slice, rng); err != nil {
-		return err
+	// A profile is made of CPU time, of which a busy machine grants less.
+	starved := func(l *lane) bool { return l.round.inside < min(length/2, l.round.queued) }
+	for passes := 0; passes == 0 || passes < maxProfilePasses && slices.ContainsFunc(lanes, starved); passes++ {
+		for _, l := range lanes {
+			l.turns = l.round.slices + m.turns
+		}
+		if err := compare.Alternate(ctx, runners, m.slice, rng); err != nil {
+			return err
+		}
 	}
 	for _, l := range lanes {
 		if s.method.whole {
