@@ -61,14 +61,19 @@ func (c *Coordinator) tryPool(ctx context.Context, unfit map[string]int) (fit in
 	}
 	defer func() { _ = pings.Unsubscribe() }()                          // fails only once the connection is closed
 	subject, _ := micro.ControlSubject(micro.PingVerb, serviceName, "") // the verb is a known one
-	if err := c.nc.PublishRequest(subject, pings.Subject, nil); err != nil {
-		return 0, fmt.Errorf("looking for agents: %w", err)
-	}
 	seen := map[string]bool{}
-	for len(c.members) < c.Agents {
-		message, err := pings.NextMsg(lull)
-		if errors.Is(err, nats.ErrTimeout) || errors.Is(err, nats.ErrNoResponders) {
-			break
+	// The question is repeated through a lull, in case it or an answer was lost.
+	const repeats = 4
+	for quiet, ask := 0, true; len(c.members) < c.Agents && quiet < repeats; {
+		if ask {
+			if err := c.nc.PublishRequest(subject, pings.Subject, nil); err != nil {
+				return 0, fmt.Errorf("looking for agents: %w", err)
+			}
+		}
+		message, err := pings.NextMsg(lull / repeats)
+		if ask = errors.Is(err, nats.ErrTimeout) || errors.Is(err, nats.ErrNoResponders); ask {
+			quiet++
+			continue
 		}
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return 0, err
@@ -77,7 +82,7 @@ func (c *Coordinator) tryPool(ctx context.Context, unfit map[string]int) (fit in
 		if json.Unmarshal(message.Data, &ping) != nil || !validToken(ping.ID) || seen[ping.ID] {
 			continue
 		}
-		seen[ping.ID] = true
+		seen[ping.ID], quiet = true, 0
 		if theirs := ping.Metadata[versionKey]; theirs != c.Version || ping.Version != protocolVersion {
 			unfit[fmt.Sprintf("running twinlap version %.60s (protocol %.20s), and this is %s (protocol %s): install the same everywhere",
 				theirs, ping.Version, c.Version, protocolVersion)]++
