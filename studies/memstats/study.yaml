@@ -21,6 +21,7 @@ bench:
   - name: Watch # each look at the heap, alone
     by: variant
     variants: [memstats, text-profile, proto-profile, metrics, tuned]
+    margin: 25% # how long the world takes to stop varies widely
   - name: Respond # a look, and the response after it
     by: variant
     explain: []

@@ -1,6 +1,6 @@
 format: 1
 question: Should a function return []T or []*T?
-margin: 8%
+margin: 10%
 budget: 15s
 
 variants:
@@ -18,7 +18,7 @@ server:
 bench:
   - name: Build # making the users
     by: variant
-    sweep: {count: [1, 20, 1000]}
+    sweep: {count: [20, 1000]}
     explain: [count=20]
   - name: Respond # making them and writing their lines
     by: variant
@@ -30,5 +30,4 @@ http:
     sweep: {count: [20]}
     args: ["--count={count}"]
     connections: 125
-    margin: 10%
     explain: []
