@@ -15,27 +15,28 @@ func TestOnlyDeniedTimeIsTakenOut(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		place   placement
-		threads [][2]time.Duration // ran and queued, in a slice of 100 ms
-		denied  time.Duration
+		threads [][2]int // milliseconds ran and queued, in a slice of 100
+		denied  int
 		// sound is whether the server counts as never waiting.
 		sound bool
 	}{
-		{"undisturbed", one, [][2]time.Duration{{95, 5}, {5, 60}}, 0, true},
-		{"disturbed", one, [][2]time.Duration{{65, 35}, {5, 60}}, 30, true},
-		{"stalls, while its monitor thread queues", one, [][2]time.Duration{{85, 5}, {5, 60}}, 0, true},
-		{"stalls and is disturbed", one, [][2]time.Duration{{55, 35}, {5, 60}}, 30, true},
-		{"mostly waits", one, [][2]time.Duration{{20, 30}}, 30, false},
-		{"queues behind the generator", shared, [][2]time.Duration{{95, 5}, {95, 5}}, 0, true},
-		{"both threads on one core", shared, [][2]time.Duration{{50, 50}, {50, 50}}, 90, true},
-		{"contends for a lock", shared, [][2]time.Duration{{55, 25}, {55, 25}}, 40, false},
+		{"undisturbed", one, [][2]int{{95, 5}, {5, 60}}, 0, true},
+		{"disturbed", one, [][2]int{{65, 35}, {5, 60}}, 30, true},
+		{"stalls, while its monitor thread queues", one, [][2]int{{85, 5}, {5, 60}}, 0, true},
+		{"stalls and is disturbed", one, [][2]int{{55, 35}, {5, 60}}, 30, true},
+		{"mostly waits", one, [][2]int{{20, 30}}, 30, false},
+		{"queues behind the generator", shared, [][2]int{{95, 5}, {95, 5}}, 0, true},
+		{"both threads on one core", shared, [][2]int{{50, 50}, {50, 50}}, 90, true},
+		{"contends for a lock", shared, [][2]int{{55, 25}, {55, 25}}, 40, false},
 	} {
 		var a account
 		a.Elapsed, a.CPU = 100*ms, 10*ms
 		var threads []proc.ThreadTime
 		for _, thread := range slices.Backward(c.threads) {
-			threads, a.inside = append(threads, proc.ThreadTime{Ran: thread[0] * ms, Queued: thread[1] * ms}), a.inside+thread[0]*ms
+			ran, queued := time.Duration(thread[0])*ms, time.Duration(thread[1])*ms
+			threads, a.inside = append(threads, proc.ThreadTime{Ran: ran, Queued: queued}), a.inside+ran
 		}
-		if a.enqueue(threads, c.place); a.denied != c.denied*ms || a.neverWaits(c.place) != c.sound {
+		if a.enqueue(threads, c.place); a.denied != time.Duration(c.denied)*ms || a.neverWaits(c.place) != c.sound {
 			t.Errorf("%s: denied %v, demand %.2f", c.name, a.denied, a.demand(c.place))
 		}
 	}
