@@ -1,7 +1,7 @@
 format: 1
 question: What does watching the heap cost a server?
 margin: 15%
-budget: 20s
+budget: 25s
 
 variants:
   - {name: control, path: /readMem0/} # does not look
@@ -28,6 +28,7 @@ bench:
 
 http:
   - name: Respond
+    variants: [control, memstats, text-profile, proto-profile, tuned]
     connections: 10
     explain: []
   - name: Bystanders # the p99 of other requests, while 50 a second look at the heap
