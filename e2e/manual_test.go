@@ -1,0 +1,136 @@
+//go:build unix
+
+package e2e
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// exampleProject has all that the manual's examples name.
+const exampleProject = `
+-- go.mod --
+module example
+
+go 1.26
+-- main.go --
+package main
+
+import (
+	"net/http"
+	"os"
+)
+
+func main() {
+	panic(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
+}
+-- main_test.go --
+package main
+
+import "testing"
+
+func spin(b *testing.B) {
+	for b.Loop() {
+	}
+}
+
+func BenchmarkValue10(b *testing.B)   { spin(b) }
+func BenchmarkPointer10(b *testing.B) { spin(b) }
+func BenchmarkSum(b *testing.B) {
+	b.Run("impl=loop", spin)
+	b.Run("impl=unrolled", spin)
+}
+-- testdata/shop/shop.db --
+`
+
+// shortened stands in for the binary. A load is cut short. A comparison is
+// built and planned, which is where a wrong example fails, and is not measured.
+const shortened = `twinlap() {
+	case $1 in
+	load) command twinlap "$@" -d 50ms ;;
+	bench | http | study) command twinlap "$@" --list ;;
+	*) command twinlap "$@" ;;
+	esac
+}
+`
+
+var (
+	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
+	example    = regexp.MustCompile(`(?m)^(echo .* \| )?twinlap .*`)
+	// These compile the standard library anew, need a broker or serve for ever.
+	// TestDownloadedToolchain, package build and the fleet and serve tests cover them.
+	testedElsewhere = regexp.MustCompile(`GOTOOLCHAIN|-pgo=|twinlap (agent|serve)|--agents`)
+	localhost       = regexp.MustCompile(`localhost:\d+`)
+	pipedOn         = regexp.MustCompile(` \| (jq|benchstat) .*`)
+)
+
+func manual(t *testing.T) map[string]string {
+	t.Helper()
+	pages := map[string]string{}
+	for _, pattern := range []string{"../*.md", "../docs/*.md", "../docs/*/*.md"} {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			pages[path] = string(text)
+		}
+	}
+	return pages
+}
+
+func TestManualExamples(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	project, env := writeFiles(t, exampleProject), twinlapCommand(t).Env
+	run := func(line string) outcome {
+		cmd := exec.Command("bash", "-ec", shortened+localhost.ReplaceAllString(line, server.Listener.Addr().String()))
+		cmd.Dir, cmd.Env = project, env
+		return runCommand(t, cmd)
+	}
+	run(`mkdir -p cmd/api cmd/shop; cp main.go cmd/api; cp main.go cmd/shop
+		git init -qb main; git add .; git commit -qm first; git tag v1.4.0; git tag v1.5.0
+		twinlap load localhost:8080; twinlap load localhost:8080 --out results; cp results/run.json .`).wantCode(t, 0)
+
+	ran := 0
+	for page, text := range manual(t) {
+		for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
+			for _, line := range example.FindAllString(strings.ReplaceAll(block[1], "\\\n", ""), -1) {
+				if testedElsewhere.MatchString(line) {
+					continue
+				}
+				if strings.HasPrefix(line, "twinlap new") {
+					line = "rm -rf mine; " + line
+				}
+				// On a busy machine a latency check may fail, with 3.
+				if o := run(pipedOn.ReplaceAllString(line, "")); !slices.Contains([]int{0, 3}, o.code) {
+					t.Errorf("%s: %s\nexit code %d\n%s", page, line, o.code, o.stderr)
+				}
+				ran++
+			}
+		}
+	}
+	if ran < 30 {
+		t.Errorf("found only %d examples", ran)
+	}
+}
+
+func TestManualLinks(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`)
+	for page, text := range manual(t) {
+		for _, m := range link.FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), m[1])); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}
