@@ -42,7 +42,7 @@ func jobs(url string) []job {
 	fixed := func(args string) func(int) string { return func(int) string { return args } }
 	all := []job{
 		{"`--version`", 0, fixed("--version")},
-		{"`new`", 0, func(int) string { return "new " + must(os.MkdirTemp(".", "new")) }},
+		{"`new`", 0, fixed("new fresh")},
 		{"`study --list`, the starter", 0, fixed("study starter --list")},
 		{"`bench --list`: benchmarks", 100, func(n int) string { return "bench --by v --list " + benchmarks(n) }},
 		{"`bench` to its verdicts: pairs, one twice as slow", 3, func(n int) string { return "bench --by v " + benchmarks(2*n) }},
@@ -111,6 +111,7 @@ func median(twinlap, args string) (time.Duration, int) {
 	var times []time.Duration
 	printed := 0
 	for start := time.Now(); len(times) < 10 && time.Since(start) < 3*time.Second; {
+		check(os.RemoveAll("fresh")) // what "new" made last time
 		began := time.Now()
 		printed = measure(twinlap, args)
 		times = append(times, time.Since(began))

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -21,6 +22,8 @@ const (
 	// keptLinks are spared whatever their size, so that the executables of one
 	// round do not push each other out.
 	keptLinks = 32
+	// mostLinksAhead bounds memory: a large link takes a gigabyte.
+	mostLinksAhead = 4
 )
 
 // Binary is a compiled program that can be linked in any number of layouts.
@@ -59,14 +62,29 @@ func (bin *Binary) Link(ctx context.Context, layout int) (string, error) {
 	return out, b.linked.add(out)
 }
 
-// LinkAll links one layout of each binary, in parallel. No work goes on after
-// it has returned, even with an error.
+// LinkAll links one layout of each binary, in parallel. Cores that this leaves
+// idle link the next layouts meanwhile. No work goes on after it has returned,
+// even with an error.
 func LinkAll(ctx context.Context, bins []*Binary, layout int) ([]string, error) {
+	distinct := map[*Binary]bool{}
+	for _, bin := range bins {
+		distinct[bin] = true
+	}
+	var ahead sync.WaitGroup
+	defer ahead.Wait()
+	batch := max(1, min(runtime.GOMAXPROCS(0), mostLinksAhead)/max(1, len(distinct)))
+	for next := layout + 1; next%batch != 0; next++ {
+		for bin := range distinct {
+			// A link that fails will fail again when it is needed.
+			ahead.Go(func() { _, _ = bin.Link(ctx, next) })
+		}
+	}
+
 	paths := make([]string, len(bins))
-	group, ctx := errgroup.WithContext(ctx)
+	group, needed := errgroup.WithContext(ctx)
 	for i, bin := range bins {
 		group.Go(func() (err error) {
-			paths[i], err = bin.Link(ctx, layout)
+			paths[i], err = bin.Link(needed, layout)
 			return err
 		})
 	}

@@ -56,7 +56,7 @@ func chooseN(entries []*entry, length time.Duration) {
 		n := common
 		if !sized {
 			// Only where they differ vastly does the fastest get more.
-			n = max(n, wishes[i]/16)
+			n = max(n, wishes[i]/6)
 		}
 		e.n = int(min(max(n, 1), maxN))
 	}

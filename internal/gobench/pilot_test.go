@@ -60,7 +60,7 @@ func TestChooseN(t *testing.T) {
 	}{
 		{1.5, false, [2]int{60_000, 60_000}},
 		{10, false, [2]int{12_000, 12_000}},
-		{1000, false, [2]int{3750, 120}},
+		{1000, false, [2]int{10_000, 120}},
 		{1000, true, [2]int{120, 120}},
 	} {
 		entries := []*entry{

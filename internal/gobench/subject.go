@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
-	"sync"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/build"
@@ -52,19 +50,6 @@ func (s *subject) Link(ctx context.Context, layout int, variants []int) (bool, e
 			return true, s.fault(v, err)
 		}
 		binaries[i] = s.entries[v].binary
-	}
-	// Cores that these links leave idle make the next layouts meanwhile.
-	const mostLinks = 4 // a large link takes a gigabyte
-	distinct := map[*build.Binary]bool{}
-	for _, b := range binaries {
-		distinct[b] = true
-	}
-	batch := max(1, min(runtime.NumCPU(), mostLinks)/len(distinct))
-	var ahead sync.WaitGroup
-	defer ahead.Wait()
-	for next := layout + 1; next%batch != 0; next++ {
-		// A link that fails will fail again when it is needed.
-		ahead.Go(func() { _, _ = build.LinkAll(ctx, binaries, next) })
 	}
 	paths, err := build.LinkAll(ctx, binaries, layout)
 	for i, path := range paths {

@@ -187,8 +187,9 @@ func TestStarvedGeneratorSaysSo(t *testing.T) {
 		if !r.Generator.Limited || !strings.Contains(strings.Join(Warnings(r), ""), "The generator was the limit") {
 			w.Errorf("starved, but %+v", r.Generator)
 		}
-		// Connections are to spare, so all of the delay is the generator's.
-		r = w.runWith(w.plan(w.serve(nil).URL, 12, Pace{Requests: 12, Rate: Steady(10)}), options)
+		// Connections are to spare, so all of the delay is the generator's. Eight
+		// requests fall due in each of its pauses, so most are late whatever the phase.
+		r = w.runWith(w.plan(w.serve(nil).URL, 12, Pace{Requests: 12, Rate: Steady(40)}), options)
 		w.atLeast("median lateness", *r.Generator.Lateness.P50, 0.02)
 		r = w.run(w.plan(w.serve(sleeping(time.Second)).URL, 2, Pace{Requests: 2}))
 		if r.Generator.Limited {
