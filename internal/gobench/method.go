@@ -37,7 +37,7 @@ func chooseMode(entries []*entry) (mode, reason string) {
 // the user's choice of how long a call should take.
 func chooseN(entries []*entry, length time.Duration) {
 	wishes := make([]float64, len(entries))
-	sized := false
+	sized, needed := false, 0.0
 	for i, e := range entries {
 		// Time spent on set-up is lost anyway; a longer call makes better use of it.
 		d := max(e.length, min(e.setup/2, longRun/4))
@@ -46,12 +46,16 @@ func chooseN(entries []*entry, length time.Duration) {
 		}
 		wishes[i] = d.Seconds() / e.perOp
 		sized = sized || e.sized
+		if d == shortRun {
+			d /= 3 // nothing but noise calls for more, and a large difference stands out from that
+		}
+		needed = max(needed, d.Seconds()/e.perOp)
 	}
 
 	// All get the same b.N, since it may be a size or spread a warm-up. The slowest
 	// may overrun its wish, to give the fastest a call worth timing.
 	const overrun = 2
-	common := min(slices.Max(wishes), overrun*slices.Min(wishes))
+	common := min(max(needed, slices.Min(wishes)), overrun*slices.Min(wishes))
 	for i, e := range entries {
 		n := common
 		if !sized {

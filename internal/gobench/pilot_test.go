@@ -58,7 +58,8 @@ func TestChooseN(t *testing.T) {
 		sized    bool
 		want     [2]int
 	}{
-		{1.5, false, [2]int{60_000, 60_000}},
+		{1.5, false, [2]int{40_000, 40_000}},
+		{4, false, [2]int{20_000, 20_000}},
 		{10, false, [2]int{12_000, 12_000}},
 		{1000, false, [2]int{10_000, 120}},
 		{1000, true, [2]int{120, 120}},
