@@ -21,7 +21,7 @@ import (
 
 // Targets are held in memory, so that reading them costs nothing under load.
 const (
-	maxBytes   = 256 << 20 // of one list, and of one body
+	maxBytes   = 256 << 20 // of one list, of one body, and of all the body files of a list
 	maxTargets = 1_000_000
 )
 
@@ -44,21 +44,25 @@ func ReadFile(path string) ([]byte, error) {
 // vegeta does, and then in dir.
 func Read(in io.Reader, name, dir string) ([]Target, error) {
 	limited := &io.LimitedReader{R: in, N: maxBytes + 1}
-	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, 2*maxBytes)
+	// Not a Scanner, which searches a long line from its start after every read.
+	lines := bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	r := reader{dir: dir, bodies: map[string][]byte{}}
-	for number := 1; lines.Scan(); number++ {
+	for number := 1; ; number++ {
+		text, err := lines.ReadString('\n')
+		if err != nil && err != io.EOF {
+			return nil, usage.Errorf("reading %s: %w", name, err)
+		}
 		if limited.N == 0 || len(r.list) > maxTargets {
 			return nil, usage.Errorf("%s is over the limit of %d targets or %d MB: use --template to vary a few", name, maxTargets, maxBytes>>20)
 		}
-		for line := range strings.SplitSeq(lines.Text(), "\r") {
+		for line := range strings.SplitSeq(text, "\r") {
 			if err := r.line(strings.TrimSpace(line)); err != nil {
 				return nil, usage.Errorf("%s:%d: %w", name, number, err)
 			}
 		}
-	}
-	if err := lines.Err(); err != nil {
-		return nil, usage.Errorf("reading %s: %w", name, err)
+		if err == io.EOF {
+			break
+		}
 	}
 	if len(r.list) == 0 {
 		return nil, usage.Errorf("%s holds no targets: give a URL, or lines such as 'GET http://localhost:8080/'", name)
@@ -70,6 +74,7 @@ type reader struct {
 	dir    string
 	list   []Target
 	bodies map[string][]byte // by path, so that targets share them
+	held   int               // bytes in bodies
 }
 
 func (r *reader) line(text string) error {
@@ -113,6 +118,9 @@ func (r *reader) body(t *Target, path string) error {
 	data, err := ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(path) {
 		data, err = ReadFile(filepath.Join(r.dir, path))
+	}
+	if r.held += len(data); r.held > maxBytes {
+		return fmt.Errorf("with %s, the body files are over the limit of %d MB in all", path, maxBytes>>20)
 	}
 	t.Body, r.bodies[path] = data, data
 	return err

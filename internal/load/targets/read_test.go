@@ -107,3 +107,28 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestOversizedInputIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	for name, size := range map[string]int64{"one-line": maxBytes + 1, "small": 2, "large": maxBytes - 1} {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.Truncate(path, size); err != nil {
+			t.Fatal(err)
+		}
+	}
+	file, err := os.Open(filepath.Join(dir, "one-line"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if _, err := Read(file, "list", dir); !usage.Is(err) || !strings.Contains(err.Error(), "list is over the limit") {
+		t.Errorf("a list with no line end: got %v", err)
+	}
+	list := "POST /a\n@small\nPOST /b\n@large\n"
+	if _, err := Read(strings.NewReader(list), "list", dir); !usage.Is(err) || !strings.Contains(err.Error(), "list:4: with large") {
+		t.Errorf("bodies that fit only one at a time: got %v", err)
+	}
+}
