@@ -74,6 +74,13 @@ func (r *repository) resolve(ctx context.Context, revision string) (string, erro
 	if exists(r.commonDir, "shallow") {
 		hint = "this clone is shallow, so run `git fetch --unshallow` or fetch that revision"
 	}
+	// A fresh clone has most of its branches only under the remote's name.
+	if _, err := git(ctx, r.root, nil, "show-ref", "--verify", "refs/remotes/origin/"+revision); err == nil {
+		hint = fmt.Sprintf("did you mean %q?", "origin/"+revision)
+	}
+	if err != nil && strings.HasSuffix(strings.TrimSpace(err.Error()), "status 128\nfatal: Needed a single revision") {
+		err = nil // git has nothing to add
+	}
 	return "", usage.Mark(errors.Join(fmt.Errorf("unknown revision %q; %s", revision, hint), err))
 }
 

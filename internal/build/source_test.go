@@ -230,6 +230,18 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
+func TestBranchOnlyOnTheRemote(t *testing.T) {
+	t.Parallel()
+	p := simple(t, "").commit()
+	if _, err := git(t.Context(), p.dir, nil, "update-ref", "refs/remotes/origin/topic", "HEAD"); err != nil {
+		t.Fatal(err)
+	}
+	_, err := p.builder().Sides(t.Context(), Selection{Dir: p.dir, Base: "topic"})
+	if want := `unknown revision "topic"; did you mean "origin/topic"?`; !strings.HasPrefix(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
 func TestMissingTools(t *testing.T) {
 	p := simple(t, "").commit()
 	t.Setenv("PATH", t.TempDir())
