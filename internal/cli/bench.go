@@ -56,7 +56,7 @@ is the baseline. They take turns every few milliseconds until the answer is know
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	source.register(cmd)
-	flags.StringVar(&benchFrom, "bench-from", "each", "whose test files to run: `head`'s on both revisions, or each one's own")
+	flags.StringVar(&benchFrom, "bench-from", "each", "`WHOSE` test files to run: head, on both revisions, or each")
 	flags.StringVar(&spec.By, "by", "", "compare sub-benchmarks whose names differ only in /`KEY`=value")
 	flags.StringVar(&spec.Baseline, "baseline", "", "with --by, the `VALUE` to compare with (default the first)")
 	flags.StringArrayVar(&spec.Vs, "vs", nil, "compare the benchmarks that each `REGEX` matches, paired on the rest of the name")

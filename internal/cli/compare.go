@@ -18,10 +18,7 @@ import (
 
 // run measures the studies, prints and saves the result, and gives the exit code.
 func (f *compareFlags) run(cmd *cobra.Command, studies []study.Study) error {
-	opts, err := f.options()
-	if err != nil {
-		return err
-	}
+	opts := f.options()
 	if !cmd.Flags().Changed("seed") {
 		// Short enough to be typed again, and exact in JSON.
 		opts.Seed = 1 + rand.Int64N(999_999)

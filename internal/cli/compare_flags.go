@@ -15,7 +15,7 @@ import (
 // compareFlags are shared by study, bench and http.
 type compareFlags struct {
 	margin              marginFlag
-	budget, total       time.Duration
+	budget, total       secondsValue
 	metric              string
 	list, gate, explain bool
 	seed                int64
@@ -25,8 +25,9 @@ type compareFlags struct {
 func (f *compareFlags) register(cmd *cobra.Command, explain bool) {
 	flags := cmd.Flags()
 	flags.Var(&f.margin, "margin", "a smaller difference than this counts as the same (default 2%; 10% for tail latency)")
-	flags.DurationVar(&f.budget, "budget", 30*time.Second, "most measuring time for one comparison")
-	flags.DurationVar(&f.total, "total", 10*time.Minute, "most measuring time for the whole command")
+	f.budget, f.total = secondsValue(30*time.Second), secondsValue(10*time.Minute)
+	flags.Var(&f.budget, "budget", "most measuring time for one comparison")
+	flags.Var(&f.total, "total", "most measuring time for the whole command")
 	flags.StringVar(&f.metric, "metric", "", "the `UNIT` that the verdict is about (default sec/op; p99-sec at a fixed rate)")
 	flags.BoolVar(&f.list, "list", false, "show what would be compared, and measure nothing")
 	flags.BoolVar(&f.gate, "gate", false, "exit with 3 if a variant is worse by more than the margin, 4 if that stays unknown")
@@ -35,18 +36,15 @@ func (f *compareFlags) register(cmd *cobra.Command, explain bool) {
 	f.output.register(cmd)
 }
 
-func (f *compareFlags) options() (study.Options, error) {
-	if f.budget <= 0 || f.total <= 0 {
-		return study.Options{}, usage.Errorf("--budget and --total must be above zero, such as 30s")
-	}
+func (f *compareFlags) options() study.Options {
 	metric := f.metric
 	if metric == "ns/op" { // as go test spells it
 		metric = result.SecPerOp
 	}
 	return study.Options{
-		Budget: f.budget, Total: f.total, Gate: f.gate, Explain: f.explain,
+		Budget: time.Duration(f.budget), Total: time.Duration(f.total), Gate: f.gate, Explain: f.explain,
 		Seed: f.seed, Primary: metric, Margin: float64(f.margin),
-	}, nil
+	}
 }
 
 // marginFlag is a fraction, written as a percentage.

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/report"
@@ -74,6 +77,7 @@ func newRoot(library study.Library) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(
 		newLoadCommand(),
 		newAgent(),
@@ -85,6 +89,19 @@ func newRoot(library study.Library) *cobra.Command {
 		newHTTP(),
 	)
 	return root
+}
+
+// suggestFlag names the flag that was probably meant by a misspelt one, or by
+// one with a single dash, as the go command writes them.
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var known []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })
+	name, _, _ := strings.Cut(cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), "=")
+	return fmt.Errorf("%w; %s", err, study.Suggest("--"+name, known))
 }
 
 // version is the module version that the go command stamped into the binary.

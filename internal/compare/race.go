@@ -184,6 +184,9 @@ func (r *race) comparisons(stop string) []result.Comparison {
 		}
 		if c.Verdict == result.Inconclusive {
 			c.Reason = stop
+			if gate == result.GateFailed {
+				c.Reason = "worse by more than the margin, but by how much is not known: " + stop
+			}
 		}
 		judged := c.Verdict
 		r.Subject.Describe(i+1, &c)

@@ -148,6 +148,9 @@ func Sentence(c result.Comparison) string {
 		aside = bounds(c)
 	case result.Inconclusive:
 		text = fmt.Sprintf("%s against %s is inconclusive%s after %s", c.Variant, c.Baseline, metric, plural(c.Rounds, "round"))
+		if c.Rounds == 0 {
+			text = fmt.Sprintf("%s against %s was not measured", c.Variant, c.Baseline)
+		}
 		if c.Low != nil && c.High != nil {
 			aside = "from " + w.amount(*c.Low) + " to " + w.amount(*c.High)
 		}

@@ -21,8 +21,11 @@ const maxRunBytes = 256 << 20
 // saved there last.
 func Find(name string) (string, error) {
 	info, err := os.Stat(name)
-	if err != nil || !info.IsDir() {
-		return name, err
+	if err != nil {
+		return name, fmt.Errorf("%w; name a saved run or its folder, or nothing for the latest", err)
+	}
+	if !info.IsDir() {
+		return name, nil
 	}
 	entries, err := os.ReadDir(name)
 	if err != nil {
