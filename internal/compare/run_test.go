@@ -106,7 +106,7 @@ func tally(t *testing.T, runs int, f fake) (verdicts map[result.Verdict]int, mis
 
 func TestEqualVariantsRaiseFewAlarms(t *testing.T) {
 	verdicts, missed := tally(t, 1000, fake{costs: []float64{1, 1}, roundNoise: 0.015})
-	if alarms := verdicts[result.Faster] + verdicts[result.Slower]; alarms > 20 || verdicts[result.Same] < 950 || missed > 50 {
+	if alarms := verdicts[result.Faster] + verdicts[result.Slower]; alarms > 5 || verdicts[result.Same] < 950 || missed > 50 {
 		t.Errorf("verdicts %v, %d intervals missed", verdicts, missed)
 	}
 }

@@ -68,9 +68,10 @@ func TestRule(t *testing.T) {
 		{"slower", around(10, 1.05, 0.01), 1, result.Slower, result.GateFailed},
 		{"slower, astride the margin", around(10, 1.02, 0.005), 1, result.Slower, result.GateUndecided},
 		{"faster", around(10, 0.5, 0.03), 1, result.Faster, result.GatePassed},
-		{"sign known, size not", around(10, 1.10, 0.05), 1, result.Inconclusive, result.GateFailed},
-		{"enough alone", around(10, 1.025, 0.013), 1, result.Slower, result.GateUndecided},
-		{"not enough among fifty", around(10, 1.025, 0.013), 50, result.Inconclusive, result.GateUndecided},
+		{"sign known, size not", around(10, 1.20, 0.06), 1, result.Inconclusive, result.GateFailed},
+		{"a narrow escape from zero", around(10, 1.02, 0.013), 1, result.Inconclusive, result.GateUndecided},
+		{"enough alone", around(10, 1.03, 0.013), 1, result.Slower, result.GateUndecided},
+		{"not enough among fifty", around(10, 1.03, 0.013), 50, result.Inconclusive, result.GateUndecided},
 	} {
 		rule := Rule{Margin: 0.02, Comparisons: tt.comparisons}
 		if verdict, gate := rule.Verdict(tt.change), rule.Gate(tt.change); verdict != tt.verdict || gate != tt.gate {
@@ -80,7 +81,7 @@ func TestRule(t *testing.T) {
 }
 
 func TestCountsThatReachZero(t *testing.T) {
-	zeros, ones := make([]float64, 6), []float64{1, 1, 1, 1, 1, 1}
+	zeros, ones := make([]float64, 7), []float64{1, 1, 1, 1, 1, 1, 1}
 	rule := Rule{Margin: 0.02}
 
 	if c := Estimate(zeros, zeros); rule.Verdict(c) != result.Same || *c.Interval().Change != 0 {
@@ -93,7 +94,7 @@ func TestCountsThatReachZero(t *testing.T) {
 	if rule.Verdict(c) != result.Slower || rule.Gate(c) != result.GateFailed || c.Interval() != (result.Interval{}) {
 		t.Errorf("0 to 1: %s, %s, %+v", rule.Verdict(c), rule.Gate(c), c.Interval())
 	}
-	if c := Estimate(zeros, []float64{0, 0, 1, 0, 0, 0}); rule.Verdict(c) != result.Inconclusive {
+	if c := Estimate(zeros, []float64{0, 0, 1, 0, 0, 0, 0}); rule.Verdict(c) != result.Inconclusive {
 		t.Errorf("0 to a stray 1: %s", rule.Verdict(c))
 	}
 }

@@ -11,14 +11,18 @@ type Rule struct {
 	// Margin is the fraction below which a change counts as the same.
 	Margin float64
 	// Comparisons is how many changes the run judges. They share Alpha among
-	// them before any may raise an alarm, so that many unchanged benchmarks are
-	// as quiet as one.
+	// them before any may raise an alarm, so that many unchanged benchmarks
+	// stay quiet too.
 	Comparisons int
 }
 
+// fewestShares holds a lone comparison to the standard of one among ten. With
+// all of Alpha to itself, it calls unchanged code different in 2 runs of 100.
+const fewestShares = 10
+
 // alarmBounds are the wider bounds on which a difference is claimed.
 func (r Rule) alarmBounds(c Change) (low, high float64) {
-	return c.bounds(Alpha / float64(max(1, r.Comparisons)))
+	return c.bounds(Alpha / float64(max(fewestShares, r.Comparisons)))
 }
 
 // Verdict is Inconclusive until the evidence suffices.
