@@ -64,4 +64,20 @@ func chooseN(entries []*entry, length time.Duration) {
 		}
 		e.n = int(min(max(n, 1), maxN))
 	}
+	chooseWarmUp(entries)
+}
+
+// chooseWarmUp gives all variants the same share of their b.N to warm up on. The
+// heap that a warm-up leaves can move a call's time by a percent or two, and a
+// difference that comes back in every round would read as real.
+func chooseWarmUp(entries []*entry) {
+	// The heap and the collector's pace take several cycles to settle.
+	const cycles = 4
+	share := 0.2
+	for _, e := range entries {
+		share = max(share, min(1, cycles*float64(e.opsPerGC)/float64(e.n)))
+	}
+	for _, e := range entries {
+		e.warmN = max(1, int(share*float64(e.n)))
+	}
 }

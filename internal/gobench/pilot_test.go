@@ -77,6 +77,16 @@ func TestChooseN(t *testing.T) {
 	}
 }
 
+func TestVariantsWarmUpAlike(t *testing.T) {
+	entries := []*entry{{n: 1000, pilot: pilot{opsPerGC: 100}}, {n: 1000, pilot: pilot{opsPerGC: 125}}, {n: 1000}}
+	chooseWarmUp(entries)
+	for i, e := range entries {
+		if e.warmN != 500 {
+			t.Errorf("variant %d warms up on %d iterations, want four cycles of the slowest collector", i, e.warmN)
+		}
+	}
+}
+
 func TestUndisturbed(t *testing.T) {
 	type threads = []proc.ThreadTime
 	for _, tt := range []struct {

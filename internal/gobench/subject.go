@@ -27,7 +27,8 @@ type entry struct {
 	warning string
 
 	pilot
-	n int
+	// n is b.N in a round, and warmN that of the call before it.
+	n, warmN int
 	// change is the last estimate, which tells how long a profile must be.
 	change float64
 }
@@ -138,13 +139,7 @@ func (e *entry) warm(s *session) error {
 	if e.perOp > longRun.Seconds() {
 		return nil
 	}
-	// The heap and the collector's pace take several cycles to settle.
-	const cycles = 4
-	n := e.n / 5
-	if e.opsPerGC > 0 {
-		n = max(n, min(e.n, cycles*e.opsPerGC))
-	}
-	_, err := s.run(max(1, n))
+	_, err := s.run(e.warmN)
 	return err
 }
 
