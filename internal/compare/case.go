@@ -56,6 +56,10 @@ type Round struct {
 // Sample is what one variant cost in one round, by unit.
 type Sample map[string]float64
 
+// Disturbance is a key that a Sample may hold beside its units, which have no
+// spaces: the share of the variant's time that went to other programs.
+const Disturbance = "share of time lost"
+
 // Fault says that one variant cannot be compared. A fault of the baseline, like
 // any other error, makes every comparison of the case invalid.
 type Fault struct {

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -18,6 +19,15 @@ type pair struct {
 
 // lap is the two samples of one round.
 type lap struct{ baseline, variant Sample }
+
+// weight is about the inverse of the round's variance, with 1 for a round that
+// had the machine to itself. It takes both sides alike, so it favours neither.
+func (l lap) weight() float64 {
+	// Losing this share of the time doubled the variance, beside CPU hogs.
+	const doubling = 0.1
+	lost := (l.baseline[Disturbance] + l.variant[Disturbance]) / 2 / doubling
+	return 1 / (1 + lost*lost)
+}
 
 func (p *pair) add(layout int, baseline, variant Sample) {
 	if len(p.layouts) == 0 || layout != p.lastLayout {
@@ -37,30 +47,32 @@ func (p *pair) rounds() int {
 }
 
 // values lists one unit for the rounds in which both sides have it.
-func values(laps []lap, unit string) (baseline, variant []float64) {
+func values(laps []lap, unit string) (baseline, variant []float64, weights stats.Weights) {
 	for _, l := range laps {
 		b, okB := l.baseline[unit]
 		v, okV := l.variant[unit]
 		if okB && okV {
-			baseline, variant = append(baseline, b), append(variant, v)
+			baseline, variant, weights = append(baseline, b), append(variant, v), append(weights, l.weight())
 		}
 	}
-	return baseline, variant
+	return baseline, variant, weights
 }
 
 // estimate takes one observation from each layout. It reports false for a unit
 // that was never measured on both sides.
 func (p *pair) estimate(unit string) (stats.Change, bool) {
-	var baseline, variant []float64
+	var baseline, variant, weights []float64
 	for _, laps := range p.layouts {
-		if b, v := values(laps, unit); len(b) > 0 {
-			baseline, variant = append(baseline, stats.Mean(b)), append(variant, stats.Mean(v))
+		if b, v, w := values(laps, unit); len(b) > 0 {
+			baseline, variant = append(baseline, stats.Mean(b, w)), append(variant, stats.Mean(v, w))
+			// More rounds make up for disturbed ones, but not for the layout's own error.
+			weights = append(weights, min(1, stats.Mean(w, nil)*float64(len(w))))
 		}
 	}
 	if len(baseline) == 0 {
 		return stats.Change{}, false
 	}
-	return stats.Estimate(baseline, variant), true
+	return stats.Estimate(baseline, variant, weights), true
 }
 
 // cost is the change of the primary metric, with positive meaning worse.
@@ -72,15 +84,21 @@ func (p *pair) cost(primary string) stats.Change {
 	return change
 }
 
-func (p *pair) metrics(primary string) map[string]result.Metric {
-	var laps []lap
-	for _, group := range p.layouts {
-		laps = append(laps, group...)
+// weights lists the weight of each round, unless all are the same.
+func (p *pair) weights(primary string) []float64 {
+	_, _, weights := values(slices.Concat(p.layouts...), primary)
+	if len(weights) == 0 || slices.Min(weights) == slices.Max(weights) {
+		return nil
 	}
+	return weights
+}
+
+func (p *pair) metrics(primary string) map[string]result.Metric {
+	laps := slices.Concat(p.layouts...)
 	metrics := map[string]result.Metric{}
 	for _, l := range laps {
 		for unit := range l.baseline {
-			if _, done := metrics[unit]; done {
+			if _, done := metrics[unit]; done || unit == Disturbance {
 				continue
 			}
 			change, ok := p.estimate(unit)
@@ -91,7 +109,7 @@ func (p *pair) metrics(primary string) map[string]result.Metric {
 				change = p.cost(primary)
 			}
 			m := result.Metric{Baseline: change.Baseline, Variant: change.Variant, Interval: change.Interval()}
-			m.BaselineRounds, m.VariantRounds = values(laps, unit)
+			m.BaselineRounds, m.VariantRounds, _ = values(laps, unit)
 			metrics[unit] = m
 		}
 	}

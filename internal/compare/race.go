@@ -120,6 +120,7 @@ func (r *race) round(ctx context.Context) error {
 		// A benchmark may report 0/0, which no report can hold.
 		maps.DeleteFunc(s, func(_ string, x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
 		if _, ok := s[r.Primary]; !ok {
+			delete(s, Disturbance)
 			return &Fault{Variant: variants[i], Err: fmt.Errorf("%s reports no %s; give --metric one of %s",
 				r.Variants[variants[i]], r.Primary, strings.Join(slices.Sorted(maps.Keys(s)), ", "))}
 		}
@@ -169,7 +170,7 @@ func (r *race) comparisons(stop string) []result.Comparison {
 			Study: r.Study, Level: r.Level, Package: r.Package, Case: r.Name,
 			Baseline: r.Variants[0], Variant: r.Variants[i+1],
 			Verdict: result.Inconclusive, Margin: r.Margin, Primary: r.Primary,
-			Metrics: p.metrics(r.Primary), Rounds: p.rounds(), Seconds: r.spent.Seconds(),
+			Metrics: p.metrics(r.Primary), Rounds: p.rounds(), Weights: p.weights(r.Primary), Seconds: r.spent.Seconds(),
 		}
 		gate := result.GateUndecided
 		switch {

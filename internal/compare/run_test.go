@@ -27,6 +27,8 @@ type fake struct {
 	costs                   []float64
 	roundNoise, layoutNoise float64
 	link                    time.Duration
+	// disturbed is the share of rounds that lose time, and are five times as noisy.
+	disturbed float64
 	// before may fail a round; rounds counts them from 1.
 	before func(rounds int, r Round) error
 
@@ -56,14 +58,18 @@ func (f *fake) Round(_ context.Context, r Round) ([]Sample, error) {
 		}
 	}
 	drift := 0.3 * f.rng.NormFloat64()
+	spread, lost := f.roundNoise, 0.0
+	if f.disturbed > 0 && f.rng.Float64() < f.disturbed {
+		spread, lost = 5*spread, 0.3
+	}
 	var samples []Sample
 	for _, v := range r.Variants {
-		noise := f.roundNoise * f.rng.NormFloat64()
+		noise := spread * f.rng.NormFloat64()
 		if f.rng.IntN(20) == 0 {
 			noise *= 3
 		}
 		cost := f.costs[v] * math.Exp(drift+noise+f.layouts[r.Layout][v])
-		samples = append(samples, Sample{result.SecPerOp: cost, "MB/s": 1 / cost, "ratio": math.NaN()})
+		samples = append(samples, Sample{result.SecPerOp: cost, "MB/s": 1 / cost, "ratio": math.NaN(), Disturbance: lost})
 	}
 	return samples, nil
 }
@@ -115,6 +121,23 @@ func TestFivePercentIsFound(t *testing.T) {
 	verdicts, missed := tally(t, 500, fake{costs: []float64{1, 1.05}, roundNoise: 0.015})
 	if verdicts[result.Slower] < 495 || missed > 25 {
 		t.Errorf("verdicts %v, %d intervals missed", verdicts, missed)
+	}
+}
+
+func TestDisturbedRoundsCountLess(t *testing.T) {
+	// Counted in full, these rounds would leave most runs undecided.
+	f := fake{costs: []float64{1, 1.05}, roundNoise: 0.025, disturbed: 0.5}
+	if verdicts, missed := tally(t, 300, f); verdicts[result.Slower] < 290 || missed > 15 {
+		t.Errorf("5%%: verdicts %v, %d intervals missed", verdicts, missed)
+	}
+	f.costs[1] = 1
+	if verdicts, missed := tally(t, 500, f); verdicts[result.Faster]+verdicts[result.Slower] > 5 || missed > 25 {
+		t.Errorf("equal: verdicts %v, %d intervals missed", verdicts, missed)
+	}
+
+	got, _ := newWorld(1).run(t.Context(), ample, result.SecPerOp, &f)
+	if _, shown := got[0].Metrics[Disturbance]; shown || len(got[0].Weights) != got[0].Rounds {
+		t.Errorf("%d weights for %d rounds; disturbance among the metrics: %t", len(got[0].Weights), got[0].Rounds, shown)
 	}
 }
 

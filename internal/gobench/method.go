@@ -2,6 +2,7 @@ package gobench
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -46,7 +47,7 @@ func chooseN(entries []*entry, length time.Duration) {
 		}
 		wishes[i] = d.Seconds() / e.perOp
 		sized = sized || e.sized
-		if d == shortRun {
+		if length == 0 && d == shortRun {
 			d /= 3 // nothing but noise calls for more, and a large difference stands out from that
 		}
 		needed = max(needed, d.Seconds()/e.perOp)
@@ -80,4 +81,33 @@ func chooseWarmUp(entries []*entry) {
 	for _, e := range entries {
 		e.warmN = max(1, int(share*float64(e.n)))
 	}
+}
+
+// lazyRelease makes the runtime return memory with MADV_FREE, so that using it
+// again costs no page fault.
+const lazyRelease = "GODEBUG=madvdontneed=0"
+
+// suitsLazyRelease reports whether sliced variants should run under lazyRelease.
+// The runtime's scavenger goes by the wall clock, so frozen time multiplies the
+// page faults that it causes, and they come in bursts that are most of a round's
+// noise. They may go only where they are a small cost that all variants share.
+func suitsLazyRelease(entries []*entry) bool {
+	const (
+		alike = 1.25
+		// Bytes a second. Large buffers come at several times this rate, and
+		// their faults take a tenth of the time in a plain run too.
+		modest = 2e9
+	)
+	tunesRuntime := func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return name == "GODEBUG" || name == "GOGC" || name == "GOMEMLIMIT"
+	}
+	for _, e := range entries {
+		ratio := e.bytesPerOp / entries[0].bytesPerOp
+		if e.opsPerGC == 0 || e.sized || ratio > alike || ratio < 1/alike || e.bytesPerOp/e.perOp > modest ||
+			slices.ContainsFunc(e.command.env, tunesRuntime) {
+			return false
+		}
+	}
+	return true
 }

@@ -26,6 +26,8 @@ type pilot struct {
 	// perOp is the span of an iteration, in seconds.
 	perOp float64
 	gate  int
+	// bytesPerOp is what an iteration allocates.
+	bytesPerOp float64
 	// opsPerGC is zero if it was not seen to collect garbage.
 	opsPerGC int
 	// length is the span that a call needs in order to agree with a long one.
@@ -72,15 +74,13 @@ func fly(s *session, startup, length time.Duration) (pilot, error) {
 			return pilot{}, err
 		}
 	}
-	// Whole runs are slow to decide, so a wait must be seen twice.
-	if f.seen.waits(f.last) {
-		if err := f.call(f.last.n); err != nil {
-			return pilot{}, err
-		}
+	if err := f.confirm(); err != nil {
+		return pilot{}, err
 	}
 
 	last := f.last
 	p.perOp, p.gate, p.setup = last.perOp(), last.gate, startup+2*(last.whole-last.span)
+	p.bytesPerOp = float64(last.bytes) / float64(last.n)
 	p.serial = last.gcs == 0 && f.seen.serial(last)
 	if last.gcs > 0 {
 		p.opsPerGC = max(1, last.n/last.gcs)
@@ -112,6 +112,25 @@ func (f *flight) takeOff() error {
 		f.gcCost = min(f.gcCost, t.gcCost)
 		if t.span > longRun || i > 0 && t.whole > shortRun/4 {
 			break
+		}
+	}
+	return nil
+}
+
+// confirm repeats the last call if it showed something that a busy machine can
+// feign, and that would lead to a mode which is slower to decide.
+func (f *flight) confirm() error {
+	if f.seen.waits(f.last) {
+		return f.call(f.last.n)
+	}
+	// While one goroutine moves between threads, both queue for a CPU.
+	const tries = 3
+	for range tries {
+		if f.last.gcs > 0 || f.last.span > longRun/4 || f.seen.serial(f.last) || f.seen.parallel() {
+			break
+		}
+		if err := f.call(f.last.n); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -77,6 +77,59 @@ func TestChooseN(t *testing.T) {
 	}
 }
 
+func TestAGivenLengthIsKept(t *testing.T) {
+	entries := []*entry{{pilot: pilot{perOp: 1e-6}}, {pilot: pilot{perOp: 1.5e-6}}}
+	if chooseN(entries, shortRun); entries[0].n < 59_999 {
+		t.Errorf("the faster variant works for %v", entries[0].span(entries[0].n))
+	}
+}
+
+func TestLazyReleaseOnlyWhereFaultsAreSmallAndShared(t *testing.T) {
+	for _, tt := range []struct {
+		name   string
+		change func(*entry)
+		want   bool
+	}{
+		{"a little more of the same", func(e *entry) { e.bytesPerOp *= 1.1 }, true},
+		{"half the bytes", func(e *entry) { e.bytesPerOp /= 2 }, false},
+		{"no collections", func(e *entry) { e.opsPerGC = 0 }, false},
+		{"a flood of bytes", func(e *entry) { e.perOp /= 10 }, false},
+		{"a growing heap", func(e *entry) { e.sized = true }, false},
+		{"the user tunes the runtime", func(e *entry) { e.command.env = []string{"A=b", "GODEBUG=gctrace=1"} }, false},
+	} {
+		baseline := entry{pilot: pilot{perOp: 1e-6, bytesPerOp: 1000, opsPerGC: 4000}}
+		variant := baseline
+		tt.change(&variant)
+		if got := suitsLazyRelease([]*entry{&baseline, &variant}); got != tt.want {
+			t.Errorf("%s: got %t", tt.name, got)
+		}
+	}
+}
+
+func TestQueuingBystandersAreNotParallelWork(t *testing.T) {
+	crowd := make([]time.Duration, 20)
+	for i := range crowd {
+		crowd[i] = 3 * ms
+	}
+	for _, tt := range []struct {
+		name string
+		ran  []time.Duration
+		want sightings
+	}{
+		{"a worker and the monitor", []time.Duration{58 * ms, 2 * ms}, sightings{1, 2, 0}},
+		{"two workers", []time.Duration{30 * ms, 30 * ms}, sightings{1, 1, 1}},
+		{"many small workers", crowd, sightings{1, 1, 1}},
+	} {
+		after := proc.ThreadTimes{}
+		for id, ran := range tt.ran {
+			after[id] = proc.ThreadTime{Ran: ran}
+		}
+		if got := count([][]int{{}, {1}, {0, 1}}, bystanders(nil, after)); got != tt.want {
+			t.Errorf("%s: got %v, want %v", tt.name, got, tt.want)
+		}
+	}
+}
+
 func TestVariantsWarmUpAlike(t *testing.T) {
 	entries := []*entry{{n: 1000, pilot: pilot{opsPerGC: 100}}, {n: 1000, pilot: pilot{opsPerGC: 125}}, {n: 1000}}
 	chooseWarmUp(entries)

@@ -239,6 +239,10 @@ func (p *planner) nothingFound() error {
 	some := strings.Join(p.names[:min(len(p.names), 5)], ", ")
 	var err error
 	switch {
+	case p.Origin != "" && len(p.names) == 0:
+		err = fmt.Errorf("%s has no benchmark of this name; 'go test -list Benchmark %[1]s' names them", where)
+	case p.Origin != "" && p.By != "":
+		err = fmt.Errorf("no sub-benchmark has /%s=VALUE in its name, as 'by' needs; among them are %s", p.By, some)
 	case len(p.names) > 0 && p.By != "":
 		err = fmt.Errorf("no benchmark in %s has /%s=VALUE in its name, as --by needs; among them are %s", where, p.By, some)
 	case len(p.names) > 0:

@@ -105,6 +105,9 @@ type timing struct {
 	gcs                int
 	headroom, heapGoal uint64
 
+	// lost is the share of a sliced call's time that went to other programs.
+	lost float64
+
 	reported map[string]float64
 }
 
@@ -112,12 +115,16 @@ type timing struct {
 func (s *session) run(n int) (*timing, error) { return s.begin(call{n: n}) }
 
 // complete makes a call, and lets it through any gate.
-func (s *session) complete(c call) (*timing, error) {
+func (s *session) complete(c call) (*timing, error) { return s.completeWhile(c, func() {}) }
+
+// completeWhile is complete, with something to do once the call is through its gate.
+func (s *session) completeWhile(c call, meanwhile func()) (*timing, error) {
 	t, err := s.begin(c)
 	if t != nil || err != nil {
 		return t, err
 	}
 	s.order("go")
+	meanwhile()
 	return s.await(c.n)
 }
 
@@ -169,10 +176,11 @@ const (
 func (t *timing) sample() compare.Sample {
 	n := float64(t.n)
 	s := compare.Sample{
-		result.SecPerOp:    t.wall.Seconds() / n,
-		result.CPUPerOp:    t.cpu.Seconds() / n,
-		result.BytesPerOp:  float64(t.bytes) / n,
-		result.AllocsPerOp: float64(t.allocs) / n,
+		result.SecPerOp:     t.wall.Seconds() / n,
+		result.CPUPerOp:     t.cpu.Seconds() / n,
+		result.BytesPerOp:   float64(t.bytes) / n,
+		result.AllocsPerOp:  float64(t.allocs) / n,
+		compare.Disturbance: t.lost,
 	}
 	if t.allocs <= strayAllocs && t.bytes <= strayBytes && float64(t.allocs) < n/2 {
 		s[result.BytesPerOp], s[result.AllocsPerOp] = 0, 0

@@ -7,49 +7,6 @@ import (
 	"time"
 )
 
-// sightings counts looks at a running benchmark's threads, by how many of them
-// could run: none, one, more.
-type sightings [3]int
-
-func (s sightings) looks() int { return s[0] + s[1] + s[2] }
-
-func (s sightings) parallel() bool { return s[2]*2 > s.looks() }
-
-// serial allows for the runtime's own threads, which wake often but do little.
-// How little, the CPU time shows, unless the machine was busy.
-func (s sightings) serial(t *timing) bool {
-	several, cores := float64(s[2])/float64(s.looks()), float64(t.cpu)/float64(t.wall)
-	return several <= 0.05 || several <= 0.25 && cores > 0.9 && cores < 1.02
-}
-
-// waits allows for a stray look between two threads that hand over to each
-// other, by asking the CPU time to agree unless the case is plain.
-func (s sightings) waits(t *timing) bool {
-	share := float64(s[0]) / float64(max(1, s.looks()))
-	return s[0] >= 2 && share > 0.01 && float64(t.cpu) < 0.99*float64(t.wall) || s[0] >= 5 && share > 0.25
-}
-
-// watch makes a call without slicing it, and looks at its threads meanwhile.
-func (s *session) watch(c call) (*timing, sightings, error) {
-	const interval = 250 * time.Microsecond // 200 looks in a short run
-	var seen sightings
-	t, err := s.begin(c)
-	if t != nil || err != nil {
-		return t, seen, err
-	}
-	s.order("go")
-	for start := time.Now(); !s.speaksWithin(interval) && time.Since(start) < 4*longRun; {
-		runnable := s.Runnable()
-		if runnable == 0 {
-			// The work may have passed to a thread that was looked at already.
-			runnable = s.Runnable()
-		}
-		seen[min(runnable, len(seen)-1)]++
-	}
-	t, err = s.await(c.n)
-	return t, seen, err
-}
-
 // tryFreezing makes a call with far more frozen time than a round has, and says
 // how that misleads, if it does. plain is an unsliced call to compare with.
 func (s *session) tryFreezing(plain *timing) (string, error) {

@@ -3,6 +3,7 @@ package gobench
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -48,7 +49,7 @@ func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.R
 		return g.Wait()
 	}
 
-	if err := each(true, func(l *lane) error { return l.open(ctx, len(lanes)) }); err != nil {
+	if err := each(true, func(l *lane) error { return l.open(ctx, len(lanes), s.releasesLazily) }); err != nil {
 		return nil, err
 	}
 	// A collector that warms up beside a rival learns a pace that does not suit
@@ -65,7 +66,7 @@ func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.R
 			}
 		}
 	}
-	if err := compare.Alternate(ctx, runners, sliceLength, rng); err != nil {
+	if err := proc.Promptly(func() error { return compare.Alternate(ctx, runners, sliceLength, rng) }); err != nil {
 		return nil, err
 	}
 
@@ -77,11 +78,14 @@ func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.R
 	return timings, each(true, func(l *lane) error { return l.session.finish() })
 }
 
-func (l *lane) open(ctx context.Context, lanes int) (err error) {
+func (l *lane) open(ctx context.Context, lanes int, releaseLazily bool) (err error) {
 	// The pilot has shown how long set-up takes. A process that takes far longer
 	// is waiting for a lock that a rival holds, and must not use up the budget.
 	cmd := l.command
 	cmd.patience = min(cmd.patience, 3*time.Second+time.Duration(5*lanes)*(l.setup+l.span(l.n)))
+	if releaseLazily {
+		cmd.env = append(slices.Clip(cmd.env), lazyRelease)
+	}
 	l.session, err = open(ctx, cmd, l.name, l.procs)
 	return err
 }

@@ -21,7 +21,8 @@ type slicer struct {
 	frozen proc.Frozen
 	cpu    time.Duration // used until it was frozen
 	stolen time.Duration // in the last slice, and not yet told to the child
-	ran    time.Duration
+	// ran and lost add up the slices' time: the benchmark's own, and other programs'.
+	ran, lost time.Duration
 
 	// idle counts the slices at whose end the benchmark was waiting for something.
 	slices, idle int
@@ -56,7 +57,9 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 	s.clock.add(start.Sub(before.At), s.stolen)
 	s.Thaw(before)
 	if s.speaksWithin(d) {
-		s.result, err = s.await(s.n)
+		if s.result, err = s.await(s.n); s.result != nil {
+			s.result.lost = float64(s.lost) / float64(max(s.ran+s.lost, 1))
+		}
 		return true, err
 	}
 	s.freeze()
@@ -69,7 +72,7 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 		s.idle++
 		s.ran += wall
 	} else {
-		s.ran += wall - s.stolen
+		s.ran, s.lost = s.ran+wall-s.stolen, s.lost+s.stolen
 	}
 	if s.ran > s.patience {
 		s.giveUp()

@@ -40,6 +40,7 @@ type subject struct {
 
 	piloted          bool
 	mode, modeReason string
+	releasesLazily   bool
 	slices, idle     int
 }
 
@@ -116,6 +117,7 @@ func (s *subject) flyPilots(ctx context.Context, variants []int) error {
 		s.mode, s.modeReason = s.spec.Mode, "chosen by --mode"
 	}
 	chooseN(entries, s.spec.Benchtime)
+	s.releasesLazily = suitsLazyRelease(entries)
 	s.piloted = true
 	return nil
 }

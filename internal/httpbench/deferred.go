@@ -64,7 +64,7 @@ type meter struct {
 // is some work, since that costs far more than the clock.
 func (m *meter) poll(srv *server) (ended burst) {
 	used := srv.cpu()
-	waiting := (used > m.used || m.current.work > 0) && srv.Runnable() > 0
+	waiting := (used > m.used || m.current.work > 0) && len(srv.Runnable()) > 0
 	return m.read(time.Now(), used, waiting)
 }
 
@@ -110,7 +110,7 @@ func (l *lane) settle(ctx context.Context) (work time.Duration) {
 			// It works whether or not it has requests, which its runs show anyway.
 			h.restless = true
 			return 0
-		case !working && now.Sub(start) >= wait && l.server.Runnable() == 0:
+		case !working && now.Sub(start) >= wait && len(l.server.Runnable()) == 0:
 			return work
 		}
 	}
@@ -198,7 +198,7 @@ func (s *subject) forLateWork(ctx context.Context, lanes []*lane) *method {
 		return nil
 	}
 	last := !slices.ContainsFunc(lanes[1:], func(l *lane) bool {
-		return !stats.Rule{Margin: s.spec.Margin}.Verdict(stats.Estimate(lanes[0].values, l.values)).Decided()
+		return !stats.Rule{Margin: s.spec.Margin}.Verdict(stats.Estimate(lanes[0].values, l.values, nil)).Decided()
 	})
 	for ctx.Err() == nil {
 		bursts := s.watch.findings()

@@ -96,6 +96,6 @@ func steady(series []float64, least float64) bool {
 	if len(series) == 0 {
 		return false
 	}
-	summary := stats.Summarize(series)
+	summary := stats.Summarize(series, nil)
 	return math.Abs(summary.Mean)-summary.HalfWidth(stats.Alpha) > least
 }

@@ -72,9 +72,9 @@ func (p *Process) Thaw(f Frozen) {
 	_ = p.cmd.Process.Signal(unix.SIGCONT)
 }
 
-// Runnable counts the threads that are on a CPU or waiting for one. Unlike CPU
-// time, the count does not fall when the machine is busy.
-func (p *Process) Runnable() int { return len(p.runnable(p.threads())) }
+// Runnable lists the threads that are on a CPU or waiting for one. Unlike CPU
+// time, their number does not fall when the machine is busy.
+func (p *Process) Runnable() []int { return p.runnable(p.threads()) }
 
 func (p *Process) threads() (ids []int) {
 	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.Pid()))

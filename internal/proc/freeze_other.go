@@ -14,7 +14,7 @@ func (p *Process) Freeze() Frozen { return Frozen{At: time.Now()} }
 func (p *Process) Thaw(Frozen) {}
 
 // Runnable cannot see threads on this system.
-func (p *Process) Runnable() int { return 0 }
+func (p *Process) Runnable() []int { return nil }
 
 // ThreadTimes cannot see threads on this system.
 func (p *Process) ThreadTimes() ThreadTimes { return nil }

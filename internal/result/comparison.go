@@ -61,6 +61,8 @@ type Comparison struct {
 
 	Rounds  int `json:"rounds"`
 	Layouts int `json:"layouts,omitempty"`
+	// Weights says how much each round counts, where they differ.
+	Weights []float64 `json:"weights,omitempty"`
 	// Seconds is the measuring time of the case, which its variants share.
 	Seconds float64 `json:"seconds"`
 	// Mode says how the variants took turns, and ModeReason why.

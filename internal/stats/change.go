@@ -31,16 +31,16 @@ const (
 // Estimate pairs the values of two sides, which have the same length, above
 // zero. Ratios cancel the machine's drift, but exist only for positive values;
 // counts that reach zero are compared by difference.
-func Estimate(baseline, variant []float64) Change {
+func Estimate(baseline, variant []float64, weights Weights) Change {
 	pairs := make([]float64, len(baseline))
 	if slices.Min(baseline) > 0 && slices.Min(variant) > 0 {
 		for i := range pairs {
 			pairs[i] = math.Log(variant[i] / baseline[i])
 		}
-		return Change{Baseline: geomean(baseline), Variant: geomean(variant), pairs: Summarize(pairs)}
+		return Change{Baseline: geomean(baseline, weights), Variant: geomean(variant, weights), pairs: Summarize(pairs, weights)}
 	}
 
-	c := Change{Baseline: Mean(baseline), Variant: Mean(variant), scale: relative}
+	c := Change{Baseline: Mean(baseline, weights), Variant: Mean(variant, weights), scale: relative}
 	unit := math.Abs(c.Baseline)
 	if unit == 0 {
 		unit = 1
@@ -51,17 +51,16 @@ func Estimate(baseline, variant []float64) Change {
 	for i := range pairs {
 		pairs[i] = (variant[i] - baseline[i]) / unit
 	}
-	c.pairs = Summarize(pairs)
+	c.pairs = Summarize(pairs, weights)
 	return c
 }
 
-func geomean(xs []float64) float64 {
-	// Relative to the first value, so that a constant comes out exactly.
-	var sum float64
-	for _, x := range xs {
-		sum += math.Log(x / xs[0])
+func geomean(xs []float64, weights Weights) float64 {
+	logs := make([]float64, len(xs))
+	for i, x := range xs {
+		logs[i] = math.Log(x / xs[0])
 	}
-	return xs[0] * math.Exp(sum/float64(len(xs)))
+	return xs[0] * math.Exp(Mean(logs, weights))
 }
 
 // Inverted is the change in cost for a metric of which more is better.
@@ -73,6 +72,9 @@ func (c Change) Inverted() Change {
 // Interval gives the change and its bounds as fractions.
 func (c Change) Interval() result.Interval {
 	low, high := c.bounds(Alpha)
+	if c.scale == relative && c.pairs.Mean >= -1-1e-9 && !math.IsInf(low, 0) {
+		low = max(low, -1) // a count cannot fall below nothing
+	}
 	return result.Interval{Change: known(c.fraction(c.pairs.Mean)), Low: known(low), High: known(high)}
 }
 

@@ -6,33 +6,47 @@ import "math"
 
 // Summary is the mean and spread of independent observations.
 type Summary struct {
-	N    int
+	// N is how many observations of equal weight would tell as much.
+	N    float64
 	Mean float64
 	// Spread is the sample standard deviation.
 	Spread float64
 }
 
-// Summarize describes xs, which must not be empty.
-func Summarize(xs []float64) Summary {
-	s := Summary{N: len(xs), Mean: Mean(xs)}
-	if s.N < 2 {
-		return s
+// Weights holds a positive weight for each observation, or is nil if all weigh
+// the same. A weight must not depend on the side to which its observation errs.
+type Weights []float64
+
+func (w Weights) at(i int) float64 {
+	if w == nil {
+		return 1
 	}
-	var squares float64
-	for _, x := range xs {
-		squares += (x - s.Mean) * (x - s.Mean)
+	return w[i]
+}
+
+// Summarize describes xs, which must not be empty. The spread is read from the
+// weighted errors themselves, so badly chosen weights only widen the interval.
+func Summarize(xs []float64, weights Weights) Summary {
+	s := Summary{Mean: Mean(xs, weights)}
+	var sum, squares, errors float64
+	for i, x := range xs {
+		w := weights.at(i)
+		sum, squares, errors = sum+w, squares+w*w, errors+w*w*(x-s.Mean)*(x-s.Mean)
 	}
-	s.Spread = math.Sqrt(squares / float64(s.N-1))
+	if s.N = sum * sum / squares; s.N > 1 {
+		s.Spread = math.Sqrt(errors / squares * s.N / (s.N - 1))
+	}
 	return s
 }
 
 // Mean is the arithmetic mean of xs, which must not be empty.
-func Mean(xs []float64) float64 {
-	var sum float64
-	for _, x := range xs {
-		sum += x
+func Mean(xs []float64, weights Weights) float64 {
+	// Relative to the first value, so that a constant comes out exactly.
+	var sum, total float64
+	for i, x := range xs {
+		sum, total = sum+weights.at(i)*(x-xs[0]), total+weights.at(i)
 	}
-	return sum / float64(len(xs))
+	return xs[0] + sum/total
 }
 
 // HalfWidth is the radius of an interval around the mean that holds the true
@@ -44,19 +58,19 @@ func (s Summary) HalfWidth(alpha float64) float64 {
 	if math.IsInf(k, 1) {
 		return k
 	}
-	return k * s.Spread / math.Sqrt(float64(s.N))
+	return k * s.Spread / math.Sqrt(s.N)
 }
 
 // Multiplier takes the place of Student's t in the confidence sequence of Wang
 // and Ramdas (arXiv:2310.03722).
-func Multiplier(n int, alpha float64) float64 {
+func Multiplier(n, alpha float64) float64 {
 	if n < 2 {
 		return math.Inf(1)
 	}
-	r := 1 / float64(1+n)
-	q := math.Pow(r*alpha*alpha, 1/float64(n))
+	r := 1 / (1 + n)
+	q := math.Pow(r*alpha*alpha, 1/n)
 	if q <= r {
 		return math.Inf(1)
 	}
-	return math.Sqrt(float64(n-1) * (1 - q) / (q - r))
+	return math.Sqrt((n - 1) * (1 - q) / (q - r))
 }

@@ -11,13 +11,13 @@ import (
 )
 
 func TestMultiplier(t *testing.T) {
-	for n, want := range map[int]float64{5: 8.45, 10: 3.87, 20: 3.42} {
+	for n, want := range map[float64]float64{5: 8.45, 10: 3.87, 20: 3.42} {
 		if got := Multiplier(n, 0.05); math.Abs(got-want) > 0.01 {
-			t.Errorf("Multiplier(%d) = %.3f, want %.2f", n, got, want)
+			t.Errorf("Multiplier(%v) = %.3f, want %.2f", n, got, want)
 		}
 	}
 	for n := range 5 {
-		if got := Multiplier(n, 0.05); !math.IsInf(got, 1) {
+		if got := Multiplier(float64(n), 0.05); !math.IsInf(got, 1) {
 			t.Errorf("Multiplier(%d) = %v, want no bound", n, got)
 		}
 	}
@@ -31,7 +31,7 @@ func TestIntervalHoldsAtEveryLook(t *testing.T) {
 		var xs []float64
 		for range looks {
 			xs = append(xs, 3+rng.NormFloat64())
-			if s := Summarize(xs); math.Abs(s.Mean-3) > s.HalfWidth(Alpha) {
+			if s := Summarize(xs, nil); math.Abs(s.Mean-3) > s.HalfWidth(Alpha) {
 				missed++
 				break
 			}
@@ -43,6 +43,32 @@ func TestIntervalHoldsAtEveryLook(t *testing.T) {
 	}
 }
 
+func TestWeightedIntervalHoldsAtEveryLook(t *testing.T) {
+	const runs, looks = 2000, 100
+	for name, spread := range map[string]func(weight float64) float64{
+		"weights that fit":            func(w float64) float64 { return 1 / math.Sqrt(w) },
+		"weights that say nothing":    func(float64) float64 { return 1 },
+		"weights the wrong way round": math.Sqrt,
+	} {
+		rng := rand.New(rand.NewPCG(1, 2))
+		missed := 0
+		for range runs {
+			var xs, weights []float64
+			for range looks {
+				w := []float64{1, 0.8, 0.3, 0.1}[rng.IntN(4)]
+				xs, weights = append(xs, 3+spread(w)*rng.NormFloat64()), append(weights, w)
+				if s := Summarize(xs, weights); math.Abs(s.Mean-3) > s.HalfWidth(Alpha) {
+					missed++
+					break
+				}
+			}
+		}
+		if share := float64(missed) / runs; share > Alpha || share < Alpha/5 {
+			t.Errorf("%s: the interval missed at some look in %.1f%% of runs", name, 100*share)
+		}
+	}
+}
+
 // around returns n pairs whose ratio alternates between ratio±wobble.
 func around(n int, ratio, wobble float64) Change {
 	var baseline, variant []float64
@@ -51,7 +77,7 @@ func around(n int, ratio, wobble float64) Change {
 		drift := 1 + float64(i)
 		baseline, variant = append(baseline, drift), append(variant, drift*(ratio+wobble))
 	}
-	return Estimate(baseline, variant)
+	return Estimate(baseline, variant, nil)
 }
 
 func TestRule(t *testing.T) {
@@ -84,17 +110,20 @@ func TestCountsThatReachZero(t *testing.T) {
 	zeros, ones := make([]float64, 7), []float64{1, 1, 1, 1, 1, 1, 1}
 	rule := Rule{Margin: 0.02}
 
-	if c := Estimate(zeros, zeros); rule.Verdict(c) != result.Same || *c.Interval().Change != 0 {
+	if c := Estimate(zeros, zeros, nil); rule.Verdict(c) != result.Same || *c.Interval().Change != 0 {
 		t.Errorf("0 to 0: %s, %+v", rule.Verdict(c), c.Interval())
 	}
-	if c := Estimate(ones, zeros); rule.Verdict(c) != result.Faster || *c.Interval().Change != -1 {
+	if c := Estimate(ones, zeros, nil); rule.Verdict(c) != result.Faster || *c.Interval().Change != -1 {
 		t.Errorf("1 to 0: %s, %+v", rule.Verdict(c), c.Interval())
 	}
-	c := Estimate(zeros, ones)
+	if c := Estimate([]float64{1, 2, 1, 2, 1, 2, 1}, zeros, nil); *c.Interval().Low != -1 {
+		t.Errorf("a count that falls to 0 may fall by %v", *c.Interval().Low)
+	}
+	c := Estimate(zeros, ones, nil)
 	if rule.Verdict(c) != result.Slower || rule.Gate(c) != result.GateFailed || c.Interval() != (result.Interval{}) {
 		t.Errorf("0 to 1: %s, %s, %+v", rule.Verdict(c), rule.Gate(c), c.Interval())
 	}
-	if c := Estimate(zeros, []float64{0, 0, 1, 0, 0, 0, 0}); rule.Verdict(c) != result.Inconclusive {
+	if c := Estimate(zeros, []float64{0, 0, 1, 0, 0, 0, 0}, nil); rule.Verdict(c) != result.Inconclusive {
 		t.Errorf("0 to a stray 1: %s", rule.Verdict(c))
 	}
 }
@@ -106,11 +135,11 @@ func TestDriftAndOrderDoNotMatter(t *testing.T) {
 			return rapid.SliceOfN(rapid.Float64Range(0.1, 10), n, n).Draw(t, label)
 		}
 		baseline, variant, drift := draw("baseline"), draw("variant"), draw("drift")
-		want := *Estimate(baseline, variant).Interval().Change
+		want := *Estimate(baseline, variant, nil).Interval().Change
 		for i, d := range drift {
 			baseline[i], variant[i] = baseline[i]*d, variant[i]*d
 		}
-		if got := *Estimate(variant, baseline).Inverted().Interval().Change; math.Abs(got-want) > 1e-9 {
+		if got := *Estimate(variant, baseline, nil).Inverted().Interval().Change; math.Abs(got-want) > 1e-9 {
 			t.Fatalf("change %v became %v", want, got)
 		}
 	})
