@@ -56,6 +56,7 @@ func benchExperiments() []experiment {
 		work("work 2%", "Allocate", 2, 10),
 		work("work 5%", "Allocate", 5, 20),
 		work("work 10%", "Allocate", 10, 10),
+		work("arithmetic 5%", "Compute", 5, 10),
 		{"allocations 5%", all[:1], edit{extraAllocs: 10}, 10.0 / 200, result.AllocsPerOp, 5, 1},
 		work("parallel 10%", "Parallel", 10, 5),
 		work("sleeping 10%", "Sleep", 10, 5),
