@@ -142,18 +142,31 @@ func (p part) findings() []block {
 func rankingsBlock(rankings []result.Ranking) block {
 	b := block{Title: "Ranking, best first (= where no difference was shown)"}
 	for _, r := range rankings {
-		var text strings.Builder
-		for i, place := range r.Places {
-			if i > 0 && place.Rank == r.Places[i-1].Rank {
-				text.WriteString(" = ")
-			} else if i > 0 {
-				text.WriteString(", ")
-			}
-			text.WriteString(place.Variant)
-		}
-		b.state(placeOf(r.Level, r.Case), text.String(), plain)
+		b.state(placeOf(r.Level, r.Case), order(r), plain)
 	}
 	return b
+}
+
+// order writes a ranking: "a = b, c (= b)". The brackets name those further up
+// that were not shown to be better, so that no comma claims too much.
+func order(r result.Ranking) string {
+	var tiers []string
+	var above []result.Place
+	for _, tier := range r.Tiers() {
+		var names []string
+		for _, p := range tier {
+			var level []string
+			for _, q := range filter(above, func(q result.Place) bool { return !q.Ahead(p) }) {
+				level = append(level, q.Variant)
+			}
+			if level != nil {
+				p.Variant += " (= " + inWords(level) + ")"
+			}
+			names = append(names, p.Variant)
+		}
+		tiers, above = append(tiers, strings.Join(names, " = ")), append(above, tier...)
+	}
+	return strings.Join(tiers, ", ")
 }
 
 func sweepsBlock(sweeps []result.Sweep) block {

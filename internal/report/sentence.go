@@ -79,9 +79,7 @@ func outcome(c result.Comparison) string {
 	return w.amount(*c.Change)
 }
 
-func changed(c result.Comparison) bool {
-	return c.Verdict == result.Faster || c.Verdict == result.Slower
-}
+func changed(c result.Comparison) bool { return c.Verdict.Differs() }
 
 // bounds is a comparison's interval, to be read after its outcome: without
 // signs when that gave the direction. It is empty when there is none.

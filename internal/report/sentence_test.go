@@ -88,3 +88,17 @@ func TestNumbers(t *testing.T) {
 		}
 	}
 }
+
+// Runs that were saved with such a chain in one rank read rightly too.
+func TestRankingDoesNotChainTies(t *testing.T) {
+	place := func(name string, verdict result.Verdict, low, high float64) result.Place {
+		return result.Place{Rank: 2, Variant: name, Verdict: verdict, Interval: result.Interval{Low: &low, High: &high}}
+	}
+	got := order(result.Ranking{Places: []result.Place{
+		place("tuned", result.Faster, -0.6, -0.55), {Rank: 2, Variant: "values"},
+		place("pointers", result.Same, -0.051, 0.081), place("separate", result.Slower, 0.08, 0.2),
+	}})
+	if want := "tuned, values = pointers, separate (= pointers)"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}

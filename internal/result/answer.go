@@ -1,5 +1,7 @@
 package result
 
+import "slices"
+
 // Answer is what a study's comparisons add up to. It holds findings, not
 // sentences, so that each format words them and formats their numbers itself.
 type Answer struct {
@@ -22,7 +24,7 @@ type Ranking struct {
 
 // Place is one variant's standing in a ranking.
 type Place struct {
-	// Rank counts from 1. Variants that the run could not tell apart share one.
+	// Rank counts from 1. Variants that share one were not told apart.
 	Rank    int    `json:"rank"`
 	Variant string `json:"variant"`
 	// Value is in the ranking's primary unit.
@@ -30,6 +32,41 @@ type Place struct {
 	// Verdict and Interval are against the baseline, and empty for the baseline itself.
 	Verdict Verdict `json:"verdict,omitempty"`
 	Interval
+}
+
+// Ahead reports whether p was shown to be better than q. Each variant met only
+// the baseline, so two others are told apart by verdicts on either side of it,
+// or by intervals that do not overlap.
+func (p Place) Ahead(q Place) bool {
+	const baseline = ""
+	switch {
+	case p.Verdict == baseline:
+		return q.Verdict == Slower
+	case q.Verdict == baseline:
+		return p.Verdict == Faster
+	case p.Verdict == Faster && q.Verdict == Slower:
+		return true
+	case p.Verdict == Same && q.Verdict == Same:
+		return false // Both are within the margin.
+	}
+	return p.High != nil && q.Low != nil && *p.High < *q.Low
+}
+
+// Tiers groups the places, best first. Each stands just below the last tier that
+// holds one ahead of it, so no two in a tier were told apart. Ties do not chain:
+// with a = b and b = c, a may still be ahead of c.
+func (r Ranking) Tiers() (tiers [][]Place) {
+	for _, p := range r.Places {
+		at := len(tiers)
+		for at > 0 && !slices.ContainsFunc(tiers[at-1], func(q Place) bool { return q.Ahead(p) }) {
+			at--
+		}
+		if at == len(tiers) {
+			tiers = append(tiers, nil)
+		}
+		tiers[at] = append(tiers[at], p)
+	}
+	return tiers
 }
 
 // Sweep says who wins as one parameter varies.

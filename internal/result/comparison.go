@@ -15,6 +15,9 @@ const (
 // Decided reports whether the verdict answers the question.
 func (v Verdict) Decided() bool { return v == Faster || v == Slower || v == Same }
 
+// Differs reports whether the verdict claims a difference.
+func (v Verdict) Differs() bool { return v == Faster || v == Slower }
+
 // Level says what kind of thing was compared.
 type Level string
 

@@ -41,9 +41,6 @@ func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	return groups
 }
 
-// differs reports whether a verdict claims a difference.
-func differs(v result.Verdict) bool { return v == result.Faster || v == result.Slower }
-
 // valueOr reads a number that may be unknown.
 func valueOr(x *float64, unknown float64) float64 {
 	if x == nil {
@@ -52,9 +49,7 @@ func valueOr(x *float64, unknown float64) float64 {
 	return *x
 }
 
-// rank orders the variants of one case. A new rank begins only where all the
-// variants before it are clearly ahead of all those from it on, so the ranking
-// claims no order that the run did not show.
+// rank orders the variants of one case. Those of one tier share a rank.
 func rank(comparisons []result.Comparison) result.Ranking {
 	first := comparisons[0]
 	places := []result.Place{{Variant: first.Baseline}}
@@ -71,14 +66,17 @@ func rank(comparisons []result.Comparison) result.Ranking {
 	}
 	slices.SortStableFunc(places, func(a, b result.Place) int { return cmp.Compare(position(a), position(b)) })
 
-	rank := 1
-	for i := range places {
-		if allAhead(places[:i], places[i:]) {
-			rank = i + 1
+	r := result.Ranking{Level: first.Level, Case: first.Case, Primary: first.Primary, Baseline: first.Baseline, Places: places}
+	tiers := r.Tiers()
+	r.Places = nil
+	for _, tier := range tiers {
+		rank := len(r.Places) + 1
+		for _, p := range tier {
+			p.Rank = rank
+			r.Places = append(r.Places, p)
 		}
-		places[i].Rank = rank
 	}
-	return result.Ranking{Level: first.Level, Case: first.Case, Primary: first.Primary, Baseline: first.Baseline, Places: places}
+	return r
 }
 
 // position is the change from the baseline. A difference from or to zero has no
@@ -92,31 +90,6 @@ func position(p result.Place) float64 {
 	default:
 		return valueOr(p.Change, 0)
 	}
-}
-
-func allAhead(front, back []result.Place) bool {
-	for _, a := range front {
-		if slices.ContainsFunc(back, func(b result.Place) bool { return !ahead(a, b) }) {
-			return false
-		}
-	}
-	return true
-}
-
-// ahead reports whether a is clearly better than b. Each variant met only the
-// baseline, so two others are told apart by verdicts on either side of it, or by
-// intervals that do not overlap.
-func ahead(a, b result.Place) bool {
-	const baseline = ""
-	switch {
-	case a.Verdict == baseline:
-		return b.Verdict == result.Slower
-	case b.Verdict == baseline:
-		return a.Verdict == result.Faster
-	case a.Verdict == result.Faster && b.Verdict == result.Slower:
-		return true
-	}
-	return valueOr(a.High, math.Inf(1)) < valueOr(b.Low, math.Inf(-1))
 }
 
 // point is a ranking seen as one value of one parameter of its case.
@@ -173,7 +146,7 @@ func stretches(line []point) (all []result.Stretch) {
 // carryovers follows each difference in a benchmark to the HTTP case of the same name.
 func carryovers(comparisons []result.Comparison) (found []result.Carryover) {
 	for _, bench := range comparisons {
-		if bench.Level != result.Bench || !differs(bench.Verdict) {
+		if bench.Level != result.Bench || !bench.Verdict.Differs() {
 			continue
 		}
 		for _, served := range comparisons {
@@ -204,7 +177,7 @@ func fate(bench, served result.Comparison) result.Fate {
 	switch {
 	case served.Verdict == result.Same && smaller:
 		return result.Vanishes
-	case !differs(served.Verdict):
+	case !served.Verdict.Differs():
 		// That includes "same" within a margin wide enough to hide the difference.
 		return result.Unsettled
 	case served.Verdict != bench.Verdict:
@@ -219,7 +192,7 @@ func fate(bench, served result.Comparison) result.Fate {
 // profile's own noise matters least.
 func causes(comparisons []result.Comparison) (found []result.Cause) {
 	profiled := slices.DeleteFunc(slices.Clone(comparisons), func(c result.Comparison) bool {
-		return c.Explain == nil || !differs(c.Verdict)
+		return c.Explain == nil || !c.Verdict.Differs()
 	})
 	size := func(c result.Comparison) float64 { return math.Abs(math.Log1p(valueOr(c.Change, 0))) }
 	for _, group := range groupBy(profiled, func(c result.Comparison) string { return c.Variant }) {

@@ -31,7 +31,10 @@ func TestRankingClaimsOnlyWhatWasShown(t *testing.T) {
 		"1 b, 1 a, 3 base":        {is("a", result.Faster, -52, -40), is("b", result.Faster, -60, -50)},
 		"1 b, 2 a, 3 base":        {is("a", result.Faster, -48, -40), is("b", result.Faster, -60, -50)},
 		"1 base, 1 a, 3 b":        {is("a", result.Same, 1, 3), is("b", result.Slower, 8, 12)},
-		"1 a, 1 base, 1 b":        {is("a", result.Inconclusive, -40, 20), is("b", result.Slower, 8, 12)},
+		"1 base, 1 c, 3 d":        {is("c", result.Same, -5, 8.1), is("d", result.Slower, 8, 20)},
+		"1 c, 1 base, 1 d":        {is("c", result.Same, -2, -1), is("d", result.Same, 1, 2)},
+		"1 base, 1 d, 3 c":        {is("c", result.Slower, 5, 9), is("d", result.Inconclusive, -10, 60)},
+		"1 a, 1 base, 3 b":        {is("a", result.Inconclusive, -40, 20), is("b", result.Slower, 8, 12)},
 		"1 a, 2 base":             {is("a", result.Faster, -9, -5), is("b", result.Invalid, -99, -98)},
 		"1 b, 2 base, 3 a (zero)": {fromZero, is("b", result.Faster, -9, -5)},
 	} {

@@ -19,8 +19,7 @@ func explainCase(ctx context.Context, c compare.Case, comparisons []result.Compa
 	variants := []int{0}
 	for i, comparison := range comparisons {
 		// A study has many cases, and explains only the differences among them.
-		differs := comparison.Verdict == result.Faster || comparison.Verdict == result.Slower
-		if differs || c.Study == "" && comparison.Verdict != result.Invalid && comparison.Rounds > 0 {
+		if comparison.Verdict.Differs() || c.Study == "" && comparison.Verdict != result.Invalid && comparison.Rounds > 0 {
 			variants = append(variants, i+1)
 		}
 	}
