@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -139,10 +140,13 @@ func (p part) findings() []block {
 	return nonEmpty(causesBlock(p.Answer.Causes), carryoverBlock(p.Answer.Carryovers), sweepsBlock(p.Answer.Sweeps), rankingsBlock(p.Answer.Rankings))
 }
 
+// orTime is the unit of a finding, which an early saved run does not name.
+func orTime(unit string) string { return cmp.Or(unit, result.SecPerOp) }
+
 func rankingsBlock(rankings []result.Ranking) block {
 	b := block{Title: "Ranking, best first (= where no difference was shown)"}
 	for _, r := range rankings {
-		b.state(placeOf(r.Level, r.Case), order(r), plain)
+		b.state(placeOf(r.Level, r.Case)+inUnit(r.Level, orTime(r.Primary)), order(r), plain)
 	}
 	return b
 }
@@ -177,7 +181,7 @@ func sweepsBlock(sweeps []result.Sweep) block {
 			if len(stretch.Winners) > 1 {
 				who = "no clear winner among " + who
 			}
-			b.state(placeOf(s.Level, s.Case)+", "+s.Parameter+"="+fromTo(stretch.From, stretch.To), who, plain)
+			b.state(placeOf(s.Level, s.Case)+inUnit(s.Level, orTime(s.Primary))+", "+s.Parameter+"="+fromTo(stretch.From, stretch.To), who, plain)
 		}
 	}
 	return b
@@ -194,11 +198,14 @@ func inWords(names []string) string {
 func carryoverBlock(carryovers []result.Carryover) block {
 	b := block{Title: "Does the difference survive under HTTP load?"}
 	b.Table.Columns = []column{{}, {Title: "benchmark"}, {Title: "under load"}, {}}
-	amount := wordingOf(result.SecPerOp).amount
+	amount := func(i result.Interval, unit string) string {
+		w := wordingOf(orTime(unit))
+		return optional(i.Change, func(change float64) string { return w.amount(change) + w.noun + w.scope })
+	}
 	for _, list := range groupBy(carryovers, func(c result.Carryover) [2]string { return [2]string{c.Case, c.Baseline} }) {
 		b.Table.Rows = append(b.Table.Rows, row{Heading: true, Cells: cells(list[0].Case + ", against " + list[0].Baseline)})
 		for _, c := range list {
-			loaded := optional(c.HTTP.Change, amount)
+			loaded := amount(c.HTTP, c.HTTPPrimary)
 			switch c.Fate {
 			case result.Vanishes:
 				loaded = string(result.Same)
@@ -206,7 +213,7 @@ func carryoverBlock(carryovers []result.Carryover) block {
 				loaded = "unclear"
 			default:
 			}
-			b.Table.add(c.Variant, optional(c.Bench.Change, amount), loaded, string(c.Fate))
+			b.Table.add(c.Variant, amount(c.Bench, c.BenchPrimary), loaded, string(c.Fate))
 		}
 	}
 	return b
@@ -216,7 +223,9 @@ func causesBlock(causes []result.Cause) block {
 	b := block{Title: "Why: the functions that moved most"}
 	b.Table.Columns = []column{{}, {}, {Title: "baseline", Numeric: true}, {Title: "variant", Numeric: true}}
 	for _, c := range causes {
-		title := fmt.Sprintf("%s is %s than %s in %s", c.Variant, c.Verdict, c.Baseline, placeOf(c.Level, c.Case))
+		w := wordingOf(orTime(c.Primary))
+		title := fmt.Sprintf("%s %s %s%s than %s%s in %s",
+			c.Variant, w.verb, w.direction(c.Verdict == result.Slower), w.noun, c.Baseline, w.scope, placeOf(c.Level, c.Case))
 		b.Table.Rows = append(b.Table.Rows, row{Heading: true, Cells: cells(title)})
 		add := func(unit string, f *result.FunctionCost) {
 			if f != nil {

@@ -327,3 +327,16 @@ func TestAnyRunRenders(t *testing.T) {
 		}
 	})
 }
+
+func TestFindingsAreWordedInTheirMetric(t *testing.T) {
+	run := sample("study")
+	answer := run.Studies[0].Answer
+	answer.Rankings[0].Primary, answer.Sweeps[0].Primary = result.AllocsPerOp, result.AllocsPerOp
+	answer.Carryovers[0].BenchPrimary, answer.Causes[0].Primary = result.AllocsPerOp, result.AllocsPerOp
+	text := string(render(t, run, Text))
+	for _, want := range []string{"Handle/body=1kB in allocs/op", "Handle in allocs/op, body=1kB", "88% fewer allocations", "sync-pool makes fewer allocations than allocate"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is not in:\n%s", want, text)
+		}
+	}
+}

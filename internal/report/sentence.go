@@ -122,11 +122,13 @@ func signedChange(change float64) string {
 }
 
 // inMetric names the primary metric, unless it is time, which goes without saying.
-func inMetric(c result.Comparison) string {
-	if c.Primary == result.SecPerOp {
+func inMetric(c result.Comparison) string { return inUnit(c.Level, c.Primary) }
+
+func inUnit(level result.Level, unit string) string {
+	if unit == result.SecPerOp {
 		return ""
 	}
-	return " in " + measureOf(c.Level, c.Primary).title
+	return " in " + measureOf(level, unit).title
 }
 
 // Sentence says the outcome of a comparison on one line, without its case:

@@ -4,6 +4,7 @@ import "slices"
 
 // Answer is what a study's comparisons add up to. It holds findings, not
 // sentences, so that each format words them and formats their numbers itself.
+// Early runs of format 1 name the primary metric only in rankings.
 type Answer struct {
 	// Rankings has one entry for each case that was measured, in the study's order.
 	Rankings   []Ranking   `json:"rankings,omitempty"`
@@ -75,6 +76,7 @@ type Sweep struct {
 	// Case is the name that the cases share once the parameter is taken out.
 	Case      string `json:"case"`
 	Parameter string `json:"parameter"`
+	Primary   string `json:"primary,omitempty"`
 	// Stretches follow the order of the sweep. The winner changes between one and
 	// the next, so a single stretch means that it never does.
 	Stretches []Stretch `json:"stretches"`
@@ -96,6 +98,9 @@ type Carryover struct {
 	Fate     Fate     `json:"fate"`
 	Bench    Interval `json:"bench"`
 	HTTP     Interval `json:"http"`
+	// The units that Bench and HTTP are about.
+	BenchPrimary string `json:"bench_primary,omitempty"`
+	HTTPPrimary  string `json:"http_primary,omitempty"`
 }
 
 // Fate is what became of a benchmark's difference under HTTP load.
@@ -122,8 +127,9 @@ type Cause struct {
 	Case     string `json:"case"`
 	Baseline string `json:"baseline"`
 	Variant  string `json:"variant"`
-	// Verdict is Faster or Slower.
+	// Verdict is Faster or Slower, in the unit Primary.
 	Verdict Verdict `json:"verdict"`
+	Primary string  `json:"primary,omitempty"`
 	// CPU (seconds per op) and Allocs (objects per op) each name the function
 	// that moved most in the verdict's direction. One of them may be nil.
 	CPU    *FunctionCost `json:"cpu,omitempty"`

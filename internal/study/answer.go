@@ -12,8 +12,8 @@ import (
 // answer draws the findings from one study's comparisons.
 func answer(s Study, comparisons []result.Comparison) result.Study {
 	var rankings []result.Ranking
-	for _, group := range groupBy(comparisons, func(c result.Comparison) [3]string {
-		return [3]string{string(c.Level), c.Case, c.Baseline}
+	for _, group := range groupBy(comparisons, func(c result.Comparison) [5]string {
+		return [5]string{string(c.Level), c.Package, c.Case, c.Baseline, c.Primary}
 	}) {
 		if r := rank(group); len(r.Places) > 1 {
 			rankings = append(rankings, r)
@@ -96,7 +96,7 @@ func position(p result.Place) float64 {
 type point struct {
 	level                       result.Level
 	family, parameter, baseline string
-	value                       string
+	primary, value              string
 	winners                     []string
 }
 
@@ -108,15 +108,16 @@ func sweeps(rankings []result.Ranking) (found []result.Sweep) {
 		for i, element := range elements {
 			if parameter, value, ok := strings.Cut(element, "="); ok {
 				family := strings.Join(slices.Concat(elements[:i], elements[i+1:]), "/")
-				points = append(points, point{r.Level, family, parameter, r.Baseline, value, winners(r)})
+				points = append(points, point{r.Level, family, parameter, r.Baseline, r.Primary, value, winners(r)})
 			}
 		}
 	}
-	for _, line := range groupBy(points, func(p point) [4]string {
-		return [4]string{string(p.level), p.family, p.parameter, p.baseline}
+	for _, line := range groupBy(points, func(p point) [5]string {
+		return [5]string{string(p.level), p.family, p.parameter, p.baseline, p.primary}
 	}) {
 		if len(line) > 1 {
-			found = append(found, result.Sweep{Level: line[0].level, Case: line[0].family, Parameter: line[0].parameter, Stretches: stretches(line)})
+			p := line[0]
+			found = append(found, result.Sweep{Level: p.level, Case: p.family, Parameter: p.parameter, Primary: p.primary, Stretches: stretches(line)})
 		}
 	}
 	return found
@@ -155,6 +156,7 @@ func carryovers(comparisons []result.Comparison) (found []result.Carryover) {
 				found = append(found, result.Carryover{
 					Case: bench.Case, Baseline: bench.Baseline, Variant: bench.Variant,
 					Fate: fate(bench, served), Bench: bench.Interval, HTTP: served.Interval,
+					BenchPrimary: bench.Primary, HTTPPrimary: served.Primary,
 				})
 			}
 		}
@@ -198,7 +200,7 @@ func causes(comparisons []result.Comparison) (found []result.Cause) {
 	for _, group := range groupBy(profiled, func(c result.Comparison) string { return c.Variant }) {
 		c := slices.MaxFunc(group, func(a, b result.Comparison) int { return cmp.Compare(size(a), size(b)) })
 		cause := result.Cause{
-			Level: c.Level, Case: c.Case, Baseline: c.Baseline, Variant: c.Variant, Verdict: c.Verdict,
+			Level: c.Level, Case: c.Case, Baseline: c.Baseline, Variant: c.Variant, Verdict: c.Verdict, Primary: c.Primary,
 			CPU:    mainCause(c.Explain.CPU, c.Metrics[result.CPUPerOp], c.Verdict, 0),
 			Allocs: mainCause(c.Explain.Allocs, c.Metrics[result.AllocsPerOp], c.Verdict, minAllocs),
 		}

@@ -64,7 +64,7 @@ func TestSweepSaysWhereTheWinnerChanges(t *testing.T) {
 		measured(result.Bench, "X/n=100/kind=k", "a", result.Faster, -20, -10),
 		measured(result.HTTP, "X/n=20/kind=k", "a", result.Same, -1, 2),
 	}).Answer.Sweeps
-	want := []result.Sweep{{Level: result.Bench, Case: "X/kind=k", Parameter: "n", Stretches: []result.Stretch{
+	want := []result.Sweep{{Level: result.Bench, Case: "X/kind=k", Parameter: "n", Primary: result.SecPerOp, Stretches: []result.Stretch{
 		{From: "1", To: "1", Winners: []string{"base"}},
 		{From: "10", To: "20", Winners: []string{"a", "base"}},
 		{From: "100", To: "100", Winners: []string{"a"}},
@@ -115,5 +115,19 @@ func TestCauseComesFromTheLargestDifferenceAndPointsItsWay(t *testing.T) {
 	got := answer(Study{}, []result.Comparison{small, large, same}).Answer.Causes
 	if len(got) != 1 || got[0].Case != "X/n=9" || got[0].CPU.Function != "saved" || got[0].Allocs != nil {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestEachMetricHasItsOwnFindings(t *testing.T) {
+	bytes := measured(result.Bench, "X", "a", result.Slower, 20, 30)
+	bytes.Primary = result.BytesPerOp
+	got := answer(Study{}, []result.Comparison{
+		measured(result.Bench, "X", "a", result.Faster, -30, -20), bytes, measured(result.HTTP, "X", "a", result.Same, -1, 1),
+	}).Answer
+	if len(got.Rankings) != 3 || got.Rankings[0].Places[0].Variant != "a" || got.Rankings[1].Places[0].Variant != "base" {
+		t.Errorf("rankings: %+v", got.Rankings)
+	}
+	if c := got.Carryovers[1]; c.BenchPrimary != result.BytesPerOp || c.HTTPPrimary != result.SecPerOp {
+		t.Errorf("carryover: %+v", c)
 	}
 }
