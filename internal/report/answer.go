@@ -210,7 +210,7 @@ func carryoverBlock(carryovers []result.Carryover) block {
 			case result.Vanishes:
 				loaded = string(result.Same)
 			case result.Unsettled:
-				loaded = "unclear"
+				loaded = cmp.Or(signedBounds(c.HTTP), unknown)
 			default:
 			}
 			b.Table.add(c.Variant, amount(c.Bench, c.BenchPrimary), loaded, string(c.Fate))
