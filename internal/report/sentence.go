@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -45,11 +46,12 @@ func wordingOf(unit string) wording {
 // ratio the two are close; past it, a factor says which without doubt.
 const speedFactorFrom = 1.25
 
-// sizer picks percentages or factors to suit change, so that its bounds can be
-// written in the same way.
-func (w wording) sizer(change float64) func(float64) string {
+// sizer picks percentages or factors, so that all of changes are written in one
+// way. A fall to zero has no factor.
+func (w wording) sizer(changes ...float64) func(float64) string {
 	ratio := func(c float64) float64 { return math.Max(1+c, 1/(1+c)) }
-	if change > -1 && (w.speed && change < 0 && ratio(change) >= speedFactorFrom || change >= 1) {
+	large := func(c float64) bool { return c >= 1 || w.speed && c < 0 && ratio(c) >= speedFactorFrom }
+	if slices.Min(changes) > -1 && slices.ContainsFunc(changes, large) {
 		return func(c float64) string { return factor(ratio(math.Max(c, -1))) }
 	}
 	return changePercent
@@ -102,7 +104,10 @@ func signedBounds(i result.Interval) string {
 	if i.Low == nil || i.High == nil {
 		return ""
 	}
-	return fromTo(signedChange(*i.Low), signedChange(*i.High))
+	if *i.High >= signedFactorFrom {
+		return fromTo(factor(1+*i.Low), factor(1+*i.High))
+	}
+	return fromTo(SignedPercent(*i.Low), SignedPercent(*i.High))
 }
 
 // fromTo writes an interval. One too narrow to show, as of a count, is its one value.
@@ -113,9 +118,11 @@ func fromTo(low, high string) string {
 	return low + " to " + high
 }
 
-// signedChange is a signed percentage, until that would run to four digits.
+// From this change on, a signed percentage would soon run to four digits.
+const signedFactorFrom = 9
+
 func signedChange(change float64) string {
-	if change >= 9 {
+	if change >= signedFactorFrom {
 		return factor(1 + change)
 	}
 	return SignedPercent(change)
@@ -152,7 +159,8 @@ func Sentence(c result.Comparison) string {
 			text = fmt.Sprintf("%s against %s was not measured", c.Variant, c.Baseline)
 		}
 		if c.Low != nil && c.High != nil {
-			aside = "from " + w.amount(*c.Low) + " to " + w.amount(*c.High)
+			size := w.sizer(*c.Low, *c.High)
+			aside = fmt.Sprintf("from %s %s to %s %s", size(*c.Low), w.direction(*c.Low > 0), size(*c.High), w.direction(*c.High > 0))
 		}
 	default:
 		reason, _, _ := strings.Cut(c.Reason, "\n")

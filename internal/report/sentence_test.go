@@ -30,6 +30,7 @@ func TestSentence(t *testing.T) {
 		{result.Same, "sec/op", between(0.001, -0.008, 0.011), "b is the same as a, to within 2% (-0.8% to +1.1%)"},
 		{result.Same, "allocs/op", between(0, 0, 0), "b is the same as a in allocs/op, to within 2%"},
 		{result.Inconclusive, "sec/op", between(0.02, -0.012, 0.06), "b against a is inconclusive after 3 rounds (from 1.2% faster to 6.0% slower)"},
+		{result.Inconclusive, "sec/op", between(0.03, -0.29, 0.5), "b against a is inconclusive after 3 rounds (from 1.41x faster to 1.50x slower)"},
 		{result.Inconclusive, "sec/op", result.Interval{Change: new(0.3)}, "b against a is inconclusive after 3 rounds"},
 		{result.Invalid, "sec/op", between(-0.9, -0.91, -0.89), "b could not be compared with a: b panicked"},
 	} {
@@ -81,6 +82,7 @@ func TestNumbers(t *testing.T) {
 		{Count(1234567), "1,234,567"}, {Count(-123), "-123"}, {Rate(18553.6), "18,554"}, {Rate(49.94), "49.9"},
 		{Percent(1e-6), "0.0001%"}, {Percent(0.9999), "99.9%"}, {Percent(1), "100%"}, {SignedPercent(-0.0001), "0.0%"},
 		{Value("allocs/op", 1e-7), "0"}, {Value("allocs/op", 0.25), "0.25"}, {Value("peak-B", 2e7), "20.0 MB"}, {Value("MB/s", 412.3), "412"},
+		{signedBounds(result.Interval{Low: new(-0.4), High: new(11.0)}), "0.60x to 12x"},
 		{microseconds(0.0123454), "12.345 ms"}, {percentile(99.99), "p99.99"}, {roundSeconds(0.01), "10 ms"},
 	} {
 		if test[0] != test[1] {
