@@ -278,6 +278,16 @@ func TestCSVHoldsExactNumbers(t *testing.T) {
 	}
 }
 
+func TestCSVHasNoFallBeyondAll(t *testing.T) {
+	run := reporttest.Suite(1)
+	run.Comparisons[0].Metrics[result.AllocsPerOp] = result.Metric{
+		Baseline: 8, Interval: result.Interval{Change: new(-1.0), Low: new(-1.00001), High: new(-0.99999)},
+	}
+	if text := string(render(t, run, CSV)); !strings.Contains(text, "allocs/op,8,0,-1,-1,-0.99999,") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestRepeatCommandGainsTheSeed(t *testing.T) {
 	for want, args := range map[string][]string{
 		"twinlap bench --variant 'a=GOGC=1 -race' --seed 7 -- -short": {"bench", "--variant", "a=GOGC=1 -race", "--", "-short"},

@@ -24,6 +24,7 @@ func TestSentence(t *testing.T) {
 		{result.Slower, "allocs/op", between(0.2, 0.2, 0.2), "b makes 20% more allocations than a"},
 		{result.Slower, "allocs/op", result.Interval{}, "b makes more allocations than a (2 against 0)"},
 		{result.Faster, "allocs/op", between(-1, -1, -1), "b makes 100% fewer allocations than a"},
+		{result.Faster, "allocs/op", between(-0.97, -1.04, -0.9), "b makes 97% fewer allocations than a (90% to 100%)"},
 		{result.Faster, "B/op", between(-0.75, -0.76, -0.74), "b allocates 75% fewer bytes than a (74% to 76%)"},
 		{result.Slower, "p99-sec", between(17, 15, 20), "b has 18x higher p99 latency than a (16x to 21x)"},
 		{result.Faster, "cpu-sec/op", between(-0.05, -0.06, -0.04), "b uses 5.0% less CPU than a (4.0% to 6.0%)"},
