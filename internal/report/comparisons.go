@@ -123,6 +123,22 @@ func sides(c result.Comparison, unit string) (baseline, variant string) {
 	return format(m.Baseline), format(m.Variant)
 }
 
+// valueBeside formats a variant's value to stand beside the baseline's in shown.
+// The machine's speed drifts, and each variant was paired with the baseline in
+// its own rounds. So times and the primary metric keep that ratio, and agree
+// with the change.
+func valueBeside(shown, c result.Comparison, unit string) string {
+	m, ok := c.Metrics[unit]
+	if !ok {
+		return unknown
+	}
+	drifts := unit == c.Primary || isRate(unit) || measures(unit, "sec")
+	if baseline := shown.Metrics[unit].Baseline; drifts && baseline > 0 && m.Baseline > 0 {
+		m.Variant *= baseline / m.Baseline
+	}
+	return measureOf(c.Level, unit).format(m.Variant)
+}
+
 // table has a row for each case when the same two variants meet in all of
 // them, as two revisions do. Otherwise it has a row for each variant, which
 // leaves room for more metrics: so too in a study, and for a lone server.
@@ -217,8 +233,7 @@ func (g group) variantTable() table {
 		for i, c := range variants {
 			line := cells(c.Variant)
 			for _, unit := range units {
-				_, value := sides(c, unit)
-				line = append(line, cell{Text: value})
+				line = append(line, cell{Text: valueBeside(measured, c, unit)})
 			}
 			t.Rows = append(t.Rows, row{Cells: append(line, verdictCells(c)...), Comparison: &variants[i]})
 		}
@@ -277,7 +292,7 @@ func metricsTable(variants []result.Comparison) table {
 		baseline, _ := sides(first, unit)
 		line := cells(name, baseline)
 		for _, c := range variants {
-			_, value := sides(c, unit)
+			value := valueBeside(first, c, unit)
 			line = append(line, cell{Text: value})
 			if moved(c.Metrics[unit], c.Margin) && value != baseline {
 				line[len(line)-1].Tone = strong

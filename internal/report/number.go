@@ -187,18 +187,22 @@ func factor(ratio float64) string {
 	return strconv.FormatFloat(ratio, 'e', 0, 64) + "x"
 }
 
+// measures reports whether a unit counts in base, as "cpu-sec/op" does in "sec".
+func measures(unit, base string) bool {
+	quantity, _, _ := strings.Cut(unit, "/")
+	return quantity == base || strings.HasSuffix(quantity, "-"+base)
+}
+
 // Value formats a metric's value as its unit suggests.
 func Value(unit string, v float64) string {
-	quantity, _, _ := strings.Cut(unit, "/")
-	is := func(name string) bool { return quantity == name || strings.HasSuffix(quantity, "-"+name) }
 	// Allocations by the runtime itself leave a trace in a mean over millions of ops.
 	if unit == result.AllocsPerOp || unit == result.BytesPerOp {
 		v = math.Round(v*1000) / 1000
 	}
 	switch {
-	case is("sec"):
+	case measures(unit, "sec"):
 		return Seconds(v)
-	case is("B"), is("bytes"):
+	case measures(unit, "B"), measures(unit, "bytes"):
 		return Bytes(v)
 	}
 	return Number(v)

@@ -124,6 +124,19 @@ func TestTextFits80ColumnsAndColorChangesNothingElse(t *testing.T) {
 	}
 }
 
+func TestValuesAgreeWithTheChangeAfterUnequalRounds(t *testing.T) {
+	run := reporttest.Suite(2)
+	long, short := &run.Comparisons[0], &run.Comparisons[1]
+	long.Metrics = map[string]result.Metric{result.SecPerOp: {Baseline: 100e-9, Variant: 100e-9}, result.AllocsPerOp: {Baseline: 8, Variant: 8}}
+	// The machine was quicker in the first rounds.
+	short.Metrics = map[string]result.Metric{result.SecPerOp: {Baseline: 80e-9, Variant: 88e-9}, result.AllocsPerOp: {Baseline: 8.2, Variant: 1}}
+	short.Case, short.Variant, short.Rounds = long.Case, "early", 5
+	short.Verdict, short.Interval = result.Slower, reporttest.Around(0.1, 0.01)
+	if text := render(t, run, Text); !regexp.MustCompile(`main +100 ns .*\n.*\n +early +110 ns +1 +10% slower`).Match(text) {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestLongNamesStayApartInTitles(t *testing.T) {
 	run := reporttest.Suite(20)
 	for i := range run.Comparisons {
