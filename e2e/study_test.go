@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -177,5 +178,51 @@ func TestServeRemovesItsClusterOnInterrupt(t *testing.T) {
 	<-s.Done()
 	if _, err := os.Stat(dir); err == nil || s.cmd.ProcessState.ExitCode() != 130 {
 		t.Errorf("%s, and of its cluster's folder: %v", s.cmd.ProcessState, err)
+	}
+}
+
+// The second study cannot be decided, so the first can only be printed while it runs.
+func TestAStudyIsPrintedWhenItEnds(t *testing.T) {
+	const study = "format: 1\nquestion: Which is %s?\nvariants: [{name: a}, {name: b}]\nbench: [{name: X, by: v, package: ..}]\n%s"
+	dir := writeFiles(t, `
+-- go.mod --
+module m
+-- m_test.go --
+package m
+
+import "testing"
+
+var sink int
+
+func BenchmarkX(b *testing.B) {
+	for _, name := range []string{"v=a", "v=b"} {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; i < b.N; i++ {
+				sink = sink*31 + 1
+			}
+		})
+	}
+}
+-- brief/study.yaml --
+`+fmt.Sprintf(study, "first", "budget: 1ms\n")+"-- endless/study.yaml --\n"+fmt.Sprintf(study, "second", "budget: 5m\nmargin: 0.0001%\n"))
+	stdout, err := os.Create(filepath.Join(dir, "stdout"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stdout.Close()
+	cmd := twinlapCommand(t, "study", "brief", "endless", "--explain=false")
+	cmd.Dir, cmd.Stdout = dir, stdout
+	p, err := proc.Start(cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Stop(patience)
+	var text []byte
+	eventually(t, "the first answer is printed", func() bool {
+		text, _ = os.ReadFile(stdout.Name())
+		return strings.Contains(string(text), "Which is first?")
+	})
+	if strings.Contains(string(text), "Which is second?") || strings.Contains(p.Output(), "inconclusive") {
+		t.Errorf("it waited for the second study, or said in its progress what is no news:\n%s\n%s", text, p.Output())
 	}
 }

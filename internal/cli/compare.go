@@ -77,12 +77,17 @@ func follow(opts *study.Options, planned []study.Planned, progress *progress, ou
 			return // the result follows at once
 		}
 		for _, c := range comparisons {
-			progress.line(caseTitle(c.Study, c.Level, c.Case) + ": " + report.Sentence(c))
+			if c.Verdict != result.Inconclusive { // That is no news, and the result gives its reason.
+				progress.line(caseTitle(c.Study, c.Level, c.Case) + ": " + report.Sentence(c))
+			}
 		}
 	}
 	opts.Answered = func(s result.Study) {
 		if len(planned) > 1 {
 			progress.line(fmt.Sprintf("%s: done, %d of %d studies\n", s.Name, len(run.Studies), len(planned)))
+		}
+		if len(run.Studies) < len(planned) {
+			progress.above(func() { out.printStudy(run, s.Name) })
 		}
 	}
 }

@@ -46,17 +46,30 @@ func (f *formatFlags) printer(cmd *cobra.Command) (printer, error) {
 	// Unless it is caught, a write to a closed pipe ends the process on the spot.
 	// Ignoring it instead would be inherited by every child.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return printer{format}, nil
+	return printer{format: format}, nil
 }
 
 type printer struct {
 	format report.Format
+	// shown names the studies that were printed as they ended.
+	shown []string
+}
+
+// printStudy writes a study ahead of the rest of the run. Only text can come in parts.
+func (p *printer) printStudy(run *result.Run, name string) {
+	if p.format != report.Text {
+		return
+	}
+	// After a failure, print tries again and reports it.
+	if _, err := os.Stdout.Write(report.Study(run, name, textOptions(os.Stdout))); err == nil {
+		p.shown = append(p.shown, name)
+	}
 }
 
 // print writes a run to standard output. dir is the folder it is saved in.
-func (p printer) print(run *result.Run, dir string) error {
+func (p *printer) print(run *result.Run, dir string) error {
 	opts := textOptions(os.Stdout)
-	opts.Dir = dir
+	opts.Dir, opts.Shown = dir, p.shown
 	data, err := report.Render(run, p.format, opts)
 	if err != nil {
 		return fmt.Errorf("rendering the result: %w", err)

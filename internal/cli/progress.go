@@ -105,10 +105,15 @@ func (p *progress) erase() {
 
 // line writes something that stays, above the status.
 func (p *progress) line(text string) {
+	p.above(func() { fmt.Fprintln(os.Stderr, report.Lines(text)) })
+}
+
+// above takes the status off the screen while write runs.
+func (p *progress) above(write func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	fmt.Fprintln(os.Stderr, report.Lines(text))
+	write()
 	if p.terminal && !p.closed {
 		p.draw()
 	}

@@ -48,6 +48,8 @@ type Options struct {
 	Width int
 	// Dir is the run's folder, against which text names the files saved with it.
 	Dir string
+	// Shown names the studies that text leaves out, since Study has shown them.
+	Shown []string
 }
 
 // Render writes out a run.

@@ -363,3 +363,16 @@ func TestFindingsAreWordedInTheirMetric(t *testing.T) {
 		}
 	}
 }
+
+func TestStudiesShownEarlyAddUpToTheWholeText(t *testing.T) {
+	run := sample("study")
+	for _, c := range sample("study").Comparisons {
+		c.Study = "second"
+		run.Comparisons = append(run.Comparisons, c)
+	}
+	first := Study(run, "pools", Options{})
+	rest, _ := Render(run, Text, Options{Shown: []string{"pools"}})
+	if !bytes.Contains(first, []byte("Warning (")) || !bytes.Equal(slices.Concat(first, rest), render(t, run, Text)) {
+		t.Errorf("first:\n%s\nand then:\n%s", first, rest)
+	}
+}

@@ -34,18 +34,35 @@ func renderText(run *result.Run, opts Options) []byte {
 		return t.Bytes()
 	}
 	var answer []remark
+	rest := *run // A study says the caveats of its own comparisons.
+	rest.Comparisons = nil
 	for _, p := range partsOf(run) {
-		if p.Name != "" {
+		switch {
+		case p.Name == "":
+			t.tables(p.comparisons)
+			t.details(p.comparisons, opts.Dir)
+			rest.Comparisons = p.comparisons
+			// What is inconclusive has its row and its reason, and needs no sentence too.
+			answer = filter(headlines(p.comparisons), func(r remark) bool { return r.Tone != doubted })
+		case !slices.Contains(opts.Shown, p.Name):
 			t.study(p)
-			continue
 		}
-		t.tables(p.comparisons)
-		t.details(p.comparisons, opts.Dir)
-		answer = headlines(p.comparisons)
 	}
-	t.remarks(caveats(run))
+	t.remarks(caveats(&rest))
 	t.remarks(answer)
 	t.remarks(conclusion(run))
+	return t.Bytes()
+}
+
+// Study renders one study of a run as text, for while the others are measured.
+func Study(run *result.Run, name string, opts Options) []byte {
+	t := newTerminal(opts)
+	for _, p := range partsOf(run) {
+		if p.Name == name {
+			t.study(p)
+			t.space()
+		}
+	}
 	return t.Bytes()
 }
 
@@ -108,6 +125,7 @@ func (t *terminal) study(p part) {
 		t.block(b)
 	}
 	t.block(block{Title: cmp.Or(p.Question, "In short"), Remarks: p.standings()})
+	t.remarks(caveats(&result.Run{Comparisons: p.comparisons}))
 }
 
 func (t *terminal) load(l *result.Load) {
