@@ -2,7 +2,10 @@ package study
 
 import (
 	"context"
+	"io"
+	"regexp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/httpbench"
@@ -45,5 +48,31 @@ func (f *File) Serve(ctx context.Context, args []string, opts httpbench.Serving)
 	defer b.Close()
 	server := f.server()
 	server.Args = slices.Concat(server.Args, args)
-	return httpbench.Serve(ctx, b, f.code, server, opts)
+	log := &flagWatch{Writer: opts.Log}
+	ready := opts.Ready
+	opts.Log, opts.Ready = log, func(url string) {
+		log.serving.Store(true)
+		ready(url)
+	}
+	err = httpbench.Serve(ctx, b, f.code, server, opts)
+	if log.refused.Load() && !log.serving.Load() {
+		return usage.Errorf("the server of %s refused an argument; its own message is above", f.Name)
+	}
+	return err
 }
+
+// flagWatch passes a server's log on, and notes a complaint of package flag or
+// pflag. The exit status cannot tell: theirs is 2, but so is that of a panic.
+type flagWatch struct {
+	io.Writer
+	serving, refused atomic.Bool
+}
+
+func (w *flagWatch) Write(data []byte) (int, error) {
+	if !w.serving.Load() && flagComplaint.Match(data) {
+		w.refused.Store(true)
+	}
+	return w.Writer.Write(data)
+}
+
+var flagComplaint = regexp.MustCompile(`(?m)^(invalid (boolean )?(value|argument) ".*" for |flag provided but not defined|flag needs an argument|unknown flag)`)
