@@ -47,7 +47,9 @@ func NewFolder(dir string, run *Run) (*Folder, error) {
 		err = f.makeAt(dir)
 	}
 	if err == nil {
-		f.file, err = createNumbered(filepath.Join(f.dir, runFile), data)
+		// Find takes the highest number for the last run, so a gap is not filled.
+		last, _, _ := lastRun(f.dir) // A folder that cannot be listed may yet be written.
+		f.file, err = createNumbered(filepath.Join(f.dir, runFile), last+1, data)
 	}
 	if err != nil {
 		f.Remove()
@@ -98,7 +100,7 @@ func (f *Folder) AddFile(name string, data []byte) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return "", err
 	}
-	file, err := createNumbered(file, data)
+	file, err := createNumbered(file, 1, data)
 	if err != nil {
 		return "", err
 	}
@@ -109,7 +111,7 @@ func (f *Folder) AddFile(name string, data []byte) (string, error) {
 // AddReport saves the HTML page, numbered as the run is, and returns its path.
 func (f *Folder) AddReport(page []byte) (string, error) {
 	number := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(f.file), "run"), ".json")
-	return createNumbered(filepath.Join(f.dir, "report"+number+".html"), page)
+	return createNumbered(filepath.Join(f.dir, "report"+number+".html"), 1, page)
 }
 
 // Close ends the use of the folder.
@@ -150,19 +152,21 @@ func plainName(name string) string {
 	return name
 }
 
-// createNumbered writes a new file: name.ext if that is free, or else the
-// first free one of name-2.ext, name-3.ext and so on.
-func createNumbered(file string, data []byte) (string, error) {
+// createNumbered writes a new file under the first free one of name.ext,
+// name-2.ext, name-3.ext and so on, beginning at the given number.
+func createNumbered(file string, first int, data []byte) (string, error) {
 	ext := filepath.Ext(file)
 	stem := strings.TrimSuffix(file, ext)
-	for n := 2; ; n++ {
+	for n := first; ; n++ {
+		if n > 1 {
+			file = fmt.Sprintf("%s-%d%s", stem, n, ext)
+		}
 		if err := create(file, data); !errors.Is(err, fs.ErrExist) {
 			if err != nil {
 				return "", err
 			}
 			return file, nil
 		}
-		file = fmt.Sprintf("%s-%d%s", stem, n, ext)
 	}
 }
 

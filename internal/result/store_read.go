@@ -27,20 +27,25 @@ func Find(name string) (string, error) {
 	if !info.IsDir() {
 		return name, nil
 	}
-	entries, err := os.ReadDir(name)
+	_, file, err := lastRun(name)
 	if err != nil {
 		return "", err
-	}
-	last, file := 0, ""
-	for _, entry := range entries {
-		if n := runNumber(entry.Name()); n > last {
-			last, file = n, filepath.Join(name, entry.Name())
-		}
 	}
 	if file == "" {
 		return "", fmt.Errorf("%s holds no %s; name a folder that --out wrote, or a file that --json printed", name, runFile)
 	}
 	return file, nil
+}
+
+// lastRun is the run with the highest number in dir, or 0 and no file.
+func lastRun(dir string) (number int, file string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if n := runNumber(entry.Name()); n > number {
+			number, file = n, filepath.Join(dir, entry.Name())
+		}
+	}
+	return number, file, err
 }
 
 // runNumber is 1 for run.json, N for run-N.json and 0 for any other name.
