@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/twinlap/twinlap/internal/build"
-	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/study"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -37,13 +36,9 @@ func (f *compareFlags) register(cmd *cobra.Command, explain bool) {
 }
 
 func (f *compareFlags) options() study.Options {
-	metric := f.metric
-	if metric == "ns/op" { // as go test spells it
-		metric = result.SecPerOp
-	}
 	return study.Options{
 		Budget: time.Duration(f.budget), Total: time.Duration(f.total), Gate: f.gate, Explain: f.explain,
-		Seed: f.seed, Primary: metric, Margin: float64(f.margin),
+		Seed: f.seed, Primary: study.Unit(f.metric), Margin: float64(f.margin),
 	}
 }
 

@@ -74,7 +74,7 @@ func combinations(keys []string, sweep map[string][]word) (all []map[string]stri
 func (p *sweepPoint) spec(e httpEntry, r resolved) httpbench.Spec {
 	spec := httpbench.Spec{
 		Name: e.Name.text, Source: p.code, Server: p.server(),
-		Primary: e.Metric.text, Margin: r.margin, AnySize: e.AnySize,
+		Primary: Unit(e.Metric.text), Margin: r.margin, AnySize: e.AnySize,
 	}
 	spec.Load.Connections = p.number(e.Connections, "connections", 1, maxNumber)
 	spec.Load.Headers = p.headers(e.Headers)

@@ -157,6 +157,14 @@ func (f *File) duration(w word, key string) (time.Duration, error) {
 	return d, nil
 }
 
+// Unit is the unit that a user means by a metric, also as go test spells it.
+func Unit(metric string) string {
+	if metric == "ns/op" {
+		return result.SecPerOp
+	}
+	return metric
+}
+
 // ParseMargin reads a percentage as a fraction.
 func ParseMargin(text string) (float64, error) {
 	// A bare 0.5 could mean a half, or half a percent.
@@ -249,7 +257,7 @@ func (f *File) benchSpec(e benchEntry) (gobench.Spec, error) {
 		Source: f.code, Packages: []string{cmp.Or(e.Package.text, ".")},
 		Bench: "^Benchmark" + strings.ReplaceAll(regexp.QuoteMeta(e.Name.text), "/", "$/^") + "$",
 		Only:  make(map[string][]string), Origin: f.source.at(e.Name.line),
-		CPU: e.CPU, Args: texts(e.Args), Primary: e.Metric.text, Margin: r.margin,
+		CPU: e.CPU, Args: texts(e.Args), Primary: Unit(e.Metric.text), Margin: r.margin,
 	}
 	for key, values := range e.Sweep {
 		spec.Only[key] = texts(values)

@@ -195,6 +195,15 @@ var mistakes = []struct{ text, want string }{
 	{preamble + strings.Repeat("#", maxFileBytes), " is over the limit of 64 kB"},
 }
 
+func TestMetricMayBeSpeltAsGoTestDoes(t *testing.T) {
+	f, err := parse(sample, []byte(preamble+"bench: [{name: X, by: v, metric: ns/op}]\nhttp: [{name: X, path: /, metric: ns/op}]"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := f.Study(nil)
+	equal(t, "metrics", []string{s.Bench[0].Primary, s.HTTP[0].Primary}, []string{result.SecPerOp, result.SecPerOp})
+}
+
 func TestMistakesNameTheirLine(t *testing.T) {
 	path := filepath.Join(t.TempDir(), FileName)
 	for _, test := range mistakes {
