@@ -66,7 +66,8 @@ func holds(got, want any) bool {
 }
 
 func TestFormat1KeepsEveryField(t *testing.T) {
-	for _, name := range samples {
+	// The rare ones are made up, and as frozen. They hold the fields that the real runs lack.
+	for _, name := range append([]string{"rare-load", "rare-study"}, samples...) {
 		data, err := os.ReadFile(sampleFile(name, ".json"))
 		var got, want any
 		if err != nil || json.Unmarshal(data, &want) != nil || json.Unmarshal(render(t, sample(name), JSON), &got) != nil {

@@ -90,6 +90,13 @@ func TestFormat1HTTP(t *testing.T) {
 	equal(t, "background rate", mix.BackgroundRate, 50)
 }
 
+func TestFormat1Service(t *testing.T) {
+	s, err := mustRead(t, sample).Service()
+	equal(t, "error", err, nil)
+	equal(t, "port", s.Port, 9000)
+	equal(t, "options", s.Options, map[string]string{"n": "how many"})
+}
+
 func TestExplainChoosesCases(t *testing.T) {
 	explains := mustRead(t, sample).Study(nil).Explain
 	equal(t, "listed point", explains(result.Bench, "Decode/v1.0/ratio=010/cpu=4"), true)
