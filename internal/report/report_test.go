@@ -66,7 +66,8 @@ func holds(got, want any) bool {
 }
 
 func TestFormat1KeepsEveryField(t *testing.T) {
-	for _, name := range samples {
+	// The rare ones are made up, and as frozen. They hold the fields that the real runs lack.
+	for _, name := range append([]string{"rare-load", "rare-study"}, samples...) {
 		data, err := os.ReadFile(sampleFile(name, ".json"))
 		var got, want any
 		if err != nil || json.Unmarshal(data, &want) != nil || json.Unmarshal(render(t, sample(name), JSON), &got) != nil {
@@ -121,6 +122,19 @@ func TestTextFits80ColumnsAndColorChangesNothingElse(t *testing.T) {
 		if bytes.Equal(colored, text) || !bytes.Equal(codes.ReplaceAll(colored, nil), text) {
 			t.Errorf("colour is missing, or changes the text:\n%s", colored)
 		}
+	}
+}
+
+func TestValuesAgreeWithTheChangeAfterUnequalRounds(t *testing.T) {
+	run := reporttest.Suite(2)
+	long, short := &run.Comparisons[0], &run.Comparisons[1]
+	long.Metrics = map[string]result.Metric{result.SecPerOp: {Baseline: 100e-9, Variant: 100e-9}, result.AllocsPerOp: {Baseline: 8, Variant: 8}}
+	// The machine was quicker in the first rounds.
+	short.Metrics = map[string]result.Metric{result.SecPerOp: {Baseline: 80e-9, Variant: 88e-9}, result.AllocsPerOp: {Baseline: 8.2, Variant: 1}}
+	short.Case, short.Variant, short.Rounds = long.Case, "early", 5
+	short.Verdict, short.Interval = result.Slower, reporttest.Around(0.1, 0.01)
+	if text := render(t, run, Text); !regexp.MustCompile(`main +100 ns .*\n.*\n +early +110 ns +1 +10% slower`).Match(text) {
+		t.Errorf("got:\n%s", text)
 	}
 }
 
@@ -278,6 +292,16 @@ func TestCSVHoldsExactNumbers(t *testing.T) {
 	}
 }
 
+func TestCSVHasNoFallBeyondAll(t *testing.T) {
+	run := reporttest.Suite(1)
+	run.Comparisons[0].Metrics[result.AllocsPerOp] = result.Metric{
+		Baseline: 8, Interval: result.Interval{Change: new(-1.0), Low: new(-1.00001), High: new(-0.99999)},
+	}
+	if text := string(render(t, run, CSV)); !strings.Contains(text, "allocs/op,8,0,-1,-1,-0.99999,") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestRepeatCommandGainsTheSeed(t *testing.T) {
 	for want, args := range map[string][]string{
 		"twinlap bench --variant 'a=GOGC=1 -race' --seed 7 -- -short": {"bench", "--variant", "a=GOGC=1 -race", "--", "-short"},
@@ -326,4 +350,30 @@ func TestAnyRunRenders(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestFindingsAreWordedInTheirMetric(t *testing.T) {
+	run := sample("study")
+	answer := run.Studies[0].Answer
+	answer.Rankings[0].Primary, answer.Sweeps[0].Primary = result.AllocsPerOp, result.AllocsPerOp
+	answer.Carryovers[0].BenchPrimary, answer.Causes[0].Primary = result.AllocsPerOp, result.AllocsPerOp
+	text := string(render(t, run, Text))
+	for _, want := range []string{"Handle/body=1kB in allocs/op", "Handle in allocs/op, body=1kB", "88% fewer allocations", "sync-pool makes fewer allocations than allocate"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q is not in:\n%s", want, text)
+		}
+	}
+}
+
+func TestStudiesShownEarlyAddUpToTheWholeText(t *testing.T) {
+	run := sample("study")
+	for _, c := range sample("study").Comparisons {
+		c.Study = "second"
+		run.Comparisons = append(run.Comparisons, c)
+	}
+	first := Study(run, "pools", Options{})
+	rest, _ := Render(run, Text, Options{Shown: []string{"pools"}})
+	if !bytes.Contains(first, []byte("Warning (")) || !bytes.Equal(slices.Concat(first, rest), render(t, run, Text)) {
+		t.Errorf("first:\n%s\nand then:\n%s", first, rest)
+	}
 }

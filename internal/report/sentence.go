@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -45,11 +46,12 @@ func wordingOf(unit string) wording {
 // ratio the two are close; past it, a factor says which without doubt.
 const speedFactorFrom = 1.25
 
-// sizer picks percentages or factors to suit change, so that its bounds can be
-// written in the same way.
-func (w wording) sizer(change float64) func(float64) string {
+// sizer picks percentages or factors, so that all of changes are written in one
+// way. A fall to zero has no factor.
+func (w wording) sizer(changes ...float64) func(float64) string {
 	ratio := func(c float64) float64 { return math.Max(1+c, 1/(1+c)) }
-	if change > -1 && (w.speed && change < 0 && ratio(change) >= speedFactorFrom || change >= 1) {
+	large := func(c float64) bool { return c >= 1 || w.speed && c < 0 && ratio(c) >= speedFactorFrom }
+	if slices.Min(changes) > -1 && slices.ContainsFunc(changes, large) {
 		return func(c float64) string { return factor(ratio(math.Max(c, -1))) }
 	}
 	return changePercent
@@ -79,9 +81,7 @@ func outcome(c result.Comparison) string {
 	return w.amount(*c.Change)
 }
 
-func changed(c result.Comparison) bool {
-	return c.Verdict == result.Faster || c.Verdict == result.Slower
-}
+func changed(c result.Comparison) bool { return c.Verdict.Differs() }
 
 // bounds is a comparison's interval, to be read after its outcome: without
 // signs when that gave the direction. It is empty when there is none.
@@ -89,6 +89,7 @@ func bounds(c result.Comparison) string {
 	if c.Verdict == result.Invalid || c.Low == nil || c.High == nil {
 		return ""
 	}
+	c.Interval = possible(c.Interval)
 	if !changed(c) || c.Change == nil || *c.Low**c.High < 0 {
 		return signedBounds(c.Interval)
 	}
@@ -100,11 +101,25 @@ func bounds(c result.Comparison) string {
 	return fromTo(size(near), size(far))
 }
 
+// possible ends an interval at a fall of 100%. That of a count which nears zero
+// is symmetric, and so a saved one may reach further. Only a benchmark's own
+// metric can truly turn negative, which its change then shows.
+func possible(i result.Interval) result.Interval {
+	const rounding = 1e-9
+	if i.Change != nil && *i.Change >= -1-rounding && i.Low != nil && *i.Low < -1 {
+		i.Change, i.Low = new(max(*i.Change, -1)), new(-1.0)
+	}
+	return i
+}
+
 func signedBounds(i result.Interval) string {
 	if i.Low == nil || i.High == nil {
 		return ""
 	}
-	return fromTo(signedChange(*i.Low), signedChange(*i.High))
+	if i = possible(i); *i.High >= signedFactorFrom {
+		return fromTo(factor(1+*i.Low), factor(1+*i.High))
+	}
+	return fromTo(SignedPercent(*i.Low), SignedPercent(*i.High))
 }
 
 // fromTo writes an interval. One too narrow to show, as of a count, is its one value.
@@ -115,20 +130,24 @@ func fromTo(low, high string) string {
 	return low + " to " + high
 }
 
-// signedChange is a signed percentage, until that would run to four digits.
+// From this change on, a signed percentage would soon run to four digits.
+const signedFactorFrom = 9
+
 func signedChange(change float64) string {
-	if change >= 9 {
+	if change >= signedFactorFrom {
 		return factor(1 + change)
 	}
 	return SignedPercent(change)
 }
 
 // inMetric names the primary metric, unless it is time, which goes without saying.
-func inMetric(c result.Comparison) string {
-	if c.Primary == result.SecPerOp {
+func inMetric(c result.Comparison) string { return inUnit(c.Level, c.Primary) }
+
+func inUnit(level result.Level, unit string) string {
+	if unit == result.SecPerOp {
 		return ""
 	}
-	return " in " + measureOf(c.Level, c.Primary).title
+	return " in " + measureOf(level, unit).title
 }
 
 // Sentence says the outcome of a comparison on one line, without its case:
@@ -151,8 +170,9 @@ func Sentence(c result.Comparison) string {
 		if c.Rounds == 0 {
 			text = fmt.Sprintf("%s against %s was not measured", c.Variant, c.Baseline)
 		}
-		if c.Low != nil && c.High != nil {
-			aside = "from " + w.amount(*c.Low) + " to " + w.amount(*c.High)
+		if c.Interval = possible(c.Interval); c.Low != nil && c.High != nil {
+			size := w.sizer(*c.Low, *c.High)
+			aside = fmt.Sprintf("from %s %s to %s %s", size(*c.Low), w.direction(*c.Low > 0), size(*c.High), w.direction(*c.High > 0))
 		}
 	default:
 		reason, _, _ := strings.Cut(c.Reason, "\n")

@@ -24,12 +24,14 @@ func TestSentence(t *testing.T) {
 		{result.Slower, "allocs/op", between(0.2, 0.2, 0.2), "b makes 20% more allocations than a"},
 		{result.Slower, "allocs/op", result.Interval{}, "b makes more allocations than a (2 against 0)"},
 		{result.Faster, "allocs/op", between(-1, -1, -1), "b makes 100% fewer allocations than a"},
+		{result.Faster, "allocs/op", between(-0.97, -1.04, -0.9), "b makes 97% fewer allocations than a (90% to 100%)"},
 		{result.Faster, "B/op", between(-0.75, -0.76, -0.74), "b allocates 75% fewer bytes than a (74% to 76%)"},
 		{result.Slower, "p99-sec", between(17, 15, 20), "b has 18x higher p99 latency than a (16x to 21x)"},
 		{result.Faster, "cpu-sec/op", between(-0.05, -0.06, -0.04), "b uses 5.0% less CPU than a (4.0% to 6.0%)"},
 		{result.Same, "sec/op", between(0.001, -0.008, 0.011), "b is the same as a, to within 2% (-0.8% to +1.1%)"},
 		{result.Same, "allocs/op", between(0, 0, 0), "b is the same as a in allocs/op, to within 2%"},
 		{result.Inconclusive, "sec/op", between(0.02, -0.012, 0.06), "b against a is inconclusive after 3 rounds (from 1.2% faster to 6.0% slower)"},
+		{result.Inconclusive, "sec/op", between(0.03, -0.29, 0.5), "b against a is inconclusive after 3 rounds (from 1.41x faster to 1.50x slower)"},
 		{result.Inconclusive, "sec/op", result.Interval{Change: new(0.3)}, "b against a is inconclusive after 3 rounds"},
 		{result.Invalid, "sec/op", between(-0.9, -0.91, -0.89), "b could not be compared with a: b panicked"},
 	} {
@@ -81,10 +83,25 @@ func TestNumbers(t *testing.T) {
 		{Count(1234567), "1,234,567"}, {Count(-123), "-123"}, {Rate(18553.6), "18,554"}, {Rate(49.94), "49.9"},
 		{Percent(1e-6), "0.0001%"}, {Percent(0.9999), "99.9%"}, {Percent(1), "100%"}, {SignedPercent(-0.0001), "0.0%"},
 		{Value("allocs/op", 1e-7), "0"}, {Value("allocs/op", 0.25), "0.25"}, {Value("peak-B", 2e7), "20.0 MB"}, {Value("MB/s", 412.3), "412"},
+		{signedBounds(result.Interval{Low: new(-0.4), High: new(11.0)}), "0.60x to 12x"},
 		{microseconds(0.0123454), "12.345 ms"}, {percentile(99.99), "p99.99"}, {roundSeconds(0.01), "10 ms"},
 	} {
 		if test[0] != test[1] {
 			t.Errorf("got %q, want %q", test[0], test[1])
 		}
+	}
+}
+
+// Runs that were saved with such a chain in one rank read rightly too.
+func TestRankingDoesNotChainTies(t *testing.T) {
+	place := func(name string, verdict result.Verdict, low, high float64) result.Place {
+		return result.Place{Rank: 2, Variant: name, Verdict: verdict, Interval: result.Interval{Low: &low, High: &high}}
+	}
+	got := order(result.Ranking{Places: []result.Place{
+		place("tuned", result.Faster, -0.6, -0.55), {Rank: 2, Variant: "values"},
+		place("pointers", result.Same, -0.051, 0.081), place("separate", result.Slower, 0.08, 0.2),
+	}})
+	if want := "tuned, values = pointers, separate (= pointers)"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

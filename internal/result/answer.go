@@ -1,7 +1,10 @@
 package result
 
+import "slices"
+
 // Answer is what a study's comparisons add up to. It holds findings, not
 // sentences, so that each format words them and formats their numbers itself.
+// Early runs of format 1 name the primary metric only in rankings.
 type Answer struct {
 	// Rankings has one entry for each case that was measured, in the study's order.
 	Rankings   []Ranking   `json:"rankings,omitempty"`
@@ -22,7 +25,7 @@ type Ranking struct {
 
 // Place is one variant's standing in a ranking.
 type Place struct {
-	// Rank counts from 1. Variants that the run could not tell apart share one.
+	// Rank counts from 1. Variants that share one were not told apart.
 	Rank    int    `json:"rank"`
 	Variant string `json:"variant"`
 	// Value is in the ranking's primary unit.
@@ -32,12 +35,48 @@ type Place struct {
 	Interval
 }
 
+// Ahead reports whether p was shown to be better than q. Each variant met only
+// the baseline, so two others are told apart by verdicts on either side of it,
+// or by intervals that do not overlap.
+func (p Place) Ahead(q Place) bool {
+	const baseline = ""
+	switch {
+	case p.Verdict == baseline:
+		return q.Verdict == Slower
+	case q.Verdict == baseline:
+		return p.Verdict == Faster
+	case p.Verdict == Faster && q.Verdict == Slower:
+		return true
+	case p.Verdict == Same && q.Verdict == Same:
+		return false // Both are within the margin.
+	}
+	return p.High != nil && q.Low != nil && *p.High < *q.Low
+}
+
+// Tiers groups the places, best first. Each stands just below the last tier that
+// holds one ahead of it, so no two in a tier were told apart. Ties do not chain:
+// with a = b and b = c, a may still be ahead of c.
+func (r Ranking) Tiers() (tiers [][]Place) {
+	for _, p := range r.Places {
+		at := len(tiers)
+		for at > 0 && !slices.ContainsFunc(tiers[at-1], func(q Place) bool { return q.Ahead(p) }) {
+			at--
+		}
+		if at == len(tiers) {
+			tiers = append(tiers, nil)
+		}
+		tiers[at] = append(tiers[at], p)
+	}
+	return tiers
+}
+
 // Sweep says who wins as one parameter varies.
 type Sweep struct {
 	Level Level `json:"level"`
 	// Case is the name that the cases share once the parameter is taken out.
 	Case      string `json:"case"`
 	Parameter string `json:"parameter"`
+	Primary   string `json:"primary,omitempty"`
 	// Stretches follow the order of the sweep. The winner changes between one and
 	// the next, so a single stretch means that it never does.
 	Stretches []Stretch `json:"stretches"`
@@ -59,6 +98,9 @@ type Carryover struct {
 	Fate     Fate     `json:"fate"`
 	Bench    Interval `json:"bench"`
 	HTTP     Interval `json:"http"`
+	// The units that Bench and HTTP are about.
+	BenchPrimary string `json:"bench_primary,omitempty"`
+	HTTPPrimary  string `json:"http_primary,omitempty"`
 }
 
 // Fate is what became of a benchmark's difference under HTTP load.
@@ -85,8 +127,9 @@ type Cause struct {
 	Case     string `json:"case"`
 	Baseline string `json:"baseline"`
 	Variant  string `json:"variant"`
-	// Verdict is Faster or Slower.
+	// Verdict is Faster or Slower, in the unit Primary.
 	Verdict Verdict `json:"verdict"`
+	Primary string  `json:"primary,omitempty"`
 	// CPU (seconds per op) and Allocs (objects per op) each name the function
 	// that moved most in the verdict's direction. One of them may be nil.
 	CPU    *FunctionCost `json:"cpu,omitempty"`

@@ -90,6 +90,13 @@ func TestFormat1HTTP(t *testing.T) {
 	equal(t, "background rate", mix.BackgroundRate, 50)
 }
 
+func TestFormat1Service(t *testing.T) {
+	s, err := mustRead(t, sample).Service()
+	equal(t, "error", err, nil)
+	equal(t, "port", s.Port, 9000)
+	equal(t, "options", s.Options, map[string]string{"n": "how many"})
+}
+
 func TestExplainChoosesCases(t *testing.T) {
 	explains := mustRead(t, sample).Study(nil).Explain
 	equal(t, "listed point", explains(result.Bench, "Decode/v1.0/ratio=010/cpu=4"), true)
@@ -193,6 +200,15 @@ var mistakes = []struct{ text, want string }{
 	{preamble + "bench: " + strings.Repeat("[", 60_000), ":6: lists are nested too deeply"},
 	{preamble + "bench:\n" + strings.Repeat("- ", 30_000), ":7: lists are nested too deeply"},
 	{preamble + strings.Repeat("#", maxFileBytes), " is over the limit of 64 kB"},
+}
+
+func TestMetricMayBeSpeltAsGoTestDoes(t *testing.T) {
+	f, err := parse(sample, []byte(preamble+"bench: [{name: X, by: v, metric: ns/op}]\nhttp: [{name: X, path: /, metric: ns/op}]"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := f.Study(nil)
+	equal(t, "metrics", []string{s.Bench[0].Primary, s.HTTP[0].Primary}, []string{result.SecPerOp, result.SecPerOp})
 }
 
 func TestMistakesNameTheirLine(t *testing.T) {
