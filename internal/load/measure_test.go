@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -177,6 +178,25 @@ func TestTimelineOfAnHourIsBounded(t *testing.T) {
 		if m.Rate != 100 {
 			t.Fatalf("at %g s the rate is %g", m.At, m.Rate)
 		}
+	}
+}
+
+// A run allocates too little for the collector to start, so even its garbage stays
+// resident. This test is not parallel, since it reads the whole process's allocations.
+func TestTimelineAllocatesLittle(t *testing.T) {
+	var s Snapshot
+	for d := 50 * time.Microsecond; d < 20*time.Millisecond; d += d / 100 {
+		s.Latency.Record(d)
+	}
+	var line timeline
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for s.Tick = range maxStretches + 40 {
+		line.add(&s)
+	}
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 400<<10 {
+		t.Errorf("70 s of timeline allocated %d bytes", allocated)
 	}
 }
 

@@ -1,7 +1,7 @@
 package load
 
 import (
-	"slices"
+	"encoding/binary"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -23,66 +23,90 @@ type timeline struct {
 
 type stretch struct {
 	ok, failed, bytes int64
-	// counts are coarse latency buckets, from number first.
-	first  int
-	counts []int64
+	// latencies is a packed spread. Plain counts would be most of what a long run holds.
+	latencies []byte
+}
+
+// spread counts latencies in coarse buckets.
+type spread [buckets / coarseness]int64
+
+// pack writes two varints for each filled bucket: its distance from the last, and its count.
+func (s *spread) pack(dst []byte) []byte {
+	packed, last := make([]byte, 0, 1<<10), 0 // on the stack, so that dst grows only once
+	for i, n := range s {
+		if n != 0 {
+			packed, last = binary.AppendUvarint(binary.AppendUvarint(packed, uint64(i-last)), uint64(n)), i
+		}
+	}
+	return append(dst, packed...)
+}
+
+func (s *spread) addPacked(packed []byte) {
+	next := func() uint64 {
+		value, size := binary.Uvarint(packed)
+		packed = packed[size:]
+		return value
+	}
+	for i := uint64(0); len(packed) > 0; {
+		i += next()
+		s[i] += int64(next())
+	}
 }
 
 func (t *timeline) add(s *Snapshot) {
 	t.ticks = max(t.ticks, s.Tick+1)
 	for s.Tick>>t.shift >= maxStretches {
-		merged := make([]stretch, (len(t.stretches)+1)/2, maxStretches)
-		for i := range t.stretches {
-			merged[i/2].merge(&t.stretches[i])
-		}
-		t.stretches = merged
-		t.shift++
+		t.halve()
 	}
 	for len(t.stretches) <= s.Tick>>t.shift {
 		t.stretches = append(t.stretches, stretch{})
 	}
-	to := &t.stretches[s.Tick>>t.shift]
-	to.merge(&stretch{ok: s.OK, failed: s.Failed, bytes: s.BodyBytes})
-	if h := &s.Latency; h.Count() > 0 {
-		to.cover(bucketOf(h.min)/coarseness, bucketOf(h.max)/coarseness+1)
-		for bucket, n := range h.filled() {
-			to.counts[bucket/coarseness-to.first] += n
-		}
+	var latencies spread
+	for bucket, n := range s.Latency.filled() {
+		latencies[bucket/coarseness] += n
 	}
+	t.stretches[s.Tick>>t.shift].add(s.OK, s.Failed, s.BodyBytes, &latencies)
 }
 
-// cover makes room for the coarse buckets from first up to end.
-func (s *stretch) cover(first, end int) {
-	if len(s.counts) == 0 {
-		s.first = first
+// halve merges neighbours in place.
+func (t *timeline) halve() {
+	for i, s := range t.stretches {
+		if i%2 == 0 {
+			t.stretches[i/2] = s
+		} else {
+			t.stretches[i/2].merge(&s)
+		}
 	}
-	if first < s.first {
-		s.counts, s.first = slices.Concat(make([]int64, s.first-first), s.counts), first
-	}
-	s.counts = append(s.counts, make([]int64, max(end-s.first-len(s.counts), 0))...)
+	t.stretches = t.stretches[:(len(t.stretches)+1)/2]
+	t.shift++
+}
+
+// add overwrites latencies.
+func (s *stretch) add(ok, failed, bytes int64, latencies *spread) {
+	s.ok += ok
+	s.failed += failed
+	s.bytes += bytes
+	latencies.addPacked(s.latencies)
+	s.latencies = latencies.pack(s.latencies[:0])
 }
 
 func (s *stretch) merge(other *stretch) {
-	s.ok += other.ok
-	s.failed += other.failed
-	s.bytes += other.bytes
-	if len(other.counts) > 0 {
-		s.cover(other.first, other.first+len(other.counts))
-	}
-	for i, n := range other.counts {
-		s.counts[other.first-s.first+i] += n
-	}
+	var latencies spread
+	latencies.addPacked(other.latencies)
+	s.add(other.ok, other.failed, other.bytes, &latencies)
 }
 
 func (s *stretch) quantile(q float64) *float64 {
+	var latencies spread
+	latencies.addPacked(s.latencies)
 	var count int64
-	for _, n := range s.counts {
+	for _, n := range &latencies {
 		count += n
 	}
 	rank := rankOf(q, count)
-	for i, n := range s.counts {
+	for i, n := range &latencies {
 		if rank -= n; rank <= 0 {
-			return new(time.Duration(middleOf((s.first+i)*coarseness + coarseness/2)).Seconds())
+			return new(time.Duration(middleOf(i*coarseness + coarseness/2)).Seconds())
 		}
 	}
 	return nil
