@@ -30,7 +30,7 @@ var fakePlan = Plan{Targets: []Target{{URL: "a.test"}}, Pace: Pace{Duration: tim
 
 func TestChecks(t *testing.T) {
 	runner := func(_ context.Context, _ Plan, emit func(*Snapshot)) ([]result.Agent, error) {
-		s := &Snapshot{Last: time.Second, Tally: Tally{Sent: 999, OK: 997, Failed: 2, Unsent: 1}}
+		s := &Snapshot{Last: time.Second, Tally: Tally{Sent: 999, Unsent: 1, Outcomes: Outcomes{OK: 997, Failed: 2}}}
 		for i := range s.OK {
 			s.Latency.Record(time.Duration(i+1) * time.Millisecond)
 		}
@@ -56,7 +56,7 @@ func TestChecks(t *testing.T) {
 func TestLostAgentFailsChecks(t *testing.T) {
 	r, err := Measurement{Plan: fakePlan, Checks: checks(t, "failed>0")}.Run(t.Context(),
 		func(_ context.Context, _ Plan, emit func(*Snapshot)) ([]result.Agent, error) {
-			emit(&Snapshot{Tally: Tally{Sent: 1, OK: 1}})
+			emit(&Snapshot{Tally: Tally{Sent: 1, Outcomes: Outcomes{OK: 1}}})
 			return []result.Agent{{}, {Lost: true}}, nil
 		})
 	if err != nil || !r.Incomplete || r.Checks[0].Passed {
@@ -79,7 +79,7 @@ func TestSearchFindsTheKnee(t *testing.T) {
 		steps := 0
 		runner := func(_ context.Context, p Plan, emit func(*Snapshot)) ([]result.Agent, error) {
 			sent := int64(min(p.Rate.From, c.capacity))
-			s := &Snapshot{Last: time.Second, Tally: Tally{Sent: sent, OK: sent, Unsent: int64(p.Rate.From) - sent}}
+			s := &Snapshot{Last: time.Second, Tally: Tally{Sent: sent, Unsent: int64(p.Rate.From) - sent, Outcomes: Outcomes{OK: sent}}}
 			if steps++; p.Rate.From > c.knee || steps == 1 { // the first step meets a hiccup
 				s.Latency.Record(time.Second)
 			}
@@ -165,7 +165,7 @@ func TestTimelineOfAnHourIsBounded(t *testing.T) {
 	r := NewRecorder(fakePlan)
 	ticks := int(time.Hour / TickLength)
 	for tick := range ticks {
-		s := &Snapshot{Tick: tick, Last: time.Duration(tick+1) * TickLength, Tally: Tally{Sent: 25, OK: 25}}
+		s := &Snapshot{Tick: tick, Last: time.Duration(tick+1) * TickLength, Tally: Tally{Sent: 25, Outcomes: Outcomes{OK: 25}}}
 		s.Latency.Record(time.Duration(1+9*(2*tick/ticks)) * time.Millisecond)
 		r.Add(s)
 	}

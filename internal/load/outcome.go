@@ -97,15 +97,8 @@ func (w *worker) fail(f *flight, err error) {
 // into Latency; any other is timed apart, so that quick errors cannot flatter it.
 func (w *worker) finish(f *flight, ok, sampled bool) {
 	t, latency := w.tally, time.Duration(w.now-f.due)
-	t.BodyBytes += f.bodyBytes
-	if ok {
-		t.OK++
-	} else {
-		t.Failed++
-	}
-	if sampled {
-		t.Latency.Record(latency)
-	} else {
+	t.add(f.bodyBytes, latency, ok, sampled)
+	if !sampled {
 		t.FailureLatency.Record(latency)
 	}
 	if f.request.group >= 0 {
@@ -117,18 +110,6 @@ func (w *worker) finish(f *flight, ok, sampled bool) {
 	w.snapshot.Last = time.Duration(w.now - w.job.start)
 	w.overhang += max(w.now-w.job.stop, 0)
 	w.inFlight--
-}
-
-func (t *TargetTally) add(bodyBytes int64, latency time.Duration, ok, sampled bool) {
-	t.BodyBytes += bodyBytes
-	if ok {
-		t.OK++
-	} else {
-		t.Failed++
-	}
-	if sampled {
-		t.Latency.Record(latency)
-	}
 }
 
 func (w *worker) flushStatus() {

@@ -8,11 +8,9 @@ type Tally struct {
 	// A request counts as Sent when it leaves and as OK or Failed when it ends,
 	// which may be in a later Snapshot.
 	Sent   int64 `json:"sent,omitempty"`
-	OK     int64 `json:"ok,omitempty"`
-	Failed int64 `json:"failed,omitempty"`
 	Unsent int64 `json:"unsent,omitempty"`
+	Outcomes
 
-	BodyBytes      int64 `json:"body_bytes,omitempty"`
 	BodyMismatches int64 `json:"body_mismatches,omitempty"`
 	Retries        int64 `json:"retries,omitempty"`
 	Reconnects     int64 `json:"reconnects,omitempty"`
@@ -20,13 +18,12 @@ type Tally struct {
 	Status map[int]int64      `json:"status,omitempty"`
 	Errors map[string]Failure `json:"errors,omitempty"`
 
-	// Latency holds successful and timed-out requests, FailureLatency the rest.
-	Latency        Histogram `json:"latency"`
+	// FailureLatency holds the requests that Latency does not.
 	FailureLatency Histogram `json:"failure_latency"`
 	// Lateness holds the generator's own delays in an open loop.
 	Lateness Histogram `json:"lateness"`
 	// Targets is filled for a plan with several, in the order of their first use.
-	Targets []TargetTally `json:"targets,omitempty"`
+	Targets []Outcomes `json:"targets,omitempty"`
 
 	// CPU is the time that this whole process used. Worked is the time for
 	// which workers ran, summed over them, and Waited the part they sat idle.
@@ -41,21 +38,44 @@ type Failure struct {
 	Example string `json:"example"`
 }
 
-// TargetTally is the part of a Tally that belongs to one method and URL.
-type TargetTally struct {
-	OK        int64     `json:"ok,omitempty"`
-	Failed    int64     `json:"failed,omitempty"`
-	BodyBytes int64     `json:"body_bytes,omitempty"`
-	Latency   Histogram `json:"latency"`
+// Outcomes is what is counted both for a whole plan and for each method and URL.
+type Outcomes struct {
+	OK        int64 `json:"ok,omitempty"`
+	Failed    int64 `json:"failed,omitempty"`
+	BodyBytes int64 `json:"body_bytes,omitempty"`
+	// Latency holds successful and timed-out requests.
+	Latency Histogram `json:"latency"`
+}
+
+func (o *Outcomes) add(bodyBytes int64, latency time.Duration, ok, sampled bool) {
+	o.BodyBytes += bodyBytes
+	if ok {
+		o.OK++
+	} else {
+		o.Failed++
+	}
+	if sampled {
+		o.Latency.Record(latency)
+	}
+}
+
+func (o *Outcomes) merge(other *Outcomes) {
+	o.OK += other.OK
+	o.Failed += other.Failed
+	o.BodyBytes += other.BodyBytes
+	o.Latency.Merge(&other.Latency)
+}
+
+func (o *Outcomes) reset() {
+	o.Latency.Reset()
+	*o = Outcomes{Latency: o.Latency}
 }
 
 // Merge adds other to t.
 func (t *Tally) Merge(other *Tally) {
 	t.Sent += other.Sent
-	t.OK += other.OK
-	t.Failed += other.Failed
 	t.Unsent += other.Unsent
-	t.BodyBytes += other.BodyBytes
+	t.merge(&other.Outcomes)
 	t.BodyMismatches += other.BodyMismatches
 	t.Retries += other.Retries
 	t.Reconnects += other.Reconnects
@@ -68,15 +88,10 @@ func (t *Tally) Merge(other *Tally) {
 	for class, f := range other.Errors {
 		t.addFailure(class, f)
 	}
-	t.Latency.Merge(&other.Latency)
 	t.FailureLatency.Merge(&other.FailureLatency)
 	t.Lateness.Merge(&other.Lateness)
 	for i := range other.Targets {
-		from, to := &other.Targets[i], t.target(i)
-		to.OK += from.OK
-		to.Failed += from.Failed
-		to.BodyBytes += from.BodyBytes
-		to.Latency.Merge(&from.Latency)
+		t.target(i).merge(&other.Targets[i])
 	}
 }
 
@@ -84,16 +99,15 @@ func (t *Tally) Merge(other *Tally) {
 func (t *Tally) Reset() {
 	clear(t.Status)
 	clear(t.Errors)
-	t.Latency.Reset()
+	t.reset()
 	t.FailureLatency.Reset()
 	t.Lateness.Reset()
 	for i := range t.Targets {
-		t.Targets[i].Latency.Reset()
-		t.Targets[i] = TargetTally{Latency: t.Targets[i].Latency}
+		t.Targets[i].reset()
 	}
 	*t = Tally{
 		Status: t.Status, Errors: t.Errors, Targets: t.Targets,
-		Latency: t.Latency, FailureLatency: t.FailureLatency, Lateness: t.Lateness,
+		Outcomes: t.Outcomes, FailureLatency: t.FailureLatency, Lateness: t.Lateness,
 	}
 }
 
@@ -130,9 +144,9 @@ func (t *Tally) addFailure(class string, f Failure) {
 	t.Errors[class] = f
 }
 
-func (t *Tally) target(i int) *TargetTally {
+func (t *Tally) target(i int) *Outcomes {
 	for len(t.Targets) <= i {
-		t.Targets = append(t.Targets, TargetTally{})
+		t.Targets = append(t.Targets, Outcomes{})
 	}
 	return &t.Targets[i]
 }
