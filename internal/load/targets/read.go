@@ -81,6 +81,9 @@ func (r *reader) line(text string) error {
 	if text == "" || text[0] == '#' {
 		return nil
 	}
+	if strings.HasPrefix(text, "//") {
+		return errors.New("a comment starts with #, not //")
+	}
 	if text[0] == '{' || text[0] == '[' {
 		return r.jsonLine(text)
 	}

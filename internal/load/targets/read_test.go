@@ -51,6 +51,8 @@ func TestUntidyFilesReadLikeCleanOnes(t *testing.T) {
 func TestMistakesNameFileAndLine(t *testing.T) {
 	for line, want := range map[string]string{
 		"http://a.test/":                          "needs a method",
+		"// the users":                            "starts with #",
+		"//GET http://a.test/":                    "starts with #",
 		"GET":                                     "expected 'METHOD URL'",
 		"Authorization Bearer hunter2":            "expected 'METHOD URL'",
 		"Authorization Basic hunter2/a":           "expected 'METHOD URL'",
