@@ -89,6 +89,14 @@ func TestParseURL(t *testing.T) {
 	}
 }
 
+func TestUserArrivesAsGiven(t *testing.T) {
+	for text, want := range map[string]string{"http://:pw@localhost:81/": ":pw", "me:pw@:81/": "me:pw"} {
+		if got, err := ParseURL(text); err != nil || got.User.String() != want || got.Address != "localhost:81" {
+			t.Errorf("%s: got %+v, %v", text, got, err)
+		}
+	}
+}
+
 // FuzzRead checks that nothing which is read could break out of its place in a request.
 func FuzzRead(f *testing.F) {
 	f.Add("POST http://a.test/{{random 1 2}}\nA: b\n# c\n")

@@ -99,8 +99,8 @@ func ParseURL(text string) (URL, error) {
 	if !strings.HasPrefix(u.Path, "/") {
 		u.Path = "/" + u.Path
 	}
-	if strings.HasPrefix(authority, ":") {
-		authority = "localhost" + authority
+	if host := strings.LastIndexByte(authority, '@') + 1; strings.HasPrefix(authority[host:], ":") {
+		authority = authority[:host] + "localhost" + authority[host:]
 	}
 	parsed, err := url.Parse("//" + authority)
 	if err != nil || parsed.Hostname() == "" {
