@@ -1,0 +1,65 @@
+package load
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// Warnings lists what a reader of the result must know, each with what to do about it.
+func Warnings(r *result.Load) []string {
+	warnings := []string{}
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	if r.Incomplete {
+		warn("An agent was lost, so its last requests are missing from these numbers. Check the agents and run again.")
+	}
+	if r.Requests.Unsent > 0 {
+		cause := fmt.Sprintf("all %d connections were busy. Raise -c, or lower --rate.", r.Asked.Connections)
+		if r.Generator.Limited {
+			cause = "the generator could not keep up."
+		}
+		warn("Asked for %.1f requests a second and reached %.1f. %d were due and never sent, because %s", r.Asked.Rate, r.Rate, r.Requests.Unsent, cause)
+	}
+	// With a count and no time limit, a backlog is sent late rather than never.
+	const behind = 0.9
+	if a := r.Asked; a.Seconds == 0 && r.Requests.Sent == a.Requests && float64(a.Requests) < behind*a.Rate*r.Seconds {
+		warn("Asked for %.1f requests a second and reached %.1f, so the run took longer than planned. If all %d connections were busy, raise -c.",
+			a.Rate, r.Rate, a.Connections)
+	}
+	if r.Generator.Limited {
+		warn("The generator was the limit: it was busy or denied a core %.0f%% of the time, so the server may be faster than this. "+
+			"Give twinlap more cores of its own, or use --agents.", 100*r.Generator.Busy)
+	}
+	// Below a millisecond, lateness is the ordinary cost of waking up.
+	const noticeable, share = 1e-3, 0.25
+	if late := r.Generator.Lateness; late != nil && !r.Generator.Limited && r.Latency.P99 != nil && *late.P99 > max(noticeable, share**r.Latency.P99) {
+		warn("The generator was late: 1%% of requests left over %.1f ms after they could have, and the latencies include that. "+
+			"Give twinlap a core of its own.", *late.P99*1e3)
+	}
+	if n := r.Errors[classFiles]; n > 0 {
+		warn("%d requests failed because this client ran out of open files, with %d connections. Raise 'ulimit -n', or lower -c.", n, r.Asked.Connections)
+	}
+	if n := r.Errors[classPorts]; n > 0 {
+		warn("%d requests failed because this client ran out of local ports%s, after %d reconnects. Keep connections alive, or lower the rate or -c.",
+			n, portRange(), r.Reconnects)
+	}
+	if strings.Contains(r.ErrorExamples[classTLS], "failed to verify certificate") {
+		warn("The server's certificate was not accepted. Name its authority with --cacert, or skip the check with -k.")
+	}
+	if s := r.Search; s != nil && s.Rate != nil && !slices.ContainsFunc(s.Steps, func(step result.Step) bool { return step.Asked > *s.Rate }) {
+		warn("No rate above %.0f a second was tried, so the maximum may be higher. Widen --rate, or let the search finish.", *s.Rate)
+	}
+	return warnings
+}
+
+// portRange is empty where the system does not publish it.
+func portRange() string {
+	text, _ := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range")
+	if ends := strings.Fields(string(text)); len(ends) == 2 {
+		return fmt.Sprintf(" (%s to %s)", ends[0], ends[1])
+	}
+	return ""
+}
