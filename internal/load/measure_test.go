@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -100,6 +101,83 @@ func TestSearchFindsTheKnee(t *testing.T) {
 		if found > c.want || found < c.want/resolution || r.Checks[0].Passed != (found > 0) || found > 0 && r.Asked.Rate != found || len(r.Search.Steps) != steps {
 			t.Errorf("%+v: found %g in %d steps, showing the step at %g", c, found, steps, r.Asked.Rate)
 		}
+	}
+}
+
+// modelServer is a Runner for a steady open loop against a server that starts at
+// most capacity requests a second, queues the others, and takes latency over each.
+func modelServer(capacity float64, latency func(n int64) time.Duration) Runner {
+	return func(_ context.Context, p Plan, emit func(*Snapshot)) ([]result.Agent, error) {
+		p = p.withDefaults()
+		plan := p.schedule()
+		var ticks []Snapshot
+		var free time.Duration
+		connFree := make([]time.Duration, p.Connections)
+		for n := range plan.total {
+			due, conn := time.Duration(plan.due(n)), &connFree[n%int64(len(connFree))]
+			sent := max(due, *conn)
+			if sent > p.Duration+grace {
+				ticks[0].Unsent++
+				continue
+			}
+			start := max(sent, free)
+			free, *conn = start+time.Duration(1e9/capacity), start+latency(n)
+			for len(ticks) <= int(*conn/TickLength) {
+				ticks = append(ticks, Snapshot{Tick: len(ticks)})
+			}
+			s := &ticks[*conn/TickLength]
+			s.Sent, s.Last = s.Sent+1, max(s.Last, *conn)
+			s.add(0, *conn-due, true, true)
+		}
+		for i := range ticks {
+			emit(&ticks[i])
+		}
+		return nil, nil
+	}
+}
+
+func TestSearchIsNotFooledByQueuesOrConnections(t *testing.T) {
+	for name, c := range map[string]struct {
+		capacity    float64
+		latency     time.Duration
+		connections int
+		want        float64
+		warning     string
+	}{
+		"a slow server's queue fits the connections": {20, 50 * time.Millisecond, 125, 20, ""},
+		"a quick server's queue does":                {1000, time.Millisecond, 10_000, 1000, ""},
+		"answers take most of the step":              {1000, 2 * time.Second, 10_000, 1000, ""},
+		"the connections run out first":              {1e6, 100 * time.Millisecond, 125, 1250, "Raise -c."},
+	} {
+		m := Measurement{Plan: fakePlan, FindMax: true}
+		m.Plan.Duration, m.Plan.Connections = 3*time.Second, c.connections
+		r, err := m.Run(t.Context(), modelServer(c.capacity, func(int64) time.Duration { return c.latency }))
+		if err != nil || r.Search.Rate == nil {
+			t.Fatalf("%s: %+v, %v", name, r, err)
+		}
+		if found := *r.Search.Rate; found < 0.95*c.want || found > 1.03*c.want+2 {
+			t.Errorf("%s: found %g, want %g", name, found, c.want)
+		}
+		if got := searchWarning(r); (got == "") != (c.warning == "") || !strings.Contains(got, c.warning) {
+			t.Errorf("%s: warned %q", name, got)
+		}
+	}
+}
+
+func TestSearchSaysWhenTheGeneratorEndedIt(t *testing.T) {
+	server := modelServer(500, func(int64) time.Duration { return time.Millisecond })
+	r, err := Measurement{Plan: fakePlan, FindMax: true}.Run(t.Context(), func(ctx context.Context, p Plan, emit func(*Snapshot)) ([]result.Agent, error) {
+		p.Connections = 1
+		var unsent int64
+		return server(ctx, p, func(s *Snapshot) {
+			if unsent += s.Unsent; float64(unsent) > (1-heldShare)*p.Rate.From {
+				s.Worked = TickLength
+			}
+			emit(s)
+		})
+	})
+	if err != nil || !strings.Contains(strings.Join(Warnings(r), " "), "The generator was the limit at") {
+		t.Errorf("warned %q, %v", Warnings(r), err)
 	}
 }
 

@@ -94,19 +94,53 @@ func (m Measurement) search(ctx context.Context, runner Runner) (*result.Load, e
 
 // judgeStep also reports whether the server kept up with the rate.
 func judgeStep(rate float64, out *result.Load) (step result.Step, held bool) {
-	step = result.Step{Asked: rate, Rate: out.Rate, Requests: out.Requests, Latency: out.Latency}
+	step = result.Step{Asked: rate, Rate: out.Rate, Requests: out.Requests, Latency: out.Latency, Limited: out.Generator.Limited}
 	for _, c := range out.Checks {
 		if !c.Passed {
 			step.Tripped = append(step.Tripped, c.Expr)
 		}
 	}
 	// Not out.Rate, which the wait for the last responses drags down.
-	held = float64(out.Requests.OK) >= heldShare*float64(out.Requests.Sent+out.Requests.Unsent)
+	held = float64(out.Requests.OK) >= heldShare*float64(out.Requests.Sent+out.Requests.Unsent) && keptPace(out)
 	if !held {
 		step.Tripped = append(step.Tripped, "rate not held")
 	}
 	step.Passed = len(step.Tripped) == 0
 	return step, held
+}
+
+// keptPace reports whether answers came at the rate asked for during any third
+// of a step. A server that only queues the excess answers everything in the end,
+// but never that fast. One that is merely slow or uneven to answer does.
+func keptPace(out *result.Load) bool {
+	window := out.Asked.Seconds / 3
+	if window < TickLength.Seconds() {
+		return true // too short to tell
+	}
+	for first := range out.Timeline {
+		ok, seconds := answered(out.Timeline, first, window)
+		// One more, for the answer that fell just outside.
+		if seconds >= window && ok+1 >= heldShare*out.Asked.Rate*seconds {
+			return true
+		}
+	}
+	return false
+}
+
+// answered counts the successes from moment first on, until they cover at least
+// the given length or the timeline ends.
+func answered(line []result.Moment, first int, length float64) (ok, seconds float64) {
+	start := 0.0
+	if first > 0 {
+		start = line[first-1].At
+	}
+	for _, m := range line[first:] {
+		if seconds >= length {
+			break
+		}
+		ok, seconds = ok+m.Rate*(m.At-start-seconds), m.At-start
+	}
+	return ok, seconds
 }
 
 // cutShort marks the best step of a search that did not reach its end.

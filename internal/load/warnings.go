@@ -2,8 +2,8 @@ package load
 
 import (
 	"fmt"
+	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -49,10 +49,39 @@ func Warnings(r *result.Load) []string {
 	if strings.Contains(r.ErrorExamples[classTLS], "failed to verify certificate") {
 		warn("The server's certificate was not accepted. Name its authority with --cacert, or skip the check with -k.")
 	}
-	if s := r.Search; s != nil && s.Rate != nil && !slices.ContainsFunc(s.Steps, func(step result.Step) bool { return step.Asked > *s.Rate }) {
-		warn("No rate above %.0f a second was tried, so the maximum may be higher. Widen --rate, or let the search finish.", *s.Rate)
+	if s := r.Search; s != nil && s.Rate != nil {
+		if text := searchWarning(r); text != "" {
+			warn("%s", text)
+		}
 	}
 	return warnings
+}
+
+// searchWarning says when something other than the server may have ended a search that found a rate.
+func searchWarning(r *result.Load) string {
+	found, quickest := *r.Search.Rate, math.Inf(1)
+	var above *result.Step // the lowest that failed
+	for i, step := range r.Search.Steps {
+		if step.Asked > found && (above == nil || step.Asked <= above.Asked) {
+			above = &r.Search.Steps[i]
+		}
+		if step.Passed && step.Latency.Mean != nil {
+			quickest = min(quickest, *step.Latency.Mean)
+		}
+	}
+	// Not the best step's latency: near its limit, a server fills any number of connections.
+	carried := float64(r.Asked.Connections*r.Asked.Pipeline) / quickest
+	const nearly = 0.8
+	switch {
+	case above == nil:
+		return fmt.Sprintf("No rate above %.0f a second was tried, so the maximum may be higher. Widen --rate, or let the search finish.", found)
+	case above.Limited && !r.Generator.Limited:
+		return fmt.Sprintf("The generator was the limit at %.0f a second, so the server may take more. Give twinlap more cores of its own, or use --agents.", above.Asked)
+	case found > nearly*carried:
+		return fmt.Sprintf("At this server's best latency, %d connections carry only about %.0f requests a second, so the server may take more. Raise -c.",
+			r.Asked.Connections, carried)
+	}
+	return ""
 }
 
 // portRange is empty where the system does not publish it.

@@ -161,6 +161,8 @@ type Step struct {
 	Passed   bool     `json:"passed"`
 	// Tripped names the checks that failed.
 	Tripped []string `json:"tripped,omitempty"`
+	// Limited is true when the generator, not the server, set the pace.
+	Limited bool `json:"limited,omitempty"`
 }
 
 // Agent is the share of a run that one remote generator sent.
