@@ -181,6 +181,22 @@ func TestSearchSaysWhenTheGeneratorEndedIt(t *testing.T) {
 	}
 }
 
+func TestRateDilutedByAStragglerIsTold(t *testing.T) {
+	plan := fakePlan
+	plan.Duration, plan.Rate, plan.Connections = 2*time.Second, Steady(100), 200
+	for want, latency := range map[string]func(int64) time.Duration{
+		"": func(int64) time.Duration { return time.Second },
+		"The last requests took until 10.0 s to end, and the rate covers that wait. In the first 2.0 s it was 99.5 a second. Lower -t, or raise -d.": func(n int64) time.Duration {
+			return time.Duration(n/199) * 8 * time.Second
+		},
+	} {
+		r, err := Measurement{Plan: plan}.Run(t.Context(), modelServer(1e6, latency))
+		if got := strings.Join(Warnings(r), " "); err != nil || got != want {
+			t.Errorf("warned %q, %v; want %q", got, err, want)
+		}
+	}
+}
+
 func TestParseRate(t *testing.T) {
 	for text, want := range map[string]Rate{
 		"50": {50, 50}, "50/s": {50, 50}, "3000/m": {50, 50}, "5/100ms": {50, 50}, "0.5": {0.5, 0.5},

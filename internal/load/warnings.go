@@ -29,6 +29,13 @@ func Warnings(r *result.Load) []string {
 		warn("Asked for %.1f requests a second and reached %.1f, so the run took longer than planned. If all %d connections were busy, raise -c.",
 			a.Rate, r.Rate, a.Connections)
 	}
+	// The rate is taken over the wait for the last responses too, however few they are.
+	if a := r.Asked; a.Seconds > 0 {
+		if ok, seconds := answered(r.Timeline, 0, a.Seconds); r.Seconds > seconds && r.Rate < behind*ok/seconds {
+			warn("The last requests took until %.1f s to end, and the rate covers that wait. In the first %.1f s it was %.1f a second. "+
+				"Lower -t, or raise -d.", r.Seconds, seconds, ok/seconds)
+		}
+	}
 	if r.Generator.Limited {
 		warn("The generator was the limit: it was busy or denied a core %.0f%% of the time, so the server may be faster than this. "+
 			"Give twinlap more cores of its own, or use --agents.", 100*r.Generator.Busy)
