@@ -76,14 +76,14 @@ func TestLoadNamesTheFileLimit(t *testing.T) {
 
 func TestLoadKeepsNoCredentials(t *testing.T) {
 	t.Parallel()
-	const secret = "hunter2"
+	const secret = "h7nT3rq9Zk2LmW5x"
 	url, _ := loadServer(t)
 	url = strings.Replace(url, "//", "//me:"+secret+"@", 1)
-	for _, args := range [][]string{{url + "/?api_key=" + secret}, {}} {
+	for _, args := range [][]string{{url + "/" + secret + "?api_key=" + secret}, {}} {
 		dir := t.TempDir()
 		cmd := twinlapCommand(t, "load", "-n", "4", "-c", "2", "-t", "600", "--out", dir, "--log", filepath.Join(dir, "log"), "-H", "X-Anything: "+secret, "-b", secret)
 		cmd.Args = append(cmd.Args, args...)
-		cmd.Stdin = strings.NewReader("GET " + url + "/\nCookie: a=" + secret + "\nGET " + url + "/fail?token=" + secret)
+		cmd.Stdin = strings.NewReader("GET " + url + "/" + secret + "\nCookie: a=" + secret + "\nGET " + url + "/fail?token=" + secret)
 		o := runCommand(t, cmd).wantCode(t, 0)
 		all := o.stdout + o.stderr
 		files, _ := fs.Glob(os.DirFS(dir), "*")

@@ -37,7 +37,7 @@ func (l Link) Check() error {
 	for server := range strings.SplitSeq(l.URL, ",") {
 		server = strings.TrimSpace(server)
 		at := strings.LastIndexByte(server, '@')
-		exposed := at >= 0 && !strings.HasSuffix(redact.URL(server), redact.Mask+server[at:])
+		exposed := at >= 0 && !strings.HasSuffix(redact.Text(server), redact.Mask+server[at:])
 		if !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}

@@ -16,6 +16,8 @@ func (s *Secrets) Args(args []string) []string {
 		return s.Text(word)
 	}
 	ended := false
+	// These commands take URLs without a scheme, and bare paths.
+	takesURLs := len(args) > 0 && (args[0] == "load" || args[0] == "http")
 	for i, arg := range args {
 		flag, value := splitFlag(arg)
 		name := arg[:len(arg)-len(value)]
@@ -30,6 +32,8 @@ func (s *Secrets) Args(args []string) []string {
 			}
 		case flag == "--arg":
 			out[i] = name + pass(value)
+		case flag == "" && takesURLs && i > 0 && !namesFile(args[i-1]):
+			out[i] = s.url(arg)
 		default:
 			out[i] = name + s.value(flag, value)
 		}
@@ -52,6 +56,15 @@ func splitFlag(arg string) (flag, value string) {
 		return "", arg
 	}
 	return flag, value
+}
+
+// namesFile reports whether a flag's value is a path on this machine, and so no URL.
+func namesFile(flag string) bool {
+	switch flag {
+	case "--out", "--log", "--targets", "-f", "--body-file", "--server", "--unix-socket", "--cacert", "--cert", "--key":
+		return true
+	}
+	return false
 }
 
 // ownsNextWord reports whether a flag's value needs more than the general rule.

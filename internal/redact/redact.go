@@ -99,7 +99,7 @@ func (s *Secrets) Header(name, value string) string {
 	return Mask
 }
 
-// Text hides the passwords of URLs and the values of sensitive names in a URL,
+// Text hides the passwords and tokens of URLs and the values of sensitive names in a URL,
 // a list of URLs, or settings such as "TOKEN=abc -tags=fast".
 func (s *Secrets) Text(text string) string {
 	text = replace(userinfo(), text, s.userinfo)
@@ -109,7 +109,7 @@ func (s *Secrets) Text(text string) string {
 		}
 		return m[1] + " " + s.hide(m[2])
 	})
-	return s.assignments(text)
+	return webURL().ReplaceAllStringFunc(s.assignments(text), s.tokens)
 }
 
 func (s *Secrets) userinfo(m []string) string {
@@ -148,9 +148,6 @@ func replace(re *regexp.Regexp, text string, with func(match []string) string) s
 	}
 	return out.String() + text[end:]
 }
-
-// URL returns a URL without its password or credential-like query values.
-func URL(text string) string { return Text(text) }
 
 // Text is Secrets.Text for a caller with nothing to scrub later.
 func Text(text string) string { return new(Secrets).Text(text) }

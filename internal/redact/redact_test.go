@@ -43,3 +43,37 @@ func TestScrubRemovesWhatWasHidden(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTokensInURLsAreHidden(t *testing.T) {
+	for url, secret := range map[string]string{
+		"https://a.test/services/T0001/B0001/*": "kQzXbTfRwLpNvYhGdJsMcAeU",
+		"a.test/bot123456:*/send":               "ABC-DEF1234ghIkl-zyx57W2v1u123ew11",
+		":8080/ping/*?x=1":                      "3f2b8c1e-9d4a-4e7b-a6c5-0f1e2d3c4b5a",
+		"/feed/*.xml":                           "9f86d081884c7d659a2feaa0c55ad015",
+		"a.test?k=*":                            "9f86d081884c7d659a2feaa0c55ad015",
+		"https://*:x@a.test/":                   "9f86d081884c7d659a2feaa0c55ad015",
+		"a.test/webhook/*":                      "hunter2222",
+		"a.test/api-key/*/users":                "hunter2222",
+	} {
+		url = strings.Replace(url, "*", secret, 1)
+		var s Secrets
+		shown := append(s.Args([]string{"load", "-k", url}), URL(url), Text("HOOK=http://b.test/"+url), s.Scrub(secret))
+		if strings.Contains(strings.Join(shown, " "), secret) || URL(URL(url)) != URL(url) {
+			t.Errorf("%s became %q", url, shown)
+		}
+	}
+	if a, b := URL("/users/9f86d081884c7d659a2f"), URL("/users/9f86d081884c7d659a2e"); a == b {
+		t.Errorf("two URLs both became %s", a)
+	}
+}
+
+func TestOrdinaryURLsAreKept(t *testing.T) {
+	args := []string{
+		"http", "--out", "/tmp/9f86d081884c7d659a2f", "--base", "9f86d081884c7d659a2f", "http://a1b2c3d4e5f6a7b8c9.test/users-structure-v2",
+		"/shop.v1.OrderService/ListOrdersByCustomerId", "/auth/callback", "/session/42", "/orders/12345678901234567890?at=2026-01-02T03:04:05Z",
+		"/items/{{uuid}}", "/%E4%B8%AD%E6%96%87%E4%B8%AD%E6%96%87",
+	}
+	if got := Args(args); !slices.Equal(got, args) {
+		t.Errorf("got  %q\nwant %q", got, args)
+	}
+}
