@@ -172,13 +172,18 @@ func (c *conn) hangUp() {
 	c.socket, c.proto, c.written, c.retiring, c.answered = nil, nil, 0, false, false
 }
 
+// reusedFor reports whether the socket had proved good before f was sent: it had
+// carried a response, or sat unused for long enough to meet the server's idle limit.
+func (c *conn) reusedFor(f *flight) bool {
+	const idle = int64(time.Second)
+	return c.answered || c.proto != nil && f.sent-c.openedAt > idle
+}
+
 // lose ends the socket. Requests that can safely go again stay for the next
 // one, and the rest fail with err. None stays unless this socket had proved
 // good, so that a broken server cannot keep a request going round.
 func (c *conn) lose(err error) {
-	// A socket that sat unused this long may have met the server's idle limit.
-	const idle = int64(time.Second)
-	reused := c.answered || c.proto != nil && len(c.flights) > 0 && c.flights[0].sent-c.openedAt > idle
+	reused := len(c.flights) > 0 && c.reusedFor(&c.flights[0])
 	kept := c.flights[:0]
 	for i := range c.flights {
 		switch f := &c.flights[i]; {

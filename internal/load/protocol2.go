@@ -105,7 +105,7 @@ func (p *overHTTP2) Failed(stream uint32, err error) {
 	c.remove(i)
 	switch {
 	case f.expired:
-	case errors.Is(err, h2.ErrUnprocessed) && !f.started && (c.answered || i > 0):
+	case errors.Is(err, h2.ErrUnprocessed) && !f.started && (c.reusedFor(&f) || i > 0):
 		c.w.tally.Retries++
 		*c.add() = f
 	default:

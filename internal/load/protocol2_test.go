@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/net/http2"
 )
@@ -57,6 +58,36 @@ func TestGoAwayLosesAndRepeatsNothing(t *testing.T) {
 		w.outcome(r, 95, 0)
 		w.equal("served", served.Load(), 95)
 		w.equal("reconnects", r.Reconnects, 9)
+	})
+}
+
+func TestGoAwayOnAnUnusedConnectionFailsNothing(t *testing.T) {
+	http2Ways(t, func(w way) {
+		var refused atomic.Bool
+		url := w.serveFrames(func(f *http2.Framer, stream uint32, _ int) {
+			if refused.Swap(true) {
+				writeHeader(f, stream, status200, true)
+			} else {
+				_ = f.WriteGoAway(0, http2.ErrCodeNo, nil) // its idle limit, just as the request came
+			}
+		})
+		g, err := New(w.Context(), w.plan(url, 1, Pace{}), w.options())
+		if err != nil {
+			w.Fatal(err)
+		}
+		defer g.Close()
+		g.each(func(worker *worker) {
+			for worker.dialling() { // on a starved machine, New gives up waiting
+				worker.wait(worker.now + int64(time.Second))
+			}
+		})
+		time.Sleep(1100 * time.Millisecond)
+		var total Tally
+		if _, err := g.Slice(w.Context(), Pace{Requests: 1}, &total); err != nil {
+			w.Fatal(err)
+		}
+		w.equal("ok", total.OK, 1)
+		w.equal("retries", total.Retries, 1)
 	})
 }
 
