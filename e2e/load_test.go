@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/pem"
 	"io"
 	"io/fs"
 	"net/http"
@@ -95,6 +96,18 @@ func TestLoadKeepsNoCredentials(t *testing.T) {
 			t.Errorf("in %v or the output: %s", files, all[max(at-80, 0):at+len(secret)])
 		}
 	}
+}
+
+func TestLoadReadsACertificateSavedOnWindows(t *testing.T) {
+	t.Parallel()
+	s := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer s.Close()
+	file := filepath.Join(t.TempDir(), "ca.pem")
+	text := append([]byte("\ufeff"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})...)
+	if err := os.WriteFile(file, text, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	runCommand(t, twinlapCommand(t, "load", "-c", "1", "-n", "1", "-t", "600", "--cacert", file, s.URL)).wantCode(t, 0)
 }
 
 func TestVegetaReadsTheLog(t *testing.T) {

@@ -24,6 +24,7 @@ type requestFlags struct {
 	method            string
 	headers           []string
 	body, bodyFile    string
+	content           []byte // of either, once plan has read it
 	targetsFile       string
 	caFile, cert, key string
 }
@@ -80,19 +81,20 @@ func (f *requestFlags) plan(cmd *cobra.Command) (load.Plan, error) {
 	if f.key != "" && f.cert == "" {
 		return p, usage.Errorf("--key needs --cert")
 	}
-	var body []byte
 	for _, file := range []struct {
 		path string
 		into *[]byte
-	}{{f.bodyFile, &body}, {f.caFile, &p.TLS.CA}, {f.cert, &p.TLS.Cert}, {cmp.Or(f.key, f.cert), &p.TLS.Key}} {
+	}{{f.caFile, &p.TLS.CA}, {f.cert, &p.TLS.Cert}, {cmp.Or(f.key, f.cert), &p.TLS.Key}} {
 		if file.path != "" {
-			if *file.into, err = targets.ReadFile(file.path); err != nil {
+			if *file.into, err = targets.ReadText(file.path); err != nil {
 				return p, err
 			}
 		}
 	}
-	if f.bodyFile != "" {
-		f.body = string(body)
+	if f.content = []byte(f.body); f.bodyFile != "" {
+		if f.content, err = targets.ReadFile(f.bodyFile); err != nil {
+			return p, err
+		}
 	}
 	if f.targetsFile != "" {
 		p.Targets, err = f.readTargets(cmd)
@@ -111,7 +113,7 @@ func (f *requestFlags) reads(path string) bool {
 
 // target is the request that the flags describe, for one URL. Call plan first.
 func (f *requestFlags) target(url string) load.Target {
-	return load.Target{Method: strings.ToUpper(f.method), URL: url, Body: []byte(f.body)}
+	return load.Target{Method: strings.ToUpper(f.method), URL: url, Body: f.content}
 }
 
 func (f *requestFlags) readTargets(cmd *cobra.Command) ([]load.Target, error) {
@@ -141,10 +143,9 @@ func (f *requestFlags) readTargets(cmd *cobra.Command) ([]load.Target, error) {
 	case <-cmd.Context().Done():
 		return nil, cmd.Context().Err()
 	}
-	body := []byte(f.body)
 	for i := range list {
 		if list[i].Body == nil {
-			list[i].Body = body
+			list[i].Body = f.content
 		}
 	}
 	return list, err

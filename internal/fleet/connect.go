@@ -11,8 +11,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/twinlap/twinlap/internal/load/targets"
 	"github.com/twinlap/twinlap/internal/redact"
@@ -113,12 +111,8 @@ func advice(err error) string {
 	return "check that the server runs and can be reached from here"
 }
 
-// readText also reads what a Windows editor or shell has saved.
 func readText(flag, path string) ([]byte, error) {
-	data, err := targets.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
+	data, err := targets.ReadText(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}

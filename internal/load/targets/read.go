@@ -25,7 +25,7 @@ const (
 	maxTargets = 1_000_000
 )
 
-// ReadFile reads a body or a certificate, byte for byte.
+// ReadFile reads a body, byte for byte.
 func ReadFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -35,6 +35,15 @@ func ReadFile(path string) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	if len(data) > maxBytes {
 		return nil, usage.Errorf("%s is over the limit of %d MB", path, maxBytes>>20)
+	}
+	return data, usage.Mark(err)
+}
+
+// ReadText reads a certificate or other text, even as a Windows editor or shell has saved it.
+func ReadText(path string) ([]byte, error) {
+	data, err := ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	return data, usage.Mark(err)
 }
