@@ -165,16 +165,12 @@ func TestSearchIsNotFooledByQueuesOrConnections(t *testing.T) {
 }
 
 func TestSearchSaysWhenTheGeneratorEndedIt(t *testing.T) {
-	server := modelServer(500, func(int64) time.Duration { return time.Millisecond })
+	server := modelServer(1e6, func(int64) time.Duration { return time.Millisecond })
 	r, err := Measurement{Plan: fakePlan, FindMax: true}.Run(t.Context(), func(ctx context.Context, p Plan, emit func(*Snapshot)) ([]result.Agent, error) {
-		p.Connections = 1
-		var unsent int64
-		return server(ctx, p, func(s *Snapshot) {
-			if unsent += s.Unsent; float64(unsent) > (1-heldShare)*p.Rate.From {
-				s.Worked = TickLength
-			}
-			emit(s)
-		})
+		if p.Rate.From > 500 {
+			emit(&Snapshot{Tally: Tally{Unsent: int64(p.Rate.From), Worked: time.Second}})
+		}
+		return server(ctx, p, emit)
 	})
 	if err != nil || !strings.Contains(strings.Join(Warnings(r), " "), "The generator was the limit at") {
 		t.Errorf("warned %q, %v", Warnings(r), err)
