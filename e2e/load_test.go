@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/pem"
 	"io"
 	"io/fs"
 	"net/http"
@@ -76,14 +77,14 @@ func TestLoadNamesTheFileLimit(t *testing.T) {
 
 func TestLoadKeepsNoCredentials(t *testing.T) {
 	t.Parallel()
-	const secret = "hunter2"
+	const secret = "h7nT3rq9Zk2LmW5x"
 	url, _ := loadServer(t)
 	url = strings.Replace(url, "//", "//me:"+secret+"@", 1)
-	for _, args := range [][]string{{url + "/?api_key=" + secret}, {}} {
+	for _, args := range [][]string{{url + "/" + secret + "?api_key=" + secret}, {}} {
 		dir := t.TempDir()
 		cmd := twinlapCommand(t, "load", "-n", "4", "-c", "2", "-t", "600", "--out", dir, "--log", filepath.Join(dir, "log"), "-H", "X-Anything: "+secret, "-b", secret)
 		cmd.Args = append(cmd.Args, args...)
-		cmd.Stdin = strings.NewReader("GET " + url + "/\nCookie: a=" + secret + "\nGET " + url + "/fail?token=" + secret)
+		cmd.Stdin = strings.NewReader("GET " + url + "/" + secret + "\nCookie: a=" + secret + "\nGET " + url + "/fail?token=" + secret)
 		o := runCommand(t, cmd).wantCode(t, 0)
 		all := o.stdout + o.stderr
 		files, _ := fs.Glob(os.DirFS(dir), "*")
@@ -95,6 +96,18 @@ func TestLoadKeepsNoCredentials(t *testing.T) {
 			t.Errorf("in %v or the output: %s", files, all[max(at-80, 0):at+len(secret)])
 		}
 	}
+}
+
+func TestLoadReadsACertificateSavedOnWindows(t *testing.T) {
+	t.Parallel()
+	s := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer s.Close()
+	file := filepath.Join(t.TempDir(), "ca.pem")
+	text := append([]byte("\ufeff"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})...)
+	if err := os.WriteFile(file, text, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	runCommand(t, twinlapCommand(t, "load", "-c", "1", "-n", "1", "-t", "600", "--cacert", file, s.URL)).wantCode(t, 0)
 }
 
 func TestVegetaReadsTheLog(t *testing.T) {

@@ -3,7 +3,9 @@ package load
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,7 +31,7 @@ var fakePlan = Plan{Targets: []Target{{URL: "a.test"}}, Pace: Pace{Duration: tim
 
 func TestChecks(t *testing.T) {
 	runner := func(_ context.Context, _ Plan, emit func(*Snapshot)) ([]result.Agent, error) {
-		s := &Snapshot{Last: time.Second, Tally: Tally{Sent: 999, OK: 997, Failed: 2, Unsent: 1}}
+		s := &Snapshot{Last: time.Second, Tally: Tally{Sent: 999, Unsent: 1, Outcomes: Outcomes{OK: 997, Failed: 2}}}
 		for i := range s.OK {
 			s.Latency.Record(time.Duration(i+1) * time.Millisecond)
 		}
@@ -55,7 +57,7 @@ func TestChecks(t *testing.T) {
 func TestLostAgentFailsChecks(t *testing.T) {
 	r, err := Measurement{Plan: fakePlan, Checks: checks(t, "failed>0")}.Run(t.Context(),
 		func(_ context.Context, _ Plan, emit func(*Snapshot)) ([]result.Agent, error) {
-			emit(&Snapshot{Tally: Tally{Sent: 1, OK: 1}})
+			emit(&Snapshot{Tally: Tally{Sent: 1, Outcomes: Outcomes{OK: 1}}})
 			return []result.Agent{{}, {Lost: true}}, nil
 		})
 	if err != nil || !r.Incomplete || r.Checks[0].Passed {
@@ -78,7 +80,7 @@ func TestSearchFindsTheKnee(t *testing.T) {
 		steps := 0
 		runner := func(_ context.Context, p Plan, emit func(*Snapshot)) ([]result.Agent, error) {
 			sent := int64(min(p.Rate.From, c.capacity))
-			s := &Snapshot{Last: time.Second, Tally: Tally{Sent: sent, OK: sent, Unsent: int64(p.Rate.From) - sent}}
+			s := &Snapshot{Last: time.Second, Tally: Tally{Sent: sent, Unsent: int64(p.Rate.From) - sent, Outcomes: Outcomes{OK: sent}}}
 			if steps++; p.Rate.From > c.knee || steps == 1 { // the first step meets a hiccup
 				s.Latency.Record(time.Second)
 			}
@@ -98,6 +100,95 @@ func TestSearchFindsTheKnee(t *testing.T) {
 		}
 		if found > c.want || found < c.want/resolution || r.Checks[0].Passed != (found > 0) || found > 0 && r.Asked.Rate != found || len(r.Search.Steps) != steps {
 			t.Errorf("%+v: found %g in %d steps, showing the step at %g", c, found, steps, r.Asked.Rate)
+		}
+	}
+}
+
+// modelServer is a Runner for a steady open loop against a server that starts at
+// most capacity requests a second, queues the others, and takes latency over each.
+func modelServer(capacity float64, latency func(n int64) time.Duration) Runner {
+	return func(_ context.Context, p Plan, emit func(*Snapshot)) ([]result.Agent, error) {
+		p = p.withDefaults()
+		plan := p.schedule()
+		var ticks []Snapshot
+		var free time.Duration
+		connFree := make([]time.Duration, p.Connections)
+		for n := range plan.total {
+			due, conn := time.Duration(plan.due(n)), &connFree[n%int64(len(connFree))]
+			sent := max(due, *conn)
+			if sent > p.Duration+grace {
+				ticks[0].Unsent++
+				continue
+			}
+			start := max(sent, free)
+			free, *conn = start+time.Duration(1e9/capacity), start+latency(n)
+			for len(ticks) <= int(*conn/TickLength) {
+				ticks = append(ticks, Snapshot{Tick: len(ticks)})
+			}
+			s := &ticks[*conn/TickLength]
+			s.Sent, s.Last = s.Sent+1, max(s.Last, *conn)
+			s.add(0, *conn-due, true, true)
+		}
+		for i := range ticks {
+			emit(&ticks[i])
+		}
+		return nil, nil
+	}
+}
+
+func TestSearchIsNotFooledByQueuesOrConnections(t *testing.T) {
+	for name, c := range map[string]struct {
+		capacity    float64
+		latency     time.Duration
+		connections int
+		want        float64
+		warning     string
+	}{
+		"a slow server's queue fits the connections": {20, 50 * time.Millisecond, 125, 20, ""},
+		"a quick server's queue does":                {1000, time.Millisecond, 10_000, 1000, ""},
+		"answers take most of the step":              {1000, 2 * time.Second, 10_000, 1000, ""},
+		"the connections run out first":              {1e6, 100 * time.Millisecond, 125, 1250, "Raise -c."},
+	} {
+		m := Measurement{Plan: fakePlan, FindMax: true}
+		m.Plan.Duration, m.Plan.Connections = 3*time.Second, c.connections
+		r, err := m.Run(t.Context(), modelServer(c.capacity, func(int64) time.Duration { return c.latency }))
+		if err != nil || r.Search.Rate == nil {
+			t.Fatalf("%s: %+v, %v", name, r, err)
+		}
+		if found := *r.Search.Rate; found < 0.95*c.want || found > 1.03*c.want+2 {
+			t.Errorf("%s: found %g, want %g", name, found, c.want)
+		}
+		if got := searchWarning(r); (got == "") != (c.warning == "") || !strings.Contains(got, c.warning) {
+			t.Errorf("%s: warned %q", name, got)
+		}
+	}
+}
+
+func TestSearchSaysWhenTheGeneratorEndedIt(t *testing.T) {
+	server := modelServer(1e6, func(int64) time.Duration { return time.Millisecond })
+	r, err := Measurement{Plan: fakePlan, FindMax: true}.Run(t.Context(), func(ctx context.Context, p Plan, emit func(*Snapshot)) ([]result.Agent, error) {
+		if p.Rate.From > 500 {
+			emit(&Snapshot{Tally: Tally{Unsent: int64(p.Rate.From), Worked: time.Second}})
+		}
+		return server(ctx, p, emit)
+	})
+	if err != nil || !strings.Contains(strings.Join(Warnings(r), " "), "The generator was the limit at") {
+		t.Errorf("warned %q, %v", Warnings(r), err)
+	}
+}
+
+func TestRateDilutedByAStragglerIsTold(t *testing.T) {
+	plan := fakePlan
+	plan.Duration, plan.Rate, plan.Connections = 2*time.Second, Steady(100), 200
+	for want, latency := range map[string]func(int64) time.Duration{
+		"": func(int64) time.Duration { return time.Second },
+		"The last requests took until 10.0 s to end, and the rate covers that wait. In the first 2.0 s it was 99.5 a second. Lower -t, or raise -d.": func(n int64) time.Duration {
+			return time.Duration(n/199) * 8 * time.Second
+		},
+	} {
+		r, err := Measurement{Plan: plan}.Run(t.Context(), modelServer(1e6, latency))
+		if got := strings.Join(Warnings(r), " "); err != nil || got != want {
+			t.Errorf("warned %q, %v; want %q", got, err, want)
 		}
 	}
 }
@@ -164,7 +255,7 @@ func TestTimelineOfAnHourIsBounded(t *testing.T) {
 	r := NewRecorder(fakePlan)
 	ticks := int(time.Hour / TickLength)
 	for tick := range ticks {
-		s := &Snapshot{Tick: tick, Last: time.Duration(tick+1) * TickLength, Tally: Tally{Sent: 25, OK: 25}}
+		s := &Snapshot{Tick: tick, Last: time.Duration(tick+1) * TickLength, Tally: Tally{Sent: 25, Outcomes: Outcomes{OK: 25}}}
 		s.Latency.Record(time.Duration(1+9*(2*tick/ticks)) * time.Millisecond)
 		r.Add(s)
 	}
@@ -177,6 +268,25 @@ func TestTimelineOfAnHourIsBounded(t *testing.T) {
 		if m.Rate != 100 {
 			t.Fatalf("at %g s the rate is %g", m.At, m.Rate)
 		}
+	}
+}
+
+// A run allocates too little for the collector to start, so even its garbage stays
+// resident. This test is not parallel, since it reads the whole process's allocations.
+func TestTimelineAllocatesLittle(t *testing.T) {
+	var s Snapshot
+	for d := 50 * time.Microsecond; d < 20*time.Millisecond; d += d / 100 {
+		s.Latency.Record(d)
+	}
+	var line timeline
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for s.Tick = range maxStretches + 40 {
+		line.add(&s)
+	}
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 400<<10 {
+		t.Errorf("70 s of timeline allocated %d bytes", allocated)
 	}
 }
 

@@ -51,6 +51,8 @@ func TestUntidyFilesReadLikeCleanOnes(t *testing.T) {
 func TestMistakesNameFileAndLine(t *testing.T) {
 	for line, want := range map[string]string{
 		"http://a.test/":                          "needs a method",
+		"// the users":                            "starts with #",
+		"//GET http://a.test/":                    "starts with #",
 		"GET":                                     "expected 'METHOD URL'",
 		"Authorization Bearer hunter2":            "expected 'METHOD URL'",
 		"Authorization Basic hunter2/a":           "expected 'METHOD URL'",
@@ -82,6 +84,14 @@ func TestParseURL(t *testing.T) {
 		"bücher.test":              {Host: "xn--bcher-kva.test", Address: "xn--bcher-kva.test:80", Path: "/"},
 	} {
 		if got, err := ParseURL(text); err != nil || got != want {
+			t.Errorf("%s: got %+v, %v", text, got, err)
+		}
+	}
+}
+
+func TestUserArrivesAsGiven(t *testing.T) {
+	for text, want := range map[string]string{"http://:pw@localhost:81/": ":pw", "me:pw@:81/": "me:pw"} {
+		if got, err := ParseURL(text); err != nil || got.User.String() != want || got.Address != "localhost:81" {
 			t.Errorf("%s: got %+v, %v", text, got, err)
 		}
 	}
