@@ -132,6 +132,9 @@ func (s *Side) writeOverlay(dir string, files map[string][]byte) (string, error)
 	}
 	replace := make(map[string]string)
 	for file, content := range own.Replace {
+		if filepath.IsAbs(file) {
+			file = s.source.counterpart(file) // or it would match nothing in a copy
+		}
 		replace[from(s.Dir, file)] = content
 	}
 	for i, file := range slices.Sorted(maps.Keys(files)) {

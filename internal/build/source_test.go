@@ -251,3 +251,12 @@ func TestMissingTools(t *testing.T) {
 		}
 	}
 }
+
+func TestOverlayWithAbsolutePathsReachesCopies(t *testing.T) {
+	t.Parallel()
+	p := simple(t, "plain").commit()
+	overlay := fmt.Sprintf(`{"Replace": {%q: %q}}`, filepath.Join(p.dir, "v.go"), filepath.Join(p.dir, "other.txt"))
+	p.write("other.txt", library("main", "overlaid"), "overlay.json", overlay)
+	v := Variant{Name: "v", Flags: []string{"-overlay=" + filepath.Join(p.dir, "overlay.json")}}
+	p.want(Selection{Base: "HEAD", Variants: []Variant{v}}, "overlaid", "overlaid")
+}
