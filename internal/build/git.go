@@ -63,25 +63,42 @@ func openRepository(ctx context.Context, dir string) (*repository, error) {
 
 // resolve returns the hash of the commit that a revision names.
 func (r *repository) resolve(ctx context.Context, revision string) (string, error) {
-	// In two steps, since a suffix would become part of a revision like ":/text".
-	object, err := git(ctx, r.root, nil, "rev-parse", "--verify", "--end-of-options", revision)
-	if err == nil && !strings.HasPrefix(object, "^") {
-		if object, err = git(ctx, r.root, nil, "rev-parse", "--verify", object+"^{commit}"); err == nil {
-			return object, nil
-		}
-	}
-	hint := "name a branch, tag or commit, and fetch it first if it is only on a remote"
-	if exists(r.commonDir, "shallow") {
-		hint = "this clone is shallow, so run `git fetch --unshallow` or fetch that revision"
-	}
-	// A fresh clone has most of its branches only under the remote's name.
-	if _, err := git(ctx, r.root, nil, "show-ref", "--verify", "refs/remotes/origin/"+revision); err == nil {
-		hint = fmt.Sprintf("did you mean %q?", "origin/"+revision)
+	commit, err := r.commit(ctx, revision)
+	if commit != "" {
+		return commit, nil
 	}
 	if err != nil && strings.HasSuffix(strings.TrimSpace(err.Error()), "status 128\nfatal: Needed a single revision") {
 		err = nil // git has nothing to add
 	}
-	return "", usage.Mark(errors.Join(fmt.Errorf("unknown revision %q; %s", revision, hint), err))
+	return "", usage.Mark(errors.Join(fmt.Errorf("unknown revision %q; %s", revision, r.hint(ctx, revision)), err))
+}
+
+// commit is empty for a revision that names none.
+func (r *repository) commit(ctx context.Context, revision string) (string, error) {
+	// In two steps, since a suffix would become part of a revision like ":/text".
+	object, err := git(ctx, r.root, nil, "rev-parse", "--verify", "--end-of-options", revision)
+	if err != nil || strings.HasPrefix(object, "^") {
+		return "", err
+	}
+	if object, err = git(ctx, r.root, nil, "rev-parse", "--verify", object+"^{commit}"); err != nil {
+		return "", err
+	}
+	return object, nil
+}
+
+// hint says what to do about an unknown revision.
+func (r *repository) hint(ctx context.Context, revision string) string {
+	// A fresh clone has most of its branches only under the remote's name.
+	renamed := strings.NewReplacer("main", "master", "master", "main").Replace(revision)
+	for _, guess := range []string{"origin/" + revision, renamed, "origin/" + renamed} {
+		if commit, _ := r.commit(ctx, guess); commit != "" {
+			return fmt.Sprintf("did you mean %q?", guess)
+		}
+	}
+	if exists(r.commonDir, "shallow") {
+		return "this clone is shallow, so run `git fetch --unshallow` or fetch that revision"
+	}
+	return "name a branch, tag or commit, and fetch it first if it is only on a remote"
 }
 
 // state describes the working tree. The commit is empty if there is none yet.

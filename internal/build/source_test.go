@@ -230,15 +230,17 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
-func TestBranchOnlyOnTheRemote(t *testing.T) {
+func TestBranchUnderAnotherName(t *testing.T) {
 	t.Parallel()
 	p := simple(t, "").commit()
-	if _, err := git(t.Context(), p.dir, nil, "update-ref", "refs/remotes/origin/topic", "HEAD"); err != nil {
-		t.Fatal(err)
-	}
-	_, err := p.builder().Sides(t.Context(), Selection{Dir: p.dir, Base: "topic"})
-	if want := `unknown revision "topic"; did you mean "origin/topic"?`; !strings.HasPrefix(fmt.Sprint(err), want) {
-		t.Errorf("got %v, want %s", err, want)
+	p.run("git", "branch", "-M", "master")
+	p.run("git", "update-ref", "refs/remotes/origin/topic", "HEAD")
+	p.run("git", "update-ref", "refs/remotes/upstream/main", "HEAD")
+	for given, meant := range map[string]string{"topic": "origin/topic", "main": "master", "upstream/master": "upstream/main"} {
+		_, err := p.builder().Sides(t.Context(), Selection{Dir: p.dir, Base: given})
+		if want := fmt.Sprintf("unknown revision %q; did you mean %q?", given, meant); fmt.Sprint(err) != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }
 
