@@ -31,11 +31,11 @@ func copyTree(ctx context.Context, src, dst string) error {
 		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 			return err
 		}
-		return copyFile(path, target)
+		return copyEntry(path, target)
 	})
 }
 
-func copyFile(src, dst string) error {
+func copyEntry(src, dst string) error {
 	info, err := os.Lstat(src)
 	if err != nil {
 		return err
@@ -50,18 +50,24 @@ func copyFile(src, dst string) error {
 	if !info.Mode().IsRegular() {
 		return nil
 	}
+	return CopyFile(src, dst, info)
+}
+
+// CopyFile makes a writable copy of the regular file that info describes. It
+// keeps the permissions and the time, by which make decides what to generate
+// again and servers set Last-Modified.
+func CopyFile(src, dst string, info fs.FileInfo) error {
 	in, err := os.Open(src)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
 	// O_EXCL, so as never to write through a link into the user's files.
-	out, err := os.OpenFile(dst, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o200)
+	out, err := os.OpenFile(dst, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(out, in)
-	// Make decides by these times what to generate again.
 	return errors.Join(err, out.Close(), os.Chtimes(dst, info.ModTime(), info.ModTime()))
 }
 

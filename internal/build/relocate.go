@@ -62,7 +62,7 @@ func (s *source) workspace(ctx context.Context, repo *repository, gowork string)
 	work = filepath.Join(dir, "go.work")
 	for _, suffix := range []string{"", ".sum"} {
 		if suffix == "" || exists(gowork+suffix) {
-			if err := copyFile(resolved(gowork+suffix), work+suffix); err != nil {
+			if err := copyEntry(resolved(gowork+suffix), work+suffix); err != nil {
 				return "", "", err
 			}
 		}

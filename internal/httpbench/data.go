@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/twinlap/twinlap/internal/build"
 )
 
 // The data folder is copied for every process, dozens of times in a comparison.
@@ -65,8 +66,7 @@ func checkData(dir string) error {
 	})
 }
 
-// copyData fills the empty folder to. Files keep their permissions and times,
-// on which servers base access checks and Last-Modified.
+// copyData fills the empty folder to.
 func copyData(ctx context.Context, from, to string) error {
 	return walkData(from, ".", nil, func(rel string, info fs.FileInfo) error {
 		if err := ctx.Err(); err != nil {
@@ -75,20 +75,6 @@ func copyData(ctx context.Context, from, to string) error {
 		if info.IsDir() {
 			return os.MkdirAll(filepath.Join(to, rel), info.Mode().Perm()|0o700)
 		}
-		return copyFile(filepath.Join(from, rel), filepath.Join(to, rel), info)
+		return build.CopyFile(filepath.Join(from, rel), filepath.Join(to, rel), info)
 	})
-}
-
-func copyFile(from, to string, info fs.FileInfo) error {
-	src, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer src.Close()
-	dst, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(dst, src)
-	return errors.Join(err, dst.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
