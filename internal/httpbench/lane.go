@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/twinlap/twinlap/internal/compare"
+	"github.com/twinlap/twinlap/internal/explain"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/proc"
@@ -47,6 +48,7 @@ type lane struct {
 	served            int64
 	loadTime, loadCPU time.Duration
 	counters          *probe.Counters
+	profiles          explain.Profiles
 	// atExit is the CPU time that the server used to shut down.
 	atExit time.Duration
 }

@@ -35,55 +35,55 @@ func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profil
 		return nil, err
 	}
 
-	profiles := make([]explain.Profiles, len(s.variants))
 	rng := rand.New(rand.NewPCG(0, 0))
-	_, err := s.visit(ctx, variants, s.method.whole || !s.built(), rng, func(lanes []*lane) error {
+	lanes, err := s.visit(ctx, variants, s.method.whole || !s.built(), rng, func(lanes []*lane) error {
 		defer closeLanes(lanes)
 		if err := s.warm(ctx, lanes, s.method.warmup, rng); err != nil {
 			return err
 		}
-		err := s.between(ctx, lanes, cpuLength, rng,
-			func(l *lane) error { return l.inspector.StartCPUProfile(ctx) },
-			func(l *lane) (err error) {
-				p := &profiles[l.index]
-				p.CPUOps = float64(l.round.OK)
-				p.CPU, err = l.inspector.StopCPUProfile(ctx)
-				return err
-			})
-		if err != nil {
+		if err := s.between(ctx, lanes, cpuLength, rng, startCPU, stopCPU); err != nil {
 			return err
 		}
-		return s.between(ctx, lanes, allocLength, rng,
-			func(l *lane) (err error) {
-				profiles[l.index].AllocsBefore, err = l.inspector.AllocProfile(ctx)
-				return err
-			},
-			func(l *lane) (err error) {
-				p := &profiles[l.index]
-				p.AllocOps = float64(l.round.OK)
-				p.AllocsAfter, err = l.inspector.AllocProfile(ctx)
-				return err
-			})
+		return s.between(ctx, lanes, allocLength, rng, startAllocs, stopAllocs)
 	})
 	if err != nil {
 		return nil, err
 	}
-	asked := make([]explain.Profiles, len(variants))
-	for i, v := range variants {
-		asked[i] = profiles[v]
+	profiles := make([]explain.Profiles, len(lanes))
+	for i, l := range lanes {
+		profiles[i] = l.profiles
 	}
-	return asked, nil
+	return profiles, nil
+}
+
+func startCPU(ctx context.Context, l *lane) error { return l.inspector.StartCPUProfile(ctx) }
+
+func stopCPU(ctx context.Context, l *lane) (err error) {
+	l.profiles.CPUOps = float64(l.round.OK)
+	l.profiles.CPU, err = l.inspector.StopCPUProfile(ctx)
+	return err
+}
+
+func startAllocs(ctx context.Context, l *lane) (err error) {
+	l.profiles.AllocsBefore, err = l.inspector.AllocProfile(ctx)
+	return err
+}
+
+func stopAllocs(ctx context.Context, l *lane) (err error) {
+	l.profiles.AllocOps = float64(l.round.OK)
+	l.profiles.AllocsAfter, err = l.inspector.AllocProfile(ctx)
+	return err
 }
 
 // between loads each lane for about length, after before and ahead of after.
-func (s *subject) between(ctx context.Context, lanes []*lane, length time.Duration, rng *rand.Rand, before, after func(*lane) error) error {
+func (s *subject) between(ctx context.Context, lanes []*lane, length time.Duration, rng *rand.Rand, before, after func(context.Context, *lane) error) error {
 	var m method
 	m.divide(length, max(s.shortestSlice(), min(length, s.method.slice)))
 	runners := make([]compare.Runner, len(lanes))
 	for i, l := range lanes {
 		l.round.reset()
 		runners[i] = l
-		if err := before(l); err != nil {
+		if err := before(ctx, l); err != nil {
 			return l.fault(err)
 		}
 	}
@@ -101,7 +101,7 @@ func (s *subject) between(ctx context.Context, lanes []*lane, length time.Durati
 		if s.method.whole {
 			l.settle(ctx)
 		}
-		if err := after(l); err != nil {
+		if err := after(ctx, l); err != nil {
 			return l.fault(err)
 		}
 	}
