@@ -123,6 +123,8 @@ type watch struct {
 	lanes []*lane
 	stop  chan struct{}
 	done  sync.WaitGroup
+	// over is set once its findings have been read after the whole wait.
+	over bool
 
 	mu      sync.Mutex
 	largest []burst
@@ -206,7 +208,9 @@ func (s *subject) forLateWork(ctx context.Context, lanes []*lane) *method {
 			return m
 		}
 		left := s.watch.left(s.budget)
-		if !last || left <= 0 && bursts != nil || left < -settleWait {
+		over := left <= 0 && bursts != nil || left < -settleWait
+		s.watch.over = s.watch.over || over
+		if over || !last {
 			break
 		}
 		time.Sleep(pollEvery)

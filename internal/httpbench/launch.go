@@ -36,7 +36,7 @@ func (s *subject) openLanes(ctx context.Context, variants []int, seed uint64) ([
 		if try > 1 {
 			return nil, errExclusive
 		}
-		s.Close()
+		s.endWatch()
 		alone, err := s.openLane(ctx, v, 0, seed)
 		if err != nil {
 			return nil, err

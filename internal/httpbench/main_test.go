@@ -74,10 +74,14 @@ func everyVariant(s *subject) []int {
 	return all
 }
 
+func nextRound(s *subject) compare.Round {
+	return compare.Round{Variants: everyVariant(s), Budget: 30 * time.Second, Rand: rand.New(rand.NewPCG(1, uint64(s.rounds)))}
+}
+
 // oneRound returns the first round that the subject stands by.
 func oneRound(t *testing.T, s *subject) ([]compare.Sample, error) {
 	t.Helper()
-	r := compare.Round{Variants: everyVariant(s), Budget: 30 * time.Second, Rand: rand.New(rand.NewPCG(1, uint64(s.rounds)))}
+	r := nextRound(s)
 	for {
 		if samples, err := s.Round(t.Context(), r); !errors.Is(err, compare.ErrRestart) {
 			return samples, err

@@ -54,9 +54,11 @@ func TestWorkThatIsPutOffIsCharged(t *testing.T) {
 		t.Skip("a child's CPU time cannot be seen here")
 	}
 	t.Parallel()
+	const leftEarly = "long timer, in a case that is left and taken up again"
 	for name, flags := range map[string]string{
 		"short timer": "-every=50ms",
 		"long timer":  "-every=1500ms",
+		leftEarly:     "-every=1500ms",
 		"shutdown":    "-every=1h -flush",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -65,6 +67,14 @@ func TestWorkThatIsPutOffIsCharged(t *testing.T) {
 			// Few requests put off enough to be seen, and the wait keeps them few.
 			spec.Server.Args, spec.Load.Connections = []string{"-wait=15ms"}, 4
 			s := subjectOf(t, spec)
+			if name == leftEarly {
+				r := nextRound(s)
+				s.budget = r.Budget
+				if err := s.pilot(t.Context(), r); err != nil {
+					t.Fatal(err)
+				}
+				s.Close()
+			}
 			samples := mustRound(t, s)
 			for !s.method.whole && !s.flushes && s.rounds < 10 {
 				samples = mustRound(t, s)

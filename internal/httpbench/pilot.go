@@ -34,20 +34,11 @@ func (s *subject) pilot(ctx context.Context, r compare.Round) error {
 		return nil
 	}
 	alone := s.spec.Slice >= shortestRun
-	try := func() ([]*lane, error) {
-		return s.visit(ctx, r.Variants, alone, r.Rand, func(lanes []*lane) error {
-			err := s.sound(ctx, lanes, r.Rand)
-			if err != nil || alone {
-				closeLanes(lanes)
-			}
-			return err
-		})
-	}
-	lanes, err := try()
+	lanes, err := s.soundFresh(ctx, r, alone)
 	exclusive := errors.Is(err, errExclusive)
 	if exclusive {
 		alone = true
-		lanes, err = try()
+		lanes, err = s.soundFresh(ctx, r, alone)
 	}
 	if err != nil {
 		return err
@@ -57,7 +48,7 @@ func (s *subject) pilot(ctx context.Context, r compare.Round) error {
 	}
 	for _, l := range lanes {
 		if err := checkAnswers(&lanes[0].round, &l.round, s.spec.AnySize); err != nil {
-			s.Close()
+			s.endWatch()
 			return l.blame(l.withOutput(err))
 		}
 	}
@@ -69,6 +60,31 @@ func (s *subject) pilot(ctx context.Context, r compare.Round) error {
 	}
 	s.adopt(m)
 	return nil
+}
+
+// watchAgain replaces the servers of a watch that was cut short. Without it, a
+// case that gets its time in small shares would never see a slow timer.
+func (s *subject) watchAgain(ctx context.Context, r compare.Round) error {
+	lanes, err := s.soundFresh(ctx, r, false)
+	switch {
+	case err == nil:
+		s.watch = startWatch(lanes)
+	case !errors.Is(err, errExclusive): // which the next round deals with
+		return err
+	}
+	s.rewatch = false
+	return nil
+}
+
+// soundFresh starts servers and sounds them. Unless they ran alone, they stay alive.
+func (s *subject) soundFresh(ctx context.Context, r compare.Round, alone bool) ([]*lane, error) {
+	return s.visit(ctx, r.Variants, alone, r.Rand, func(lanes []*lane) error {
+		err := s.sound(ctx, lanes, r.Rand)
+		if err != nil || alone {
+			closeLanes(lanes)
+		}
+		return err
+	})
 }
 
 // sound loads the servers briefly, and learns about their heaps and capacity.

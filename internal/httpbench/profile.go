@@ -23,7 +23,7 @@ const (
 // Profile implements explain.Profiler. The servers take turns as in a round, so
 // that their profiles see the same machine.
 func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profiles, error) {
-	s.Close()
+	s.endWatch()
 	cpuLength, allocLength := cpuProfileLength, allocProfileLength
 	if !s.built() {
 		if slices.ContainsFunc(variants, func(v int) bool { return s.variants[v].Debug == "" }) {

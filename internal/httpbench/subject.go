@@ -64,6 +64,8 @@ type subject struct {
 	method *method
 	rounds int
 	watch  *watch
+	// rewatch is set if the case was left before its watch was over.
+	rewatch bool
 	// flushes is set once a server has been seen to work at its shutdown.
 	flushes bool
 }
@@ -118,6 +120,11 @@ func (s *subject) Round(ctx context.Context, r compare.Round) ([]compare.Sample,
 			return nil, err
 		}
 	}
+	if s.rewatch {
+		if err := s.watchAgain(ctx, r); err != nil {
+			return nil, err
+		}
+	}
 	for {
 		samples, revised, err := s.attempt(ctx, r)
 		if revised == nil {
@@ -169,12 +176,19 @@ func (s *subject) adopt(m method) {
 		v.values, v.trend, v.credits = nil, nil, nil
 	}
 	if m.whole {
-		s.Close()
+		s.endWatch()
 	}
 }
 
 // Close ends the servers that are being watched for late work.
 func (s *subject) Close() {
+	if s.watch != nil {
+		s.rewatch = !s.watch.over && !s.flushes && s.spec.Slice == 0
+	}
+	s.endWatch()
+}
+
+func (s *subject) endWatch() {
 	if s.watch != nil {
 		s.watch.end()
 		s.watch = nil
