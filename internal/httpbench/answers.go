@@ -59,7 +59,7 @@ func responses(t *load.Tally) (n float64) {
 
 // checkAnswers says why a variant's answers do not stand for the same work as
 // the baseline's, or returns nil.
-func checkAnswers(baseline, variant *account, anySize bool) error {
+func (s Spec) checkAnswers(baseline, variant *account) error {
 	if variant.OK == 0 || variant.Failed > 1 && float64(variant.Failed) > failureLimit*float64(variant.OK+variant.Failed) {
 		return failures(&variant.Tally)
 	}
@@ -70,7 +70,12 @@ func checkAnswers(baseline, variant *account, anySize bool) error {
 		}
 		return fmt.Errorf("it %s %s where the baseline answers %s, so the two do different work", verb, statuses(&variant.Tally), statuses(&baseline.Tally))
 	}
-	if !anySize && muchSmaller(variant, baseline) {
+	// Redirects to a login page or a trailing slash are alike whatever has changed.
+	if s.Load.ExpectStatus == "" && redirects(&variant.Tally) == 1 {
+		return fmt.Errorf("every answer is a redirect (%s), which is not followed; check the path, log in with --setup or -H, "+
+			"or if that is intended, list the statuses in --expect-status", statuses(&variant.Tally))
+	}
+	if !s.AnySize && muchSmaller(variant, baseline) {
 		return fmt.Errorf("its bodies have %.0f bytes where the baseline's have %.0f; if that is intended, give --any-size", variant.bodySize(), baseline.bodySize())
 	}
 	return nil

@@ -97,9 +97,6 @@ func (j judgement) answers() {
 		}
 	}
 	baseline, variant := &j.pair[0].total, &j.pair[1].total
-	if redirects(&baseline.Tally) == 1 {
-		j.warn("every answer was a redirect, and none was followed; check the path, or log in with --setup")
-	}
 	if !j.subject.spec.AnySize && muchSmaller(baseline, variant) {
 		j.warn("%s answers %.0f bytes where %s answers %.0f; check that they do the same work", j.Variant, variant.bodySize(), j.Baseline, baseline.bodySize())
 	}

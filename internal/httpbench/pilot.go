@@ -47,7 +47,7 @@ func (s *subject) pilot(ctx context.Context, r compare.Round) error {
 		s.watch = startWatch(lanes)
 	}
 	for _, l := range lanes {
-		if err := checkAnswers(&lanes[0].round, &l.round, s.spec.AnySize); err != nil {
+		if err := s.spec.checkAnswers(&lanes[0].round, &l.round); err != nil {
 			s.endWatch()
 			return l.blame(l.withOutput(err))
 		}

@@ -109,7 +109,7 @@ func (s *subject) record(lanes []*lane) error {
 		}
 	}
 	for _, l := range lanes {
-		if err := checkAnswers(&baseline.total, &l.total, s.spec.AnySize); err != nil {
+		if err := s.spec.checkAnswers(&baseline.total, &l.total); err != nil {
 			return l.blame(l.withOutput(err))
 		}
 	}

@@ -29,6 +29,14 @@ func TestAnswersThatAreNotFaster(t *testing.T) {
 	wantFault(t, specOf(unruly, "/broken", "/broken", "/broken"), 0, "answered 500")
 }
 
+func TestNothingButRedirects(t *testing.T) {
+	t.Parallel()
+	spec := specOf(unruly, "/moved", "/moved")
+	wantFault(t, spec, 0, "every answer is a redirect (302)", "--expect-status")
+	spec.Load.ExpectStatus = "302"
+	mustRound(t, subjectOf(t, spec))
+}
+
 func TestFailedStartQuotesTheLogWithoutCredentials(t *testing.T) {
 	t.Parallel()
 	spec := specOf(unruly, "", "-fail")
