@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -80,16 +81,10 @@ func buildPrograms(ctx context.Context, b *build.Builder, spec Spec) ([]program,
 	}
 	programs := make([]program, len(sides))
 	for i, side := range sides {
-		packages, err := side.Packages(ctx, []string{spec.Server.Package})
+		pkg, err := mainPackage(ctx, side, spec.Server.Package)
 		if err != nil {
 			return nil, err
 		}
-		packages = slices.DeleteFunc(packages, func(p build.Package) bool { return p.Name != "main" })
-		if len(packages) != 1 {
-			return nil, usage.Errorf("--server %s matches %d main packages in %s; name exactly one, such as ./cmd/server",
-				spec.Server.Package, len(packages), side.Name)
-		}
-		pkg := packages[0]
 		// A package that is named by its files is built from those alone.
 		pkg.GoFiles = append(slices.Clip(pkg.GoFiles), probe.ServerFile)
 		overlay := map[string][]byte{filepath.Join(pkg.Dir, probe.ServerFile): probe.ServerSource}
@@ -103,6 +98,23 @@ func buildPrograms(ctx context.Context, b *build.Builder, spec Spec) ([]program,
 		programs[i] = program{pkg.ImportPath, side, binary}
 	}
 	return programs, nil
+}
+
+func mainPackage(ctx context.Context, side *build.Side, pattern string) (build.Package, error) {
+	packages, err := side.Packages(ctx, []string{pattern})
+	if err != nil && !usage.Is(err) {
+		return build.Package{}, err
+	}
+	// Go has a cmd/api of its own, which holds only tests.
+	packages = slices.DeleteFunc(packages, func(p build.Package) bool { return p.Name != "main" || len(p.GoFiles) == 0 })
+	if len(packages) == 1 {
+		return packages[0], nil
+	}
+	if info, statErr := os.Stat(filepath.Join(side.Dir, pattern)); statErr == nil && info.IsDir() && !strings.HasPrefix(pattern, ".") {
+		return build.Package{}, usage.Errorf("--server %s is read as an import path; for the folder, write ./%[1]s", pattern)
+	}
+	return build.Package{}, cmp.Or(err,
+		usage.Errorf("--server %s matches %d main packages in %s; name exactly one, such as ./cmd/server", pattern, len(packages), side.Name))
 }
 
 func variantsOf(spec Spec, p program) []*variant {
