@@ -104,11 +104,14 @@ func (j judgement) answers() {
 
 func (j judgement) generator() {
 	names, both := j.those(func(v *variant) bool { return v.total.generatorBound(j.subject.place) })
-	if names != "" {
-		j.withdraw(both || j.Verdict == result.Same,
-			"the load generator was the limit for %s, so throughput understates any difference; compare with --metric %s, or on more cores",
-			names, result.CPUPerOp)
+	if names == "" {
+		return
 	}
+	advice := "compare on more cores"
+	if j.pair[0].total.inside > 0 {
+		advice = "compare with --metric " + result.CPUPerOp + ", or on more cores"
+	}
+	j.withdraw(both || j.Verdict == result.Same, "the load generator was the limit for %s, so throughput understates any difference; %s", names, advice)
 }
 
 // charges doubts the price of work that was put off, where it is only a guess.
@@ -165,13 +168,13 @@ func (j judgement) rate() {
 			"%s cannot keep up with %g requests a second, so latency grows for as long as the load lasts; lower --rate, or raise --connections", names, rate)
 		return
 	}
-	q := 0.99
+	q, advice := 0.99, "use a quieter machine, or --metric "+result.P50
 	if j.Primary == result.P50 {
-		q = 0.5
+		q, advice = 0.5, "use a quieter machine, or leave out --rate"
 	}
 	names, both = j.those(func(v *variant) bool { return 2*v.total.Lateness.Quantile(q) > v.total.Latency.Quantile(q) })
 	if both {
-		j.withdraw(j.Verdict == result.Same, "the load generator's own lateness is over half of the %s of %s; use a quieter machine, or --metric %s", j.Primary, names, result.P50)
+		j.withdraw(j.Verdict == result.Same, "the load generator's own lateness is over half of the %s of %s; %s", j.Primary, names, advice)
 	}
 	if n := rate * j.subject.method.length().Seconds(); j.Primary == result.P99 && n < tailRequests/4 {
 		j.warn("each round's p99 rests on %.0f requests, and so is close to its maximum; raise --rate or --budget", n)

@@ -122,6 +122,9 @@ func TestUnsupportedVerdictsAreWithdrawn(t *testing.T) {
 	}{
 		{"generator was the limit for a and b", func(_ *subject, a, b *variant) { limit(a); limit(b) }, false},
 		{"generator was the limit for a,", func(_ *subject, a, _ *variant) { limit(a) }, true},
+		{"; compare on more cores", func(_ *subject, a, b *variant) {
+			a.total.Waited, a.total.inside, b.total.Waited, b.total.inside = 0, 0, 0, 0
+		}, false},
 		{"a collection every 5s", func(_ *subject, _, b *variant) { b.gc = collector{5 * time.Second, 0.1} }, true},
 		{"is an estimate", func(_ *subject, _, b *variant) { b.total.inside, b.total.flushed = time.Second, 100*ms }, true},
 		{"b cannot keep up", func(s *subject, _, b *variant) { openLoop(s); b.capacity = 9000 }, true},
@@ -130,6 +133,12 @@ func TestUnsupportedVerdictsAreWithdrawn(t *testing.T) {
 			openLoop(s)
 			a.total.Lateness.Record(1500 * time.Microsecond)
 			b.total.Lateness.Record(1500 * time.Microsecond)
+		}, true},
+		{"or leave out --rate", func(s *subject, a, b *variant) {
+			openLoop(s)
+			s.spec.Primary = result.P50
+			a.total.Lateness.Record(2 * ms)
+			b.total.Lateness.Record(2 * ms)
 		}, true},
 	} {
 		s, baseline, v := fake()

@@ -70,8 +70,11 @@ func (s *subject) awaitReady(ctx context.Context, srv *server) error {
 		if elsewhere.IsZero() {
 			elsewhere = time.Now()
 		}
-		final = s.spec.Server.StartTimeout == 0 && time.Since(elsewhere) > wrongPortTimeout
-		return final, fmt.Errorf("the server listens on port %s, not on %d; %s", strings.Trim(fmt.Sprint(ports), "[]"), srv.port, portAdvice)
+		err = fmt.Errorf("the server listens on port %s, not on %d; %s", strings.Trim(fmt.Sprint(ports), "[]"), srv.port, portAdvice)
+		if s.spec.Server.StartTimeout == 0 && time.Since(elsewhere) > wrongPortTimeout {
+			return true, fmt.Errorf("%w; if it opens that one over %v later, give --start-timeout", err, wrongPortTimeout)
+		}
+		return false, err
 	})
 	if path := s.spec.Server.Ready; err == nil && path != "" {
 		return srv.poll(ctx, func() (bool, error) {

@@ -62,6 +62,11 @@ func TestServerThatNeverListens(t *testing.T) {
 	}
 }
 
+func TestServerOnAnotherPortIsNotAwaitedForLong(t *testing.T) {
+	t.Parallel()
+	wantFault(t, specOf(unruly, "-listen=127.0.0.1:0", ""), 0, "listens on port", "give --start-timeout")
+}
+
 func TestCrashInMidRun(t *testing.T) {
 	t.Parallel()
 	wantFault(t, specOf(unruly, "", "-crash=20"), 1, "exited while in use", "panic: out of luck")
