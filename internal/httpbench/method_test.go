@@ -221,3 +221,22 @@ auth: failed to open users.db`
 	}
 	wantWords(t, quoted, "500", "failed to open users.db")
 }
+
+func TestQuoteHidesCredentialsOfBystanders(t *testing.T) {
+	s := newSecrets(Spec{Bystander: []load.Target{{URL: "/", Headers: []load.Header{{Name: "X-Api-Key", Value: "c4rd1nals99"}}}}}, nil)
+	if quoted := s.quote("refused c4rd1nals99"); quoted != "refused REDACTED" {
+		t.Errorf("got %q", quoted)
+	}
+}
+
+func TestQuoteStartsAtAHandlersPanic(t *testing.T) {
+	const first = "2026/01/02 13:15:18 http: panic serving 127.0.0.1:55752: nil map\n"
+	log := "started\n" + first + strings.Repeat("middleware()\n", 2*quotedLines)
+	s := newSecrets(Spec{}, nil)
+	if quoted := s.quote(log); !strings.HasPrefix(quoted, first) {
+		t.Errorf("got:\n%s", quoted)
+	}
+	if quoted := s.quote(log + "fatal error: out of memory"); quoted != "fatal error: out of memory" {
+		t.Errorf("a crash after it gives:\n%s", quoted)
+	}
+}

@@ -14,7 +14,10 @@ import (
 // quotedLines holds the top of a stack trace, or the end of a log.
 const quotedLines = 20
 
-var crash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(panic|fatal error): `) })
+// traces match the first line of a crash, and of a panic that net/http survived.
+var traces = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{regexp.MustCompile(`(?m)^(panic|fatal error): `), regexp.MustCompile(`(?m)^.*http: panic serving `)}
+})
 
 // secrets knows the credentials that a case's servers were given or gave out,
 // and keeps them out of what is quoted from those servers.
@@ -26,7 +29,7 @@ type secrets struct {
 func newSecrets(spec Spec, variants []*variant) *secrets {
 	s := new(secrets)
 	env, args := slices.Concat(os.Environ(), spec.Server.Env), slices.Clone(spec.Server.Args)
-	headers := slices.Clone(spec.Load.Headers)
+	requests := slices.Clone(spec.Bystander)
 	for _, v := range variants {
 		env, args = append(env, v.Env...), append(append(args, v.Args...), v.Debug)
 		if v.side != nil {
@@ -34,9 +37,11 @@ func newSecrets(spec Spec, variants []*variant) *secrets {
 		}
 		// A long list is read as far as a reader would look for its credentials.
 		const listed = 1000
-		for _, t := range v.Targets[:min(listed, len(v.Targets))] {
-			args, headers = append(args, t.URL), append(headers, t.Headers...)
-		}
+		requests = append(requests, v.Targets[:min(listed, len(v.Targets))]...)
+	}
+	headers := slices.Clone(spec.Load.Headers)
+	for _, t := range requests {
+		args, headers = append(args, t.URL), append(headers, t.Headers...)
 	}
 	s.known.Given(env, args)
 	for _, h := range headers {
@@ -72,9 +77,11 @@ func (s *secrets) quote(output string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	output = s.known.Output(output)
-	if at := crash().FindStringIndex(output); at != nil {
-		lines := strings.Split(output[at[0]:], "\n")
-		return strings.Join(lines[:min(len(lines), quotedLines)], "\n")
+	for _, trace := range traces() {
+		if at := trace.FindStringIndex(output); at != nil {
+			lines := strings.Split(output[at[0]:], "\n")
+			return strings.Join(lines[:min(len(lines), quotedLines)], "\n")
+		}
 	}
 	lines := strings.Split(output, "\n")
 	return strings.Join(lines[max(0, len(lines)-quotedLines):], "\n")
