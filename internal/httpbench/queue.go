@@ -74,6 +74,8 @@ func (a *account) credit(p placement) float64 {
 
 // forDenial stops taking out denied time if it proves unsound. Disturbances meet
 // all variants alike, so a variant that is steadily denied more brings it on itself.
+// The earlier rounds cannot just be counted anew: if it was chance after all, they
+// are the very rounds that chance has tilted.
 func (s *subject) forDenial(v *variant) *method {
 	if !s.method.withoutDenied {
 		return nil
