@@ -1,6 +1,7 @@
 package httpbench
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -18,6 +19,8 @@ const (
 	// one sooner. A few bytes say nothing, as in "ok" against "hello".
 	smallerBody = 0.5
 	fewBytes    = 8
+	// defaultStatuses is what --expect-status holds when it is not given.
+	defaultStatuses = "2xx,3xx"
 )
 
 // failures describes the failed requests of a tally.
@@ -71,9 +74,9 @@ func (s Spec) checkAnswers(baseline, variant *account) error {
 		return fmt.Errorf("it %s %s where the baseline answers %s, so the two do different work", verb, statuses(&variant.Tally), statuses(&baseline.Tally))
 	}
 	// Redirects to a login page or a trailing slash are alike whatever has changed.
-	if s.Load.ExpectStatus == "" && redirects(&variant.Tally) == 1 {
+	if cmp.Or(s.Load.ExpectStatus, defaultStatuses) == defaultStatuses && redirects(&variant.Tally) == 1 {
 		return fmt.Errorf("every answer is a redirect (%s), which is not followed; check the path, log in with --setup or -H, "+
-			"or if that is intended, list the statuses in --expect-status", statuses(&variant.Tally))
+			"or if that is intended, give --expect-status 3xx", statuses(&variant.Tally))
 	}
 	if !s.AnySize && muchSmaller(variant, baseline) {
 		return fmt.Errorf("its bodies have %.0f bytes where the baseline's have %.0f; if that is intended, give --any-size", variant.bodySize(), baseline.bodySize())
