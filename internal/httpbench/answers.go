@@ -1,6 +1,7 @@
 package httpbench
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -18,6 +19,8 @@ const (
 	// one sooner. A few bytes say nothing, as in "ok" against "hello".
 	smallerBody = 0.5
 	fewBytes    = 8
+	// defaultStatuses is what --expect-status holds when it is not given.
+	defaultStatuses = "2xx,3xx"
 )
 
 // failures describes the failed requests of a tally.
@@ -59,7 +62,7 @@ func responses(t *load.Tally) (n float64) {
 
 // checkAnswers says why a variant's answers do not stand for the same work as
 // the baseline's, or returns nil.
-func checkAnswers(baseline, variant *account, anySize bool) error {
+func (s Spec) checkAnswers(baseline, variant *account) error {
 	if variant.OK == 0 || variant.Failed > 1 && float64(variant.Failed) > failureLimit*float64(variant.OK+variant.Failed) {
 		return failures(&variant.Tally)
 	}
@@ -70,7 +73,12 @@ func checkAnswers(baseline, variant *account, anySize bool) error {
 		}
 		return fmt.Errorf("it %s %s where the baseline answers %s, so the two do different work", verb, statuses(&variant.Tally), statuses(&baseline.Tally))
 	}
-	if !anySize && muchSmaller(variant, baseline) {
+	// Redirects to a login page or a trailing slash are alike whatever has changed.
+	if cmp.Or(s.Load.ExpectStatus, defaultStatuses) == defaultStatuses && redirects(&variant.Tally) == 1 {
+		return fmt.Errorf("every answer is a redirect (%s), which is not followed; check the path, log in with --setup or -H, "+
+			"or if that is intended, give --expect-status 3xx", statuses(&variant.Tally))
+	}
+	if !s.AnySize && muchSmaller(variant, baseline) {
 		return fmt.Errorf("its bodies have %.0f bytes where the baseline's have %.0f; if that is intended, give --any-size", variant.bodySize(), baseline.bodySize())
 	}
 	return nil

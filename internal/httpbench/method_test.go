@@ -122,6 +122,9 @@ func TestUnsupportedVerdictsAreWithdrawn(t *testing.T) {
 	}{
 		{"generator was the limit for a and b", func(_ *subject, a, b *variant) { limit(a); limit(b) }, false},
 		{"generator was the limit for a,", func(_ *subject, a, _ *variant) { limit(a) }, true},
+		{"; compare on more cores", func(_ *subject, a, b *variant) {
+			a.total.Waited, a.total.inside, b.total.Waited, b.total.inside = 0, 0, 0, 0
+		}, false},
 		{"a collection every 5s", func(_ *subject, _, b *variant) { b.gc = collector{5 * time.Second, 0.1} }, true},
 		{"is an estimate", func(_ *subject, _, b *variant) { b.total.inside, b.total.flushed = time.Second, 100*ms }, true},
 		{"b cannot keep up", func(s *subject, _, b *variant) { openLoop(s); b.capacity = 9000 }, true},
@@ -130,6 +133,12 @@ func TestUnsupportedVerdictsAreWithdrawn(t *testing.T) {
 			openLoop(s)
 			a.total.Lateness.Record(1500 * time.Microsecond)
 			b.total.Lateness.Record(1500 * time.Microsecond)
+		}, true},
+		{"or leave out --rate", func(s *subject, a, b *variant) {
+			openLoop(s)
+			s.spec.Primary = result.P50
+			a.total.Lateness.Record(2 * ms)
+			b.total.Lateness.Record(2 * ms)
 		}, true},
 	} {
 		s, baseline, v := fake()
@@ -211,4 +220,23 @@ auth: failed to open users.db`
 		}
 	}
 	wantWords(t, quoted, "500", "failed to open users.db")
+}
+
+func TestQuoteHidesCredentialsOfBystanders(t *testing.T) {
+	s := newSecrets(Spec{Bystander: []load.Target{{URL: "/", Headers: []load.Header{{Name: "X-Api-Key", Value: "c4rd1nals99"}}}}}, nil)
+	if quoted := s.quote("refused c4rd1nals99"); quoted != "refused REDACTED" {
+		t.Errorf("got %q", quoted)
+	}
+}
+
+func TestQuoteStartsAtAHandlersPanic(t *testing.T) {
+	const first = "2026/01/02 13:15:18 http: panic serving 127.0.0.1:55752: nil map\n"
+	log := "started\n" + first + strings.Repeat("middleware()\n", 2*quotedLines)
+	s := newSecrets(Spec{}, nil)
+	if quoted := s.quote(log); !strings.HasPrefix(quoted, first) {
+		t.Errorf("got:\n%s", quoted)
+	}
+	if quoted := s.quote(log + "fatal error: out of memory"); quoted != "fatal error: out of memory" {
+		t.Errorf("a crash after it gives:\n%s", quoted)
+	}
 }

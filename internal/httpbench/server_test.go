@@ -29,6 +29,14 @@ func TestAnswersThatAreNotFaster(t *testing.T) {
 	wantFault(t, specOf(unruly, "/broken", "/broken", "/broken"), 0, "answered 500")
 }
 
+func TestNothingButRedirects(t *testing.T) {
+	t.Parallel()
+	spec := specOf(unruly, "/moved", "/moved")
+	wantFault(t, spec, 0, "every answer is a redirect (302)", "--expect-status")
+	spec.Load.ExpectStatus = "302"
+	mustRound(t, subjectOf(t, spec))
+}
+
 func TestFailedStartQuotesTheLogWithoutCredentials(t *testing.T) {
 	t.Parallel()
 	spec := specOf(unruly, "", "-fail")
@@ -52,6 +60,11 @@ func TestServerThatNeverListens(t *testing.T) {
 			wantFault(t, spec, 0, words...)
 		})
 	}
+}
+
+func TestServerOnAnotherPortIsNotAwaitedForLong(t *testing.T) {
+	t.Parallel()
+	wantFault(t, specOf(unruly, "-listen=127.0.0.1:0", ""), 0, "listens on port", "give --start-timeout")
 }
 
 func TestCrashInMidRun(t *testing.T) {
