@@ -16,7 +16,7 @@ func TestBench(t *testing.T) { runScripts(t, "bench", "TWINLAP="+twinlapPath) }
 // TestBenchTraps runs benchmarks that a careless way of slicing would misjudge
 // grossly. A busy machine may cost a verdict, so the estimate is what is checked.
 func TestBenchTraps(t *testing.T) {
-	o := runTwinlap(t, "testdata/bench/traps", "bench", "--by", "v", "--margin", "60%", "--budget", "6s", "--json").wantCode(t, 0)
+	o := runTwinlap(t, "testdata/bench/traps", "bench", "--by", "v", "--margin", "60%", "--budget", "6s", "--steady", "--json").wantCode(t, 0)
 	cases := map[string]result.Comparison{}
 	for _, c := range decodeJSON[result.Run](t, o).Comparisons {
 		cases[c.Case] = c
@@ -71,6 +71,16 @@ func TestBenchTraps(t *testing.T) {
 	// A clock that ran on while the benchmark was frozen would read three times its CPU time.
 	if cpu := loop[result.CPUPerOp].Baseline; runtime.GOOS == "linux" && seconds > 1.3*cpu {
 		t.Errorf("%v s an iteration, of which %v on a CPU", seconds, cpu)
+	}
+}
+
+// TestBenchLateWork has a variant that costs more only once it has run for longer
+// than a short round does.
+func TestBenchLateWork(t *testing.T) {
+	o := runTwinlap(t, "testdata/bench/traps/late", "bench", "--by", "v", "--margin", "30%", "--budget", "15s", "--json").wantCode(t, 0)
+	c := decodeJSON[result.Run](t, o).Comparisons[0]
+	if c.Verdict == result.Same || c.Change != nil && *c.Change < 0.3 {
+		t.Errorf("%s after %d rounds (%s): %+v", c.Verdict, c.Rounds, c.ModeReason, c.Metrics[result.SecPerOp])
 	}
 }
 

@@ -50,7 +50,7 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.cert, "cert", "", "client certificate, a PEM `FILE`")
 	flags.StringVar(&f.key, "key", "", "its private key, a PEM `FILE` (default: the --cert file)")
 	flags.StringVar(&p.TLS.ServerName, "sni", "", "the `NAME` to ask for and verify in TLS (default: the URL's host)")
-	flags.StringVar(&p.ExpectStatus, "expect-status", "2xx,3xx", "the `CODES` that count as ok, such as 200,404 or 2xx")
+	flags.StringVar(&p.ExpectStatus, "expect-status", load.DefaultStatuses, "the `CODES` that count as ok, such as 200,404 or 2xx")
 	flags.StringVar(&p.ExpectBody, "expect-body", "", "a body must match this `REGEX` to count as ok")
 }
 

@@ -42,12 +42,23 @@ type Subject interface {
 	Describe(variant int, c *result.Comparison)
 }
 
+// Brief is a Subject whose rounds may be shorter than the plain run that they
+// stand for. Its verdicts are checked against a round of full length.
+type Brief interface {
+	// NeedsLongRound reports whether a long round could show anything new.
+	NeedsLongRound() bool
+	// Lengthen makes all later rounds long.
+	Lengthen()
+}
+
 // Round says what to measure next.
 type Round struct {
 	// Variants indexes Case.Variants. It starts with 0, the baseline; variants
 	// that are decided or invalid drop out.
 	Variants []int
 	Layout   int
+	// Long asks a Brief subject for a round of full length.
+	Long bool
 	// Budget is the most measuring time that the whole case may take.
 	Budget time.Duration
 	Rand   *rand.Rand

@@ -13,8 +13,10 @@ type pair struct {
 	// layouts holds the rounds, grouped by link layout.
 	layouts    [][]lap
 	lastLayout int
-	closed     bool
-	fault      error
+	// long holds the rounds that check the others, and are no part of the estimate.
+	long   []lap
+	closed bool
+	fault  error
 }
 
 // lap is the two samples of one round.
@@ -29,12 +31,12 @@ func (l lap) weight() float64 {
 	return 1 / (1 + lost*lost)
 }
 
-func (p *pair) add(layout int, baseline, variant Sample) {
+func (p *pair) add(layout int, l lap) {
 	if len(p.layouts) == 0 || layout != p.lastLayout {
 		p.layouts = append(p.layouts, nil)
 	}
 	last := &p.layouts[len(p.layouts)-1]
-	*last = append(*last, lap{baseline, variant})
+	*last = append(*last, l)
 	p.lastLayout = layout
 }
 

@@ -30,8 +30,8 @@ type race struct {
 	pairs   []pair
 	layouts int
 	built   bool
-	// spent is measuring time; linking is counted apart.
-	spent, linking time.Duration
+	// spent is measuring time, and aside that of links and of long rounds.
+	spent, aside time.Duration
 	// lastRound is the length of a round, once one without a pilot has run.
 	lastRound time.Duration
 	calls     int
@@ -76,11 +76,7 @@ func (r *race) fits(limit time.Duration) bool {
 // are repeated on it until they have cost as much: the time is then within a
 // factor of two of the best, whichever of the two noises is larger.
 func (r *race) measureLayout(ctx context.Context, limit time.Duration) {
-	start := r.opts.now()
-	built, err := r.Subject.Link(ctx, r.layouts, r.open())
-	link := r.opts.now().Sub(start)
-	r.linking += link
-	r.built = built
+	link, err := r.link(ctx)
 	if err != nil {
 		r.fail(ctx, err)
 		return
@@ -91,27 +87,42 @@ func (r *race) measureLayout(ctx context.Context, limit time.Duration) {
 		until += link
 	}
 	for ok := true; ok; {
-		if err := r.round(ctx); err != nil {
+		if err := r.round(ctx, false); err != nil {
 			r.fail(ctx, err)
 			break
 		}
 		ok = r.spent < until && r.fits(limit)
 	}
 	r.layouts++
+	r.checkVerdicts(ctx)
 	for _, v := range r.open()[1:] {
 		p := &r.pairs[v-1]
-		p.closed = r.settled(p)
+		verdict, gate := r.answers(p)
+		p.closed = verdict && (gate || !r.opts.Gate)
 	}
 }
 
-func (r *race) round(ctx context.Context) error {
+// link makes the next layout ready, and returns the time that it took.
+func (r *race) link(ctx context.Context) (took time.Duration, err error) {
+	start := r.opts.now()
+	r.built, err = r.Subject.Link(ctx, r.layouts, r.open())
+	took = r.opts.now().Sub(start)
+	r.aside += took
+	return took, err
+}
+
+func (r *race) round(ctx context.Context, long bool) error {
 	variants := r.open()
 	start := r.opts.now()
-	samples, err := r.Subject.Round(ctx, Round{Variants: variants, Layout: r.layouts, Budget: r.opts.Budget, Rand: r.rng})
+	samples, err := r.Subject.Round(ctx, Round{Variants: variants, Layout: r.layouts, Long: long, Budget: r.opts.Budget, Rand: r.rng})
 	took := r.opts.now().Sub(start)
-	r.spent += took
-	if r.calls++; r.calls > 1 {
-		r.lastRound = took
+	if long {
+		r.aside += took
+	} else {
+		r.spent += took
+		if r.calls++; r.calls > 1 {
+			r.lastRound = took
+		}
 	}
 	if err != nil {
 		return err
@@ -126,7 +137,11 @@ func (r *race) round(ctx context.Context) error {
 		}
 	}
 	for i, v := range variants[1:] {
-		r.pairs[v-1].add(r.layouts, samples[0], samples[i+1])
+		if p, l := &r.pairs[v-1], (lap{samples[0], samples[i+1]}); long {
+			p.long = append(p.long, l)
+		} else {
+			p.add(r.layouts, l)
+		}
 	}
 	return nil
 }
@@ -152,13 +167,13 @@ func (r *race) fail(ctx context.Context, err error) {
 	}
 }
 
-// settled reports whether p has its verdict and, under a gate, its side of the margin.
-func (r *race) settled(p *pair) bool {
+// answers reports whether p has its verdict and, under a gate, its side of the margin.
+func (r *race) answers(p *pair) (verdict, gate bool) {
 	if p.rounds() == 0 {
-		return false
+		return false, false
 	}
 	change := p.cost(r.Primary)
-	return r.rule.Verdict(change).Decided() && (!r.opts.Gate || r.rule.Gate(change) != result.GateUndecided)
+	return r.rule.Verdict(change).Decided(), r.opts.Gate && r.rule.Gate(change) != result.GateUndecided
 }
 
 // comparisons reports the case as it stands. stop names what ended it.
@@ -186,7 +201,7 @@ func (r *race) comparisons(stop string) []result.Comparison {
 		if c.Verdict == result.Inconclusive {
 			c.Reason = stop
 			if gate == result.GateFailed {
-				c.Reason = "worse by more than the margin, but by how much is not known: " + stop
+				c.Reason = "surely worse by more than the margin, but the interval is too wide to give a size: " + stop
 			}
 		}
 		judged := c.Verdict

@@ -76,7 +76,7 @@ func Run(ctx context.Context, cases []Case, opts Options) time.Duration {
 	for _, i := range s.waiting {
 		switch r := s.races[i]; {
 		case ctx.Err() == nil:
-			opts.Report(i, r.comparisons(fmt.Sprintf("the total time ran out; raise --total (now %v) or compare fewer cases", opts.Total.Round(time.Second))), true)
+			opts.Report(i, r.comparisons("the total time ran out; raise --total or compare fewer cases"), true)
 		case r.calls > 0:
 			opts.Report(i, r.comparisons("interrupted"), true)
 		}
@@ -146,17 +146,17 @@ func (s *schedule) progress(r *race) Progress {
 	}
 
 	// The cases to come are taken to be like those that have had their turn.
-	var measuring, linking time.Duration
+	var measuring, aside time.Duration
 	begun := 0
 	for _, other := range s.races {
 		if other != r && other.calls > 0 {
-			measuring, linking, begun = measuring+other.spent, linking+other.linking, begun+1
+			measuring, aside, begun = measuring+other.spent, aside+other.aside, begun+1
 		}
 	}
 	if measuring > 0 {
 		typical := measuring / time.Duration(begun)
 		left := min(typical*time.Duration(len(s.waiting))-min(r.spent, typical), s.opts.Total-s.spent())
-		p.Left = time.Duration(float64(left) * float64(measuring+linking) / float64(measuring))
+		p.Left = time.Duration(float64(left) * float64(measuring+aside) / float64(measuring))
 	}
 	return p
 }

@@ -29,11 +29,15 @@ type fake struct {
 	link                    time.Duration
 	// disturbed is the share of rounds that lose time, and are five times as noisy.
 	disturbed float64
+	// late is what a long round adds to the second variant's cost, as a share.
+	late  float64
+	brief bool
 	// before may fail a round; rounds counts them from 1.
 	before func(rounds int, r Round) error
 
-	layouts [][]float64
-	rounds  int
+	layouts            [][]float64
+	rounds, longRounds int
+	lengthened         bool
 }
 
 const roundTime = 200 * time.Millisecond
@@ -57,6 +61,9 @@ func (f *fake) Round(_ context.Context, r Round) ([]Sample, error) {
 			return nil, err
 		}
 	}
+	if r.Long {
+		f.longRounds++
+	}
 	drift := 0.3 * f.rng.NormFloat64()
 	spread, lost := f.roundNoise, 0.0
 	if f.disturbed > 0 && f.rng.Float64() < f.disturbed {
@@ -69,12 +76,17 @@ func (f *fake) Round(_ context.Context, r Round) ([]Sample, error) {
 			noise *= 3
 		}
 		cost := f.costs[v] * math.Exp(drift+noise+f.layouts[r.Layout][v])
+		if v == 1 && (r.Long || f.lengthened) {
+			cost *= 1 + f.late
+		}
 		samples = append(samples, Sample{result.SecPerOp: cost, "MB/s": 1 / cost, "ratio": math.NaN(), Disturbance: lost})
 	}
 	return samples, nil
 }
 
 func (*fake) Describe(int, *result.Comparison) {}
+func (f *fake) NeedsLongRound() bool           { return f.brief && !f.lengthened }
+func (f *fake) Lengthen()                      { f.lengthened = true }
 
 func (w *world) run(ctx context.Context, opts Options, primary string, fakes ...*fake) (all []result.Comparison, spent time.Duration) {
 	var cases []Case
@@ -138,6 +150,33 @@ func TestDisturbedRoundsCountLess(t *testing.T) {
 	got, _ := newWorld(1).run(t.Context(), ample, result.SecPerOp, &f)
 	if _, shown := got[0].Metrics[Disturbance]; shown || len(got[0].Weights) != got[0].Rounds {
 		t.Errorf("%d weights for %d rounds; disturbance among the metrics: %t", len(got[0].Weights), got[0].Rounds, shown)
+	}
+}
+
+func TestLongRoundsOverturnWhatShortOnesMiss(t *testing.T) {
+	for want, f := range map[result.Verdict]fake{
+		result.Slower: {costs: []float64{1, 1}, late: 0.2},
+		result.Faster: {costs: []float64{1, 1.3, 1}, late: -0.5},
+	} {
+		f.roundNoise, f.brief = 0.015, true
+		if verdicts, _ := tally(t, 200, f); verdicts[want] < 196 {
+			t.Errorf("want %s, got %v", want, verdicts)
+		}
+	}
+}
+
+func TestOneLongRoundConfirmsASteadyCase(t *testing.T) {
+	const runs = 500
+	longRounds, lengthened := 0, 0
+	for seed := range uint64(runs) {
+		f := &fake{costs: []float64{1, 1.05}, roundNoise: 0.005, layoutNoise: 0.015, brief: true}
+		newWorld(seed).run(t.Context(), ample, result.SecPerOp, f)
+		if longRounds += f.longRounds; f.lengthened {
+			lengthened++
+		}
+	}
+	if longRounds < runs || longRounds > runs*1.2 || lengthened > runs/100 {
+		t.Errorf("%d runs had %d long rounds, and %d began again", runs, longRounds, lengthened)
 	}
 }
 

@@ -49,6 +49,9 @@ type Spec struct {
 	// Mode and Benchtime overrule the pilot's choices.
 	Mode      string
 	Benchtime time.Duration
+	// Steady vouches that late iterations cost what early ones do, which spares
+	// the long round that would check it.
+	Steady bool
 	// Patience is how long a benchmark may go without progress.
 	Patience time.Duration
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/build"
@@ -38,7 +39,9 @@ type subject struct {
 	spec    Spec
 	entries []*entry
 
-	piloted          bool
+	// piloted lists the entries whose pilot has flown, once all have.
+	piloted          []*entry
+	lengthened       bool
 	mode, modeReason string
 	releasesLazily   bool
 	slices, idle     int
@@ -66,12 +69,17 @@ func (s *subject) fault(variant int, err error) error {
 
 // Round implements compare.Subject.
 func (s *subject) Round(ctx context.Context, r compare.Round) ([]compare.Sample, error) {
-	if !s.piloted {
+	if s.piloted == nil {
 		if err := s.flyPilots(ctx, r.Variants); err != nil {
 			return nil, err
 		}
 	}
-	timings, err := s.measure(ctx, r.Variants, r.Rand, func(e *entry) call { return call{n: e.n} })
+	plan := func(e *entry) call { return call{n: e.n} }
+	if r.Long {
+		counts := iterations(s.among(r.Variants), longRun)
+		plan = func(e *entry) call { return call{n: counts[slices.Index(r.Variants, e.index)]} }
+	}
+	timings, err := s.measure(ctx, r.Variants, r.Rand, plan)
 
 	// Slicing is given up for good at the first sign that it does not suit.
 	var fault *compare.Fault
@@ -95,11 +103,30 @@ func (s *subject) Round(ctx context.Context, r compare.Round) ([]compare.Sample,
 	return samples, nil
 }
 
-func (s *subject) flyPilots(ctx context.Context, variants []int) error {
-	var entries []*entry
+// NeedsLongRound implements compare.Brief.
+func (s *subject) NeedsLongRound() bool {
+	if s.lengthened || s.spec.Steady || s.spec.Benchtime > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(s.piloted, func(e *entry) bool { return e.span(e.n) > longRun/2 })
+}
+
+// Lengthen implements compare.Brief.
+func (s *subject) Lengthen() {
+	chooseN(s.piloted, longRun)
+	s.lengthened, s.releasesLazily = true, false
+}
+
+func (s *subject) among(variants []int) (entries []*entry) {
 	for _, v := range variants {
-		e := s.entries[v]
-		entries = append(entries, e)
+		entries = append(entries, s.entries[v])
+	}
+	return entries
+}
+
+func (s *subject) flyPilots(ctx context.Context, variants []int) error {
+	entries := s.among(variants)
+	for _, e := range entries {
 		if e.perOp > 0 {
 			continue
 		}
@@ -109,7 +136,7 @@ func (s *subject) flyPilots(ctx context.Context, variants []int) error {
 			return err
 		})
 		if err != nil {
-			return s.fault(v, err)
+			return s.fault(e.index, err)
 		}
 	}
 	s.mode, s.modeReason = chooseMode(entries)
@@ -118,7 +145,7 @@ func (s *subject) flyPilots(ctx context.Context, variants []int) error {
 	}
 	chooseN(entries, s.spec.Benchtime)
 	s.releasesLazily = suitsLazyRelease(entries)
-	s.piloted = true
+	s.piloted = entries
 	return nil
 }
 
@@ -170,6 +197,9 @@ func (s *subject) measure(ctx context.Context, variants []int, rng *rand.Rand, p
 func (s *subject) Describe(variant int, c *result.Comparison) {
 	e := s.entries[variant]
 	c.Mode, c.ModeReason = s.mode, s.modeReason
+	if s.lengthened {
+		c.ModeReason += "; its rounds take a second, since shorter ones gave another answer"
+	}
 	if e.warning != "" {
 		c.Warnings = append(c.Warnings, e.warning)
 	}

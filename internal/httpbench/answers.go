@@ -19,8 +19,6 @@ const (
 	// one sooner. A few bytes say nothing, as in "ok" against "hello".
 	smallerBody = 0.5
 	fewBytes    = 8
-	// defaultStatuses is what --expect-status holds when it is not given.
-	defaultStatuses = "2xx,3xx"
 )
 
 // failures describes the failed requests of a tally.
@@ -74,7 +72,7 @@ func (s Spec) checkAnswers(baseline, variant *account) error {
 		return fmt.Errorf("it %s %s where the baseline answers %s, so the two do different work", verb, statuses(&variant.Tally), statuses(&baseline.Tally))
 	}
 	// Redirects to a login page or a trailing slash are alike whatever has changed.
-	if cmp.Or(s.Load.ExpectStatus, defaultStatuses) == defaultStatuses && redirects(&variant.Tally) == 1 {
+	if cmp.Or(s.Load.ExpectStatus, load.DefaultStatuses) == load.DefaultStatuses && redirects(&variant.Tally) == 1 {
 		return fmt.Errorf("every answer is a redirect (%s), which is not followed; check the path, log in with --setup or -H, "+
 			"or if that is intended, give --expect-status 3xx", statuses(&variant.Tally))
 	}

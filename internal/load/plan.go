@@ -27,6 +27,9 @@ const (
 	DefaultTimeout     = 10 * time.Second
 )
 
+// DefaultStatuses count as ok unless a plan says otherwise.
+const DefaultStatuses = "2xx,3xx"
+
 // Plan is everything that decides which requests are sent, and when. It names
 // no file, and survives encoding as JSON.
 type Plan struct {
@@ -53,7 +56,7 @@ type Plan struct {
 	TLS        TLS    `json:"tls,omitzero"`
 
 	// ExpectStatus lists the successful statuses, as in "200,3xx,401-404". The
-	// default is "2xx,3xx". ExpectBody is a regular expression.
+	// default is DefaultStatuses. ExpectBody is a regular expression.
 	ExpectStatus string `json:"expect_status,omitempty"`
 	ExpectBody   string `json:"expect_body,omitempty"`
 
@@ -157,7 +160,7 @@ func (p Plan) withDefaults() Plan {
 		p.Timeout = DefaultTimeout
 	}
 	if p.ExpectStatus == "" {
-		p.ExpectStatus = "2xx,3xx"
+		p.ExpectStatus = DefaultStatuses
 	}
 	return p
 }

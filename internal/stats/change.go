@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -32,27 +33,27 @@ const (
 // zero. Ratios cancel the machine's drift, but exist only for positive values;
 // counts that reach zero are compared by difference.
 func Estimate(baseline, variant []float64, weights Weights) Change {
-	pairs := make([]float64, len(baseline))
-	if slices.Min(baseline) > 0 && slices.Min(variant) > 0 {
-		for i := range pairs {
-			pairs[i] = math.Log(variant[i] / baseline[i])
-		}
-		return Change{Baseline: geomean(baseline, weights), Variant: geomean(variant, weights), pairs: Summarize(pairs, weights)}
-	}
-
 	c := Change{Baseline: Mean(baseline, weights), Variant: Mean(variant, weights), scale: relative}
-	unit := math.Abs(c.Baseline)
-	if unit == 0 {
-		unit = 1
-		if c.Variant != 0 {
-			c.scale = difference
-		}
+	switch {
+	case slices.Min(baseline) > 0 && slices.Min(variant) > 0:
+		c = Change{Baseline: geomean(baseline, weights), Variant: geomean(variant, weights), scale: logRatio}
+	case c.Baseline == 0 && c.Variant != 0:
+		c.scale = difference
 	}
+	pairs := make([]float64, len(baseline))
 	for i := range pairs {
-		pairs[i] = (variant[i] - baseline[i]) / unit
+		pairs[i] = c.observe(baseline[i], variant[i])
 	}
 	c.pairs = Summarize(pairs, weights)
 	return c
+}
+
+// observe puts one pair on the scale of c.
+func (c Change) observe(baseline, variant float64) float64 {
+	if c.scale == logRatio {
+		return math.Log(variant / baseline)
+	}
+	return (variant - baseline) / cmp.Or(math.Abs(c.Baseline), 1)
 }
 
 func geomean(xs []float64, weights Weights) float64 {

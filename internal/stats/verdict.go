@@ -31,13 +31,9 @@ func (r Rule) Verdict(c Change) result.Verdict {
 		return result.Same
 	}
 	// A difference is reported once its size is known too, not just its sign.
-	tolerated := math.Abs(c.pairs.Mean) / 4
-	if c.scale != difference {
-		tolerated = max(tolerated, r.Margin)
-	}
 	low, high := r.alarmBounds(c)
 	switch {
-	case c.pairs.HalfWidth(Alpha) > tolerated:
+	case c.pairs.HalfWidth(Alpha) > r.tolerance(c):
 		return result.Inconclusive
 	case low > 0:
 		return result.Slower
@@ -45,6 +41,27 @@ func (r Rule) Verdict(c Change) result.Verdict {
 		return result.Faster
 	}
 	return result.Inconclusive
+}
+
+// tolerance is the error with which the size of a change counts as known.
+func (r Rule) tolerance(c Change) float64 {
+	quarter := math.Abs(c.pairs.Mean) / 4
+	if c.scale == difference {
+		return quarter
+	}
+	return max(quarter, r.Margin)
+}
+
+// Side is 1 or -1 for a further pair that lies above or below those of c, by
+// more than their noise and by enough to matter. Otherwise it is 0.
+func (r Rule) Side(c Change, baseline, variant float64) int {
+	switch gap, allowed := c.observe(baseline, variant)-c.pairs.Mean, max(r.tolerance(c), 2*c.pairs.Spread); {
+	case gap > allowed:
+		return 1
+	case gap < -allowed:
+		return -1
+	}
+	return 0
 }
 
 // Gate says whether the variant is worse by more than the margin.

@@ -87,6 +87,7 @@ type benchEntry struct {
 	By        word  `yaml:"by"`
 	CPU       []int `yaml:"cpu"`
 	Benchtime word  `yaml:"benchtime"`
+	Steady    bool  `yaml:"steady"`
 }
 
 type httpEntry struct {

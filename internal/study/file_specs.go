@@ -257,7 +257,7 @@ func (f *File) benchSpec(e benchEntry) (gobench.Spec, error) {
 		Source: f.code, Packages: []string{cmp.Or(e.Package.text, ".")},
 		Bench: "^Benchmark" + strings.ReplaceAll(regexp.QuoteMeta(e.Name.text), "/", "$/^") + "$",
 		Only:  make(map[string][]string), Origin: f.source.at(e.Name.line),
-		CPU: e.CPU, Args: texts(e.Args), Primary: Unit(e.Metric.text), Margin: r.margin,
+		CPU: e.CPU, Steady: e.Steady, Args: texts(e.Args), Primary: Unit(e.Metric.text), Margin: r.margin,
 	}
 	for key, values := range e.Sweep {
 		spec.Only[key] = texts(values)

@@ -66,7 +66,7 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 	}
 	for _, spec := range s.Bench {
 		spec.Primary, spec.Margin = cmp.Or(opts.Primary, spec.Primary), cmp.Or(opts.Margin, spec.Margin)
-		spec.Patience = opts.Budget
+		spec.Patience = max(opts.Budget, s.Budget)
 		if err := add(gobench.Plan(ctx, b, spec, opts.Status)); usage.Is(err) && spec.Origin != "" {
 			return all, fmt.Errorf("%s: %w", spec.Origin, err)
 		} else if err != nil {

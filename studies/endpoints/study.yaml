@@ -25,6 +25,7 @@ server:
 bench:
   - name: Records
     by: variant
+    steady: true
     variants: [database-sql, pgx, batch, tuned]
     sweep: {queries: [20]}
     needs: postgres

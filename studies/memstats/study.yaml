@@ -20,10 +20,12 @@ server:
 bench:
   - name: Watch # each look at the heap, alone
     by: variant
+    steady: true
     variants: [memstats, text-profile, proto-profile, metrics, tuned]
     margin: 25% # how long the world takes to stop varies widely
   - name: Respond # a look, and the response after it
     by: variant
+    steady: true
     explain: []
 
 http:

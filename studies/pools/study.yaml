@@ -16,6 +16,7 @@ server:
 bench:
   - name: Handle
     by: variant
+    steady: true
     sweep: {body: [1kB, 64kB, mixed]}
     explain: [body=64kB]
 

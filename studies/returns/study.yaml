@@ -18,10 +18,12 @@ server:
 bench:
   - name: Build # making the users
     by: variant
+    steady: true
     sweep: {count: [20, 1000]}
     explain: [count=20]
   - name: Respond # making them and writing their lines
     by: variant
+    steady: true
     sweep: {count: [1, 10, 20, 50, 1000]}
     explain: []
 
