@@ -56,12 +56,11 @@ func (r *race) open() []int {
 	return variants
 }
 
-// promise is the largest change seen among the undecided variants.
+// promise is the largest change among the undecided variants that stands out
+// from its noise. By size alone, the noisiest cases would come first.
 func (r *race) promise() (largest float64) {
 	for _, v := range r.open()[1:] {
-		if change := r.pairs[v-1].cost(r.Primary).Interval().Change; change != nil {
-			largest = max(largest, math.Abs(math.Log1p(*change)))
-		}
+		largest = max(largest, r.pairs[v-1].cost(r.Primary).BeyondNoise())
 	}
 	return largest
 }

@@ -248,6 +248,23 @@ func TestScarceTimeGoesToTheLargestChange(t *testing.T) {
 	}
 }
 
+func TestScarceTimeIsNotDrawnToNoise(t *testing.T) {
+	found := 0
+	for seed := range uint64(100) {
+		fakes := []*fake{{costs: []float64{1, 1.06}, roundNoise: 0.005}}
+		for range 20 {
+			fakes = append(fakes, &fake{costs: []float64{1, 1}, roundNoise: 0.1})
+		}
+		got, _ := newWorld(seed).run(t.Context(), Options{Budget: time.Minute, Total: 32 * time.Second}, result.SecPerOp, fakes...)
+		if got[0].Verdict == result.Slower {
+			found++
+		}
+	}
+	if found < 75 {
+		t.Errorf("a clear change among noisy cases was found in %d runs of 100", found)
+	}
+}
+
 func TestGateMeasuresOnPastTheVerdict(t *testing.T) {
 	gated := ample
 	gated.Gate = true

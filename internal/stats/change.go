@@ -70,6 +70,10 @@ func (c Change) Inverted() Change {
 	return c
 }
 
+// BeyondNoise is the size of the change less the spread of its pairs: a rough
+// measure for the time before there is an interval.
+func (c Change) BeyondNoise() float64 { return math.Abs(c.pairs.Mean) - c.pairs.Spread }
+
 // Interval gives the change and its bounds as fractions.
 func (c Change) Interval() result.Interval {
 	low, high := c.bounds(Alpha)
