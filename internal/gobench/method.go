@@ -37,13 +37,6 @@ func chooseMode(entries []*entry) (mode, reason string) {
 // chooseN gives the variants their iteration counts. length, if not zero, is
 // the user's choice of how long a call should take.
 func chooseN(entries []*entry, length time.Duration) {
-	for i, n := range iterations(entries, length) {
-		entries[i].n = n
-	}
-	chooseWarmUp(entries)
-}
-
-func iterations(entries []*entry, length time.Duration) (counts []int) {
 	wishes := make([]float64, len(entries))
 	sized, needed := false, 0.0
 	for i, e := range entries {
@@ -64,15 +57,15 @@ func iterations(entries []*entry, length time.Duration) (counts []int) {
 	// may overrun its wish, to give the fastest a call worth timing.
 	const overrun = 2
 	common := min(max(needed, slices.Min(wishes)), overrun*slices.Min(wishes))
-	for i := range entries {
+	for i, e := range entries {
 		n := common
 		if !sized {
 			// Only where they differ vastly does the fastest get more.
 			n = max(n, wishes[i]/6)
 		}
-		counts = append(counts, int(min(max(n, 1), maxN)))
+		e.n = int(min(max(n, 1), maxN))
 	}
-	return counts
+	chooseWarmUp(entries)
 }
 
 // chooseWarmUp gives all variants the same share of their b.N to warm up on. The

@@ -76,8 +76,8 @@ func (s *subject) Round(ctx context.Context, r compare.Round) ([]compare.Sample,
 	}
 	plan := func(e *entry) call { return call{n: e.n} }
 	if r.Long {
-		counts := iterations(s.among(r.Variants), longRun)
-		plan = func(e *entry) call { return call{n: counts[slices.Index(r.Variants, e.index)]} }
+		// Each gets the b.N that go test would give it.
+		plan = func(e *entry) call { return call{n: int(min(max(longRun.Seconds()/e.perOp, 1), maxN))} }
 	}
 	timings, err := s.measure(ctx, r.Variants, r.Rand, plan)
 
@@ -108,7 +108,7 @@ func (s *subject) NeedsLongRound() bool {
 	if s.lengthened || s.spec.Steady || s.spec.Benchtime > 0 {
 		return false
 	}
-	return !slices.ContainsFunc(s.piloted, func(e *entry) bool { return e.span(e.n) > longRun/2 })
+	return !slices.ContainsFunc(s.piloted, func(e *entry) bool { return e.sized || e.span(e.n) > longRun/2 })
 }
 
 // Lengthen implements compare.Brief.
@@ -117,16 +117,11 @@ func (s *subject) Lengthen() {
 	s.lengthened, s.releasesLazily = true, false
 }
 
-func (s *subject) among(variants []int) (entries []*entry) {
-	for _, v := range variants {
-		entries = append(entries, s.entries[v])
-	}
-	return entries
-}
-
 func (s *subject) flyPilots(ctx context.Context, variants []int) error {
-	entries := s.among(variants)
-	for _, e := range entries {
+	var entries []*entry
+	for _, v := range variants {
+		e := s.entries[v]
+		entries = append(entries, e)
 		if e.perOp > 0 {
 			continue
 		}
@@ -136,7 +131,7 @@ func (s *subject) flyPilots(ctx context.Context, variants []int) error {
 			return err
 		})
 		if err != nil {
-			return s.fault(e.index, err)
+			return s.fault(v, err)
 		}
 	}
 	s.mode, s.modeReason = chooseMode(entries)
