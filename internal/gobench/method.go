@@ -63,10 +63,13 @@ func chooseN(entries []*entry, length time.Duration) {
 			// Only where they differ vastly does the fastest get more.
 			n = max(n, wishes[i]/6)
 		}
-		e.n = int(min(max(n, 1), maxN))
+		e.n = allowedN(n)
 	}
 	chooseWarmUp(entries)
 }
+
+// allowedN is the b.N that go test allows for a wish of n iterations.
+func allowedN(n float64) int { return int(min(max(n, 1), maxN)) }
 
 // chooseWarmUp gives all variants the same share of their b.N to warm up on. The
 // heap that a warm-up leaves can move a call's time by a percent or two, and a

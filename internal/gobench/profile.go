@@ -32,7 +32,7 @@ func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profil
 	cpu, err := s.measure(ctx, variants, rng, func(e *entry) call {
 		n := e.n
 		if !e.sized {
-			n = int(min(max(float64(n), length/e.perOp), maxN))
+			n = max(n, allowedN(length/e.perOp))
 		}
 		return call{n: n, gate: e.gate, profile: "cpu", path: path(e, "cpu")}
 	})

@@ -77,7 +77,7 @@ func (s *subject) Round(ctx context.Context, r compare.Round) ([]compare.Sample,
 	plan := func(e *entry) call { return call{n: e.n} }
 	if r.Long {
 		// Each gets the b.N that go test would give it.
-		plan = func(e *entry) call { return call{n: int(min(max(longRun.Seconds()/e.perOp, 1), maxN))} }
+		plan = func(e *entry) call { return call{n: allowedN(longRun.Seconds() / e.perOp)} }
 	}
 	timings, err := s.measure(ctx, r.Variants, r.Rand, plan)
 

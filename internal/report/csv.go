@@ -69,7 +69,7 @@ func comparisonRecords(comparisons []result.Comparison) [][]string {
 				m.Interval = c.Interval
 				verdict = []string{csvText(string(c.Verdict)), csvNumber(&c.Margin), csvText(c.Reason)}
 			}
-			m.Interval = possible(m.Interval)
+			m.Interval = m.Possible()
 			record = append(append(record, values...), csvNumber(m.Change), csvNumber(m.Low), csvNumber(m.High), strconv.Itoa(c.Rounds))
 			records = append(records, append(record, verdict...))
 		}

@@ -89,7 +89,7 @@ func bounds(c result.Comparison) string {
 	if c.Verdict == result.Invalid || c.Low == nil || c.High == nil {
 		return ""
 	}
-	c.Interval = possible(c.Interval)
+	c.Interval = c.Possible()
 	if !changed(c) || c.Change == nil || *c.Low**c.High < 0 {
 		return signedBounds(c.Interval)
 	}
@@ -101,22 +101,11 @@ func bounds(c result.Comparison) string {
 	return fromTo(size(near), size(far))
 }
 
-// possible ends an interval at a fall of 100%. That of a count which nears zero
-// is symmetric, and so a saved one may reach further. Only a benchmark's own
-// metric can truly turn negative, which its change then shows.
-func possible(i result.Interval) result.Interval {
-	const rounding = 1e-9
-	if i.Change != nil && *i.Change >= -1-rounding && i.Low != nil && *i.Low < -1 {
-		i.Change, i.Low = new(max(*i.Change, -1)), new(-1.0)
-	}
-	return i
-}
-
 func signedBounds(i result.Interval) string {
 	if i.Low == nil || i.High == nil {
 		return ""
 	}
-	if i = possible(i); *i.High >= signedFactorFrom {
+	if i = i.Possible(); *i.High >= signedFactorFrom {
 		return fromTo(factor(1+*i.Low), factor(1+*i.High))
 	}
 	return fromTo(SignedPercent(*i.Low), SignedPercent(*i.High))
@@ -170,7 +159,7 @@ func Sentence(c result.Comparison) string {
 		if c.Rounds == 0 {
 			text = fmt.Sprintf("%s against %s was not measured", c.Variant, c.Baseline)
 		}
-		if c.Interval = possible(c.Interval); c.Low != nil && c.High != nil {
+		if c.Interval = c.Possible(); c.Low != nil && c.High != nil {
 			size := w.sizer(*c.Low, *c.High)
 			aside = fmt.Sprintf("from %s %s to %s %s", size(*c.Low), w.direction(*c.Low > 0), size(*c.High), w.direction(*c.High > 0))
 		}

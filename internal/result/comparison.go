@@ -85,6 +85,17 @@ type Interval struct {
 	High   *float64 `json:"high"`
 }
 
+// Possible ends an interval at a fall of 100%. That of a count which nears zero
+// is symmetric, and so may reach further. Only a benchmark's own
+// metric can truly turn negative, which its change then shows.
+func (i Interval) Possible() Interval {
+	const rounding = 1e-9
+	if i.Change != nil && *i.Change >= -1-rounding && i.Low != nil && *i.Low < -1 {
+		i.Change, i.Low = new(max(*i.Change, -1)), new(-1.0)
+	}
+	return i
+}
+
 // Metric compares the two sides in one unit.
 type Metric struct {
 	Baseline float64 `json:"baseline"`

@@ -77,10 +77,7 @@ func (c Change) BeyondNoise() float64 { return math.Abs(c.pairs.Mean) - c.pairs.
 // Interval gives the change and its bounds as fractions.
 func (c Change) Interval() result.Interval {
 	low, high := c.bounds(Alpha)
-	if c.scale == relative && c.pairs.Mean >= -1-1e-9 && !math.IsInf(low, 0) {
-		low = max(low, -1) // a count cannot fall below nothing
-	}
-	return result.Interval{Change: known(c.fraction(c.pairs.Mean)), Low: known(low), High: known(high)}
+	return result.Interval{Change: known(c.fraction(c.pairs.Mean)), Low: known(low), High: known(high)}.Possible()
 }
 
 // bounds are infinite while the observations are too few.
