@@ -179,6 +179,31 @@ func TestFleetCountsAndPercentilesAreExact(t *testing.T) {
 	}
 }
 
+// vegeta plots the requests of each name in the order of their numbers.
+func TestFleetLogTellsRunsApart(t *testing.T) {
+	p := newAgentPool(t, &natsserver.Options{})
+	log := filepath.Join(t.TempDir(), "log")
+	p.addAgent("--log", log)
+	type request struct {
+		Attack string
+		Seq    int
+	}
+	for range 2 {
+		runCommand(t, p.load("/", "-n", "20")).wantCode(t, 0)
+	}
+	seen := map[request]bool{}
+	for line := range strings.Lines(string(orPanic(os.ReadFile(log)))) {
+		var r request
+		if err := json.Unmarshal([]byte(line), &r); err != nil {
+			t.Fatal(err)
+		}
+		seen[r] = true
+	}
+	if len(seen) != 40 {
+		t.Errorf("40 requests have %d different names and numbers", len(seen))
+	}
+}
+
 func TestFleetKilledAgent(t *testing.T) {
 	p := newAgentPool(t, &natsserver.Options{})
 	_, wait := p.underWay("3s")

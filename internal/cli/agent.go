@@ -39,9 +39,9 @@ measure. An agent sends load only to the addresses that --allow names.`,
 			}
 			if log != "" {
 				// Appended to, since an agent is restarted without a thought for its last runs.
-				file, err := os.OpenFile(log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+				file, err := openLog(log, os.O_APPEND)
 				if err != nil {
-					return usage.Errorf("--log: %w", err)
+					return err
 				}
 				defer file.Close()
 				agent.Options.Log = file

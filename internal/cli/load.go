@@ -85,8 +85,6 @@ func (f *loadFlags) measurement(cmd *cobra.Command, args []string) (m load.Measu
 		return m, usage.Errorf("--requests and --workers must be at least 1")
 	case f.findMax && (f.requests > 0 || f.log != ""):
 		return m, usage.Errorf("--find-max makes many runs, so it takes neither --requests nor --log; -d sets the length of each")
-	case f.request.reads(f.log):
-		return m, usage.Errorf("--log would overwrite %s, which is an input: name another file", f.log)
 	case len(args) == 0 && f.request.targetsFile == "":
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			return m, usage.Errorf("name what to load, as in 'twinlap load localhost:8080/', or use --targets")
@@ -152,9 +150,9 @@ func (f *loadFlags) measure(ctx context.Context, m load.Measurement, progress *p
 	if f.log == "" {
 		return m.Run(ctx, load.Local(f.options))
 	}
-	file, err := os.Create(f.log)
+	file, err := openLog(f.log, os.O_TRUNC)
 	if err != nil {
-		return nil, usage.Errorf("--log: %w", err)
+		return nil, err
 	}
 	f.options.Log = file
 	measured, err := m.Run(ctx, load.Local(f.options))

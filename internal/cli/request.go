@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -100,15 +99,6 @@ func (f *requestFlags) plan(cmd *cobra.Command) (load.Plan, error) {
 		p.Targets, err = f.readTargets(cmd)
 	}
 	return p, err
-}
-
-// reads reports whether one of the flags names this file.
-func (f *requestFlags) reads(path string) bool {
-	file, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc([]string{f.targetsFile, f.bodyFile, f.caFile, f.cert, f.key}, func(input string) bool {
-		other, err := os.Stat(input)
-		return err == nil && os.SameFile(file, other)
-	})
 }
 
 // target is the request that the flags describe, for one URL. Call plan first.

@@ -52,6 +52,7 @@ func (j *job) running() bool {
 func (j *job) send(plan load.Plan, options load.Options, notify func(string, ...any)) error {
 	addresses, _ := plan.Addresses() // it was admitted
 	notify("part %d of %d: connecting to %s", plan.Part.Index+1, plan.Part.Of, strings.Join(addresses, ", "))
+	options.LogName = time.Now().UTC().Format(time.RFC3339Nano)
 	g, err := load.New(j.ctx, plan, options)
 	if err != nil {
 		return j.cause(err)

@@ -25,6 +25,8 @@ type Options struct {
 	Portable bool
 	// Log receives one line for each request, in vegeta's JSON encoding.
 	Log io.Writer
+	// LogName tells apart the runs in one log, each of which counts from 0.
+	LogName string
 
 	// Tests replace these, for what cannot be arranged on one machine.
 	lookup   func(ctx context.Context, host string) ([]net.IPAddr, error)
@@ -71,7 +73,7 @@ func New(ctx context.Context, plan Plan, options Options) (*Generator, error) {
 
 	g := &Generator{program: p}
 	if options.Log != nil {
-		g.log = &requestLog{out: options.Log}
+		g.log = newRequestLog(options.Log, options.LogName)
 	}
 	for i := range workers {
 		if err := g.addWorker(i, workers, options); err != nil {

@@ -13,12 +13,18 @@ import (
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
+// LogPrefix begins every line of a log.
+const LogPrefix = `{"attack":`
+
 // logBuffer is how much a worker gathers before it writes.
 const logBuffer = 64 << 10
 
 // requestLog writes vegeta's JSON results. Response bodies and headers are left
 // out: they may hold credentials.
 type requestLog struct {
+	// prefix is a line up to its number.
+	prefix []byte
+
 	order sync.Mutex
 	next  logEntry
 
@@ -30,6 +36,11 @@ type requestLog struct {
 type logEntry struct {
 	seq, timestamp int64
 	bytesOut       int
+}
+
+func newRequestLog(out io.Writer, name string) *requestLog {
+	quoted, _ := json.Marshal(name) // a string always encodes
+	return &requestLog{out: out, prefix: fmt.Appendf(nil, `%s%s,"seq":`, LogPrefix, quoted)}
 }
 
 // begin numbers a request. "vegeta plot" needs numbers without gaps, and
@@ -54,7 +65,7 @@ func (w *worker) logLine(f *flight, status int, problem string) {
 	if w.log == nil {
 		return
 	}
-	b := strconv.AppendInt(append(w.logLines, `{"attack":"","seq":`...), f.log.seq, 10)
+	b := strconv.AppendInt(append(w.logLines, w.log.prefix...), f.log.seq, 10)
 	b = strconv.AppendInt(append(b, `,"code":`...), int64(status), 10)
 	b = transport.Time(f.log.timestamp).UTC().AppendFormat(append(b, `,"timestamp":"`...), time.RFC3339Nano)
 	b = strconv.AppendInt(append(b, `","latency":`...), w.now-f.due, 10)
