@@ -64,12 +64,13 @@ type Round struct {
 	Rand   *rand.Rand
 }
 
-// Sample is what one variant cost in one round, by unit.
-type Sample map[string]float64
-
-// Disturbance is a key that a Sample may hold beside its units, which have no
-// spaces: the share of the variant's time that went to other programs.
-const Disturbance = "share of time lost"
+// Sample is what one variant did in one round.
+type Sample struct {
+	// Costs is keyed by unit.
+	Costs map[string]float64
+	// Lost is the share of the variant's time that went to other programs.
+	Lost float64
+}
 
 // Fault says that one variant cannot be compared. A fault of the baseline, like
 // any other error, makes every comparison of the case invalid.

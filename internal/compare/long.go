@@ -42,7 +42,7 @@ func (r *race) doubts() (unchecked, overturned bool) {
 		short, _ := p.estimate(r.Primary)
 		sides := 0
 		for _, l := range p.long {
-			sides += r.rule.Side(short, l.baseline[r.Primary], l.variant[r.Primary])
+			sides += r.rule.Side(short, l.baseline.Costs[r.Primary], l.variant.Costs[r.Primary])
 		}
 		if unanimous := max(sides, -sides) == len(p.long); unanimous {
 			unchecked, overturned = true, overturned || len(p.long) >= dissenters

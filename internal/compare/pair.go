@@ -27,7 +27,7 @@ type lap struct{ baseline, variant Sample }
 func (l lap) weight() float64 {
 	// Losing this share of the time doubled the variance, beside CPU hogs.
 	const doubling = 0.1
-	lost := (l.baseline[Disturbance] + l.variant[Disturbance]) / 2 / doubling
+	lost := (l.baseline.Lost + l.variant.Lost) / 2 / doubling
 	return 1 / (1 + lost*lost)
 }
 
@@ -51,8 +51,8 @@ func (p *pair) rounds() int {
 // values lists one unit for the rounds in which both sides have it.
 func values(laps []lap, unit string) (baseline, variant []float64, weights stats.Weights) {
 	for _, l := range laps {
-		b, okB := l.baseline[unit]
-		v, okV := l.variant[unit]
+		b, okB := l.baseline.Costs[unit]
+		v, okV := l.variant.Costs[unit]
 		if okB && okV {
 			baseline, variant, weights = append(baseline, b), append(variant, v), append(weights, l.weight())
 		}
@@ -99,8 +99,8 @@ func (p *pair) metrics(primary string) map[string]result.Metric {
 	laps := slices.Concat(p.layouts...)
 	metrics := map[string]result.Metric{}
 	for _, l := range laps {
-		for unit := range l.baseline {
-			if _, done := metrics[unit]; done || unit == Disturbance {
+		for unit := range l.baseline.Costs {
+			if _, done := metrics[unit]; done {
 				continue
 			}
 			change, ok := p.estimate(unit)

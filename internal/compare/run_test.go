@@ -79,7 +79,7 @@ func (f *fake) Round(_ context.Context, r Round) ([]Sample, error) {
 		if v == 1 && (r.Long || f.lengthened) {
 			cost *= 1 + f.late
 		}
-		samples = append(samples, Sample{result.SecPerOp: cost, "MB/s": 1 / cost, "ratio": math.NaN(), Disturbance: lost})
+		samples = append(samples, Sample{Costs: map[string]float64{result.SecPerOp: cost, "MB/s": 1 / cost, "ratio": math.NaN()}, Lost: lost})
 	}
 	return samples, nil
 }
@@ -148,8 +148,8 @@ func TestDisturbedRoundsCountLess(t *testing.T) {
 	}
 
 	got, _ := newWorld(1).run(t.Context(), ample, result.SecPerOp, &f)
-	if _, shown := got[0].Metrics[Disturbance]; shown || len(got[0].Weights) != got[0].Rounds {
-		t.Errorf("%d weights for %d rounds; disturbance among the metrics: %t", len(got[0].Weights), got[0].Rounds, shown)
+	if len(got[0].Weights) != got[0].Rounds {
+		t.Errorf("%d weights for %d rounds", len(got[0].Weights), got[0].Rounds)
 	}
 }
 

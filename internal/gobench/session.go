@@ -175,12 +175,11 @@ const (
 
 func (t *timing) sample() compare.Sample {
 	n := float64(t.n)
-	s := compare.Sample{
-		result.SecPerOp:     t.wall.Seconds() / n,
-		result.CPUPerOp:     t.cpu.Seconds() / n,
-		result.BytesPerOp:   float64(t.bytes) / n,
-		result.AllocsPerOp:  float64(t.allocs) / n,
-		compare.Disturbance: t.lost,
+	s := map[string]float64{
+		result.SecPerOp:    t.wall.Seconds() / n,
+		result.CPUPerOp:    t.cpu.Seconds() / n,
+		result.BytesPerOp:  float64(t.bytes) / n,
+		result.AllocsPerOp: float64(t.allocs) / n,
 	}
 	if t.allocs <= strayAllocs && t.bytes <= strayBytes && float64(t.allocs) < n/2 {
 		s[result.BytesPerOp], s[result.AllocsPerOp] = 0, 0
@@ -198,5 +197,5 @@ func (t *timing) sample() compare.Sample {
 		}
 		s[unit] = value
 	}
-	return s
+	return compare.Sample{Costs: s, Lost: t.lost}
 }

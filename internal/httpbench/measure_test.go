@@ -21,13 +21,13 @@ func TestCountersAndProfiles(t *testing.T) {
 	t.Parallel()
 	s := subjectOf(t, specOf(known, "-work=50000", "-work=50000 -extra=200000 -allocs=3"))
 	samples := mustRound(t, s)
-	wantBetween(t, "extra allocations", samples[1][result.AllocsPerOp]-samples[0][result.AllocsPerOp], 2, 4)
+	wantBetween(t, "extra allocations", samples[1].Costs[result.AllocsPerOp]-samples[0].Costs[result.AllocsPerOp], 2, 4)
 	for _, unit := range units {
-		if _, ok := samples[1][unit]; !ok && (unit != result.CPUPerOp || runtime.GOOS == "linux") {
+		if _, ok := samples[1].Costs[unit]; !ok && (unit != result.CPUPerOp || runtime.GOOS == "linux") {
 			t.Errorf("no %s in %v", unit, samples[1])
 		}
 	}
-	if pause := samples[0][OtherPausePerOp]; pause != 0 {
+	if pause := samples[0].Costs[OtherPausePerOp]; pause != 0 {
 		t.Errorf("the probe's own pauses are counted: %g", pause)
 	}
 
@@ -79,7 +79,7 @@ func TestWorkThatIsPutOffIsCharged(t *testing.T) {
 			for !s.method.whole && !s.flushes && s.rounds < 10 {
 				samples = mustRound(t, s)
 			}
-			wantBetween(t, "ratio of CPU per request", samples[1][result.CPUPerOp]/samples[0][result.CPUPerOp], 0.5, 2)
+			wantBetween(t, "ratio of CPU per request", samples[1].Costs[result.CPUPerOp]/samples[0].Costs[result.CPUPerOp], 0.5, 2)
 		})
 	}
 }
@@ -92,7 +92,7 @@ func TestSlowHandlerIsNotMeasuredInBursts(t *testing.T) {
 		t.Errorf("a slice of %v holds %d round trips", s.method.slice, trips)
 	}
 	// Little's law: eight connections that each wait for one response at a time.
-	wantBetween(t, "connections in use", s.variants[1].total.Latency.Mean().Seconds()/sample[result.SecPerOp], 7, 9)
+	wantBetween(t, "connections in use", s.variants[1].total.Latency.Mean().Seconds()/sample.Costs[result.SecPerOp], 7, 9)
 }
 
 func TestRarePauseShowsAtAFixedRate(t *testing.T) {
@@ -101,7 +101,7 @@ func TestRarePauseShowsAtAFixedRate(t *testing.T) {
 	spec.Load.Rate, spec.Load.Connections = load.Steady(2000), 50
 	s := subjectOf(t, spec)
 	samples := mustRound(t, s)
-	if _, ok := samples[0][result.SecPerOp]; ok || s.spec.Primary != result.P99 || s.method.slice < openSlice {
+	if _, ok := samples[0].Costs[result.SecPerOp]; ok || s.spec.Primary != result.P99 || s.method.slice < openSlice {
 		t.Errorf("primary %s, slices of %v, sample %v", s.spec.Primary, s.method.slice, samples[0])
 	}
 	// Ten of a thousand requests lie beyond the p99, and twenty pause on average.
@@ -145,7 +145,7 @@ func TestRunningServers(t *testing.T) {
 	if !s.method.whole || s.method.slice < longRun {
 		t.Errorf("method is %+v, want long runs", s.method)
 	}
-	wantBetween(t, "extra allocations", samples[1][result.AllocsPerOp]-samples[0][result.AllocsPerOp], 990, 1010)
+	wantBetween(t, "extra allocations", samples[1].Costs[result.AllocsPerOp]-samples[0].Costs[result.AllocsPerOp], 990, 1010)
 	wantWords(t, strings.Join(describe(s, result.Slower, 1).Warnings, "\n"), "not restarted")
 
 	profiles, err := s.Profile(t.Context(), []int{1})
@@ -158,7 +158,7 @@ func TestRunningServers(t *testing.T) {
 
 	spec.Slice, spec.Variants[1].Debug = 50*time.Millisecond, server.URL+"/nowhere"
 	s = subjectOf(t, spec)
-	if _, counted := mustRound(t, s)[1][result.AllocsPerOp]; counted {
+	if _, counted := mustRound(t, s)[1].Costs[result.AllocsPerOp]; counted {
 		t.Error("allocations are reported without a vars page")
 	}
 	wantWords(t, strings.Join(describe(s, result.Slower, 1).Warnings, "\n"), "/nowhere/vars answers 404")

@@ -142,37 +142,37 @@ func (s *subject) seconds(a *account) float64 {
 	return a.perRequest(max(spent+a.charge(s.place), spent/10).Seconds())
 }
 
-func (s *subject) sample(l *lane) compare.Sample {
+func (s *subject) costs(l *lane) map[string]float64 {
 	a := &l.round
-	sample := compare.Sample{
+	costs := map[string]float64{
 		result.P50: a.Latency.Quantile(0.5).Seconds(),
 		result.P99: a.Latency.Quantile(0.99).Seconds(),
 		BodyPerOp:  a.bodySize(),
 	}
 	if !s.spec.open() {
-		sample[result.SecPerOp] = s.seconds(a)
+		costs[result.SecPerOp] = s.seconds(a)
 	}
 	if a.inside > 0 {
-		sample[result.CPUPerOp] = a.perRequest((a.inside + a.outside + a.flushed).Seconds())
+		costs[result.CPUPerOp] = a.perRequest((a.inside + a.outside + a.flushed).Seconds())
 	}
 	c := l.counters
 	if c == nil || l.sharesCounters() {
-		return sample
+		return costs
 	}
-	sample[result.BytesPerOp] = a.perRequest(c.Bytes)
-	sample[result.AllocsPerOp] = a.perRequest(c.Allocs)
-	sample[CyclesPerOp] = a.perRequest(c.Cycles)
-	sample[GCPausePerOp] = a.perRequest(c.GCPause)
+	costs[result.BytesPerOp] = a.perRequest(c.Bytes)
+	costs[result.AllocsPerOp] = a.perRequest(c.Allocs)
+	costs[CyclesPerOp] = a.perRequest(c.Cycles)
+	costs[GCPausePerOp] = a.perRequest(c.GCPause)
 	if c.OtherPause != nil {
-		sample[OtherPausePerOp] = a.perRequest(*c.OtherPause)
+		costs[OtherPausePerOp] = a.perRequest(*c.OtherPause)
 	}
 	if c.SchedP99 != nil {
-		sample[SchedP99] = *c.SchedP99
+		costs[SchedP99] = *c.SchedP99
 	}
 	if c.Peak > 0 {
-		sample[PeakBytes] = c.Peak
+		costs[PeakBytes] = c.Peak
 	}
-	return sample
+	return costs
 }
 
 // sharesCounters reports whether a rival's slices went to the same process.

@@ -159,8 +159,8 @@ func (s *subject) attempt(ctx context.Context, r compare.Round) ([]compare.Sampl
 	}
 	samples := make([]compare.Sample, len(lanes))
 	for i, l := range lanes {
-		samples[i] = s.sample(l)
-		l.values = append(l.values, samples[i][s.spec.Primary])
+		samples[i].Costs = s.costs(l)
+		l.values = append(l.values, samples[i].Costs[s.spec.Primary])
 	}
 	if revised := s.revise(ctx, lanes); revised != nil {
 		return nil, revised, nil
