@@ -192,15 +192,15 @@ func (w *watch) end() {
 }
 
 // forLateWork asks for whole runs, each as long as the timer, if a watched server
-// has done work that matters. It holds back a round that could end the case until
-// the watch is over.
+// has done work that matters. It holds back a round that could decide a variant
+// until the watch is over: that variant would have no part in a later watch.
 func (s *subject) forLateWork(ctx context.Context, lanes []*lane) *method {
 	// Work that is done at shutdown, if not before, is charged already.
 	if s.watch == nil || s.flushes {
 		return nil
 	}
-	last := !slices.ContainsFunc(lanes[1:], func(l *lane) bool {
-		return !stats.Rule{Margin: s.spec.Margin}.Verdict(stats.Estimate(lanes[0].values, l.values, nil)).Decided()
+	decisive := slices.ContainsFunc(lanes[1:], func(l *lane) bool {
+		return stats.Rule{Margin: s.spec.Margin}.Verdict(stats.Estimate(lanes[0].values, l.values, nil)).Decided()
 	})
 	for ctx.Err() == nil {
 		bursts := s.watch.findings()
@@ -210,7 +210,7 @@ func (s *subject) forLateWork(ctx context.Context, lanes []*lane) *method {
 		left := s.watch.left(s.budget)
 		over := left <= 0 && bursts != nil || left < -settleWait
 		s.watch.over = s.watch.over || over
-		if over || !last {
+		if over || !decisive {
 			break
 		}
 		time.Sleep(pollEvery)

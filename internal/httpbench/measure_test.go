@@ -84,6 +84,31 @@ func TestWorkThatIsPutOffIsCharged(t *testing.T) {
 	}
 }
 
+func TestNoVariantIsDecidedBeforeItsWatchIsOver(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("a child's CPU time cannot be seen here")
+	}
+	t.Parallel()
+	spec := specOf(known, "-work=2000000", "-work=200000 -later=1800000 -every=3s", "-work=2000000")
+	spec.Server.Args, spec.Load.Connections = []string{"-wait=15ms"}, 4
+	s := subjectOf(t, spec)
+	r := nextRound(s)
+	s.budget = r.Budget
+	if err := s.pilot(t.Context(), r); err != nil {
+		t.Fatal(err)
+	}
+	// The rounds so far decide the second variant, and not the third.
+	lanes := s.watch.lanes
+	for i := range 10 {
+		for v, cost := range []float64{1, 0.5 + float64(i)/1000, 1 + float64(i%2)} {
+			lanes[v].values = append(lanes[v].values, cost)
+		}
+	}
+	if m := s.forLateWork(t.Context(), lanes); m == nil && !s.watch.over {
+		t.Error("the round was let through while the servers were still being watched")
+	}
+}
+
 func TestSlowHandlerIsNotMeasuredInBursts(t *testing.T) {
 	t.Parallel()
 	s := subjectOf(t, specOf(unruly, "/", "/slow"))
