@@ -116,7 +116,7 @@ const (
 	Vanishes Fate = "vanishes"
 	// Reverses: under load it has the other direction.
 	Reverses Fate = "reverses"
-	// Unsettled: the comparison under load was not decided, or not precise enough to show it.
+	// Unsettled: the comparison under load was not decided, or could not have shown it.
 	Unsettled Fate = "unsettled"
 )
 

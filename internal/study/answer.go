@@ -170,12 +170,16 @@ func sameCase(a, b string) bool {
 }
 
 func fate(bench, served result.Comparison) result.Fate {
-	// smaller: even at its largest, the difference under load is below the
+	// below reports whether a difference, even at its largest, is below the
 	// benchmark's at its least.
-	smaller := valueOr(served.High, math.Inf(1)) < valueOr(bench.Low, math.Inf(-1))
-	if bench.Verdict == result.Faster {
-		smaller = valueOr(served.Low, math.Inf(-1)) > valueOr(bench.High, math.Inf(1))
+	below := func(low, high *float64) bool {
+		if bench.Verdict == result.Faster {
+			return valueOr(low, math.Inf(-1)) > valueOr(bench.High, math.Inf(1))
+		}
+		return valueOr(high, math.Inf(1)) < valueOr(bench.Low, math.Inf(-1))
 	}
+	smaller := below(served.Low, served.High)
+	cpu := served.Metrics[result.CPUPerOp].Change
 	switch {
 	case served.Verdict == result.Same && smaller:
 		return result.Vanishes
@@ -184,6 +188,10 @@ func fate(bench, served result.Comparison) result.Fate {
 		return result.Unsettled
 	case served.Verdict != bench.Verdict:
 		return result.Reverses
+	case smaller && served.Primary == result.SecPerOp && cpu != nil && !below(cpu, cpu):
+		// The server's own work differs as much as ever, so something else, such as
+		// the generator, held its throughput back.
+		return result.Unsettled
 	case smaller:
 		return result.Shrinks
 	}

@@ -102,6 +102,16 @@ func TestFateOfABenchmarkDifference(t *testing.T) {
 	}
 }
 
+func TestDifferenceShrinksOnlyIfTheServersCPUAgrees(t *testing.T) {
+	for cpu, want := range map[float64]result.Fate{-0.12: result.Shrinks, -0.25: result.Unsettled} {
+		served := measured(result.HTTP, "X", "gain", result.Faster, -12, -8)
+		served.Metrics[result.CPUPerOp] = result.Metric{Interval: result.Interval{Change: &cpu}}
+		if got := fate(measured(result.Bench, "X", "gain", result.Faster, -30, -20), served); got != want {
+			t.Errorf("CPU %+g: got %s, want %s", cpu, got, want)
+		}
+	}
+}
+
 func TestCauseComesFromTheLargestDifferenceAndPointsItsWay(t *testing.T) {
 	small, large := measured(result.Bench, "X/n=1", "a", result.Faster, -9, -5), measured(result.Bench, "X/n=9", "a", result.Faster, -60, -50)
 	small.Explain = &result.Explanation{CPU: []result.FunctionCost{{Function: "small", Baseline: 2, Variant: 1}}}
