@@ -130,7 +130,7 @@ func (r *race) round(ctx context.Context, long bool) error {
 		// A benchmark may report 0/0, which no report can hold.
 		maps.DeleteFunc(s.Costs, func(_ string, x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
 		if _, ok := s.Costs[r.Primary]; !ok {
-			return &Fault{Variant: variants[i], Err: fmt.Errorf("%s reports no %s; give --metric one of %s",
+			return &Fault{Variant: variants[i], Err: fmt.Errorf("%s reports no %s; the metric must be one of %s",
 				r.Variants[variants[i]], r.Primary, strings.Join(slices.Sorted(maps.Keys(s.Costs)), ", "))}
 		}
 	}

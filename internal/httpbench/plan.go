@@ -111,10 +111,10 @@ func mainPackage(ctx context.Context, side *build.Side, pattern string) (build.P
 		return packages[0], nil
 	}
 	if info, statErr := os.Stat(filepath.Join(side.Dir, pattern)); statErr == nil && info.IsDir() && !strings.HasPrefix(pattern, ".") {
-		return build.Package{}, usage.Errorf("--server %s is read as an import path; for the folder, write ./%[1]s", pattern)
+		return build.Package{}, usage.Errorf("server %s is read as an import path; for the folder, write ./%[1]s", pattern)
 	}
 	return build.Package{}, cmp.Or(err,
-		usage.Errorf("--server %s matches %d main packages in %s; name exactly one, such as ./cmd/server", pattern, len(packages), side.Name))
+		usage.Errorf("server %s matches %d main packages in %s; name exactly one, such as ./cmd/server", pattern, len(packages), side.Name))
 }
 
 func variantsOf(spec Spec, p program) []*variant {
@@ -142,7 +142,8 @@ func newCase(spec Spec, pkg, name string, variants []*variant) compare.Case {
 
 func (s Spec) open() bool { return s.Load.Rate.Mean() > 0 }
 
-// check finds the mistakes that can be seen without building anything.
+// check finds the mistakes that can be seen without building anything. Those that
+// a study file can make too are worded to suit a flag and a key alike.
 func (s Spec) check() error {
 	built := s.Server.Package != ""
 	bySource := s.Source.Base != "" || len(s.Source.Variants) > 1
@@ -154,19 +155,19 @@ func (s Spec) check() error {
 	case s.Load.Rate.From != s.Load.Rate.To:
 		return usage.Errorf("variants are compared at one steady rate; give --rate a single number")
 	case s.open() && s.Primary == result.SecPerOp:
-		return usage.Errorf("at a fixed rate all variants have the same %s; leave out --rate, or compare %s or %s", result.SecPerOp, result.P99, result.CPUPerOp)
+		return usage.Errorf("at a fixed rate all variants have the same %s; leave out the rate, or compare %s or %s", result.SecPerOp, result.P99, result.CPUPerOp)
 	case !slices.Contains(units, s.Primary):
-		return usage.Errorf("servers report no %q; give --metric one of %s", s.Primary, strings.Join(units, ", "))
+		return usage.Errorf("servers report no %q; the metric must be one of %s", s.Primary, strings.Join(units, ", "))
 	case len(s.Bystander) > 0 && (!s.open() || s.BackgroundRate <= 0):
 		return usage.Errorf("bystander requests need a rate of their own and one for the variants' requests")
 	case built && s.Load.UnixSocket != "":
 		return usage.Errorf("a --server is reached on $PORT; to use --unix-socket, start the server yourself and give URLs")
 	case s.Server.Ready != "" && !strings.HasPrefix(s.Server.Ready, "/"):
-		return usage.Errorf("--ready takes a path, such as /healthz")
+		return usage.Errorf("the ready check takes a path, such as /healthz")
 	}
 	if s.Server.Data != "" {
 		if err := checkData(s.Server.Data); err != nil {
-			return usage.Errorf("--data: %w", err)
+			return usage.Errorf("data folder: %w", err)
 		}
 	}
 	return s.checkRequests()

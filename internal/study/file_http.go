@@ -73,7 +73,7 @@ func combinations(keys []string, sweep map[string][]word) (all []map[string]stri
 
 func (p *sweepPoint) spec(e httpEntry, r resolved) httpbench.Spec {
 	spec := httpbench.Spec{
-		Name: e.Name.text, Source: p.code, Server: p.server(),
+		Name: e.Name.text, Origin: p.source.at(e.Name.line), Source: p.code, Server: p.server(),
 		Primary: Unit(e.Metric.text), Margin: r.margin, AnySize: e.AnySize,
 	}
 	spec.Load.Connections = p.number(e.Connections, "connections", 1, maxNumber)

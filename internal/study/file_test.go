@@ -68,7 +68,7 @@ func TestFormat1HTTP(t *testing.T) {
 	equal(t, "cases", names, []string{"Post/c=1/n=5", "Post/c=1/n=6", "Post/c=64/n=5", "Post/c=64/n=6", "Upload", "Mix"})
 
 	equal(t, "a point of the sweep", specs[2], httpbench.Spec{
-		Name: "Post/c=64/n=5", Source: build.Selection{Dir: f.Dir},
+		Name: "Post/c=64/n=5", Origin: sample + ":37", Source: build.Selection{Dir: f.Dir},
 		Server: httpbench.Server{
 			Package: "./server", Args: []string{"--data={dir}", "--n=5"},
 			Data: filepath.Join(f.Dir, "seed"), Ready: "/health", Setup: "./login.sh",

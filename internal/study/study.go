@@ -67,16 +67,14 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 	for _, spec := range s.Bench {
 		spec.Primary, spec.Margin = cmp.Or(opts.Primary, spec.Primary), cmp.Or(opts.Margin, spec.Margin)
 		spec.Patience = max(opts.Budget, s.Budget)
-		if err := add(gobench.Plan(ctx, b, spec, opts.Status)); usage.Is(err) && spec.Origin != "" {
-			return all, fmt.Errorf("%s: %w", spec.Origin, err)
-		} else if err != nil {
-			return all, err
+		if err := add(gobench.Plan(ctx, b, spec, opts.Status)); err != nil {
+			return all, located(err, spec.Origin)
 		}
 	}
 	for _, spec := range s.HTTP {
 		spec.Primary, spec.Margin = cmp.Or(opts.Primary, spec.Primary), cmp.Or(opts.Margin, spec.Margin)
 		if err := add(httpbench.Plan(ctx, b, spec, opts.Status)); err != nil {
-			return all, err
+			return all, located(err, spec.Origin)
 		}
 	}
 	for i := range all.Cases {
@@ -86,4 +84,12 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 		all.Skipped[i].Study = s.Name
 	}
 	return all, nil
+}
+
+// located heads a user's mistake with its place in the study file, if there is one.
+func located(err error, origin string) error {
+	if origin == "" || !usage.Is(err) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", origin, err)
 }
