@@ -79,6 +79,27 @@ func (v sieve) shows(c cost, difference float64) bool {
 	return math.Abs(difference) > max(v.least, math.Hypot(noiseLimit*math.Sqrt(variance), v.drift*c.larger()))
 }
 
+// tinyBlock is the size of the blocks into which the runtime packs tiny objects.
+// The profile has only the object that opened each, at the block's size.
+const tinyBlock = 16
+
+// withoutTrades leaves the blocks out unless their total has changed. Which
+// caller opens one is chance, and equal servers trade up to half a block an op.
+func (v sieve) withoutTrades(stacks []stack) []stack {
+	var blocks, others []stack
+	for _, s := range stacks {
+		if s.size == tinyBlock {
+			blocks = append(blocks, s)
+		} else {
+			others = append(others, s)
+		}
+	}
+	if all := sum(blocks); v.shows(all, all.difference()) {
+		return stacks
+	}
+	return others
+}
+
 // suspects lists the functions of a stack that a person can do something about.
 // Time in mallocgc or in crypto/sha256 belongs to the code that called them.
 func suspects(frames []frame) []string {

@@ -22,6 +22,9 @@ type Profiles struct {
 	// done between these two; the first is nil if the second holds them alone.
 	AllocsBefore, AllocsAfter []byte
 	AllocOps                  float64
+	// Concurrency is how many ops were under way at once. Taking a snapshot may
+	// empty the pools, and each of those ops then fills them anew.
+	Concurrency int
 }
 
 // Profiler is a subject that can run profiled rounds, which are never timed.
@@ -58,12 +61,19 @@ func Diff(baseline, variant Profiles) (*result.Explanation, error) {
 	if baseline.CPUSeconds > 0 && variant.CPUSeconds > 0 {
 		cpuSieve.knownTotal = sum(cpu).larger()
 	}
-	allocSieve := sieve{least: max(leastAllocsPerOp, leastAllocs*sum(allocs).larger())}
+	allocSieve := sieve{least: max(leastAllocsPerOp, leastAllocs*sum(allocs).larger(), baseline.refills(), variant.refills())}
 	return &result.Explanation{
 		CPU:    cpuSieve.differences(cpu),
-		Allocs: allocSieve.differences(allocs),
+		Allocs: allocSieve.differences(allocSieve.withoutTrades(allocs)),
 		Flame:  flame(cpu),
 	}, nil
+}
+
+// refills is what one function may have allocated for each op only because the
+// pools were emptied. It never hides an object in every other op.
+func (p Profiles) refills() float64 {
+	const objectsEach, most = 2, 0.25
+	return min(most, objectsEach*float64(p.Concurrency)/max(1, p.AllocOps))
 }
 
 // readBoth returns the stacks of both sides, or none if a side has no profile.

@@ -24,9 +24,15 @@ type counts map[string]int64
 // user's, although its path looks like the standard library's; main is the probe.
 func cpu(t *testing.T, stacks counts) Profiles {
 	t.Helper()
-	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: "samples"}, {Type: "cpu"}}}
+	return Profiles{CPU: encode(t, stacks, "samples", "cpu", 1e6), CPUOps: 1}
+}
+
+// encode makes a profile in which each sample stands for the same amount.
+func encode(t *testing.T, stacks counts, count, amount string, each int64) []byte {
+	t.Helper()
+	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: count}, {Type: amount}}, PeriodType: new(profile.ValueType)}
 	for _, names := range slices.Sorted(maps.Keys(stacks)) {
-		sample := &profile.Sample{Value: []int64{stacks[names], stacks[names] * 1e6}}
+		sample := &profile.Sample{Value: []int64{stacks[names], stacks[names] * each}}
 		for _, name := range slices.Backward(strings.Fields(names)) {
 			id, root := uint64(len(p.Function)+1), "/go/src/"
 			if strings.HasPrefix(name, "app.") {
@@ -45,7 +51,7 @@ func cpu(t *testing.T, stacks counts) Profiles {
 	if err := p.Write(&data); err != nil {
 		t.Fatal(err)
 	}
-	return Profiles{CPU: data.Bytes(), CPUOps: 1}
+	return data.Bytes()
 }
 
 func diff(t *testing.T, baseline, variant Profiles) *result.Explanation {
@@ -176,6 +182,38 @@ func TestFlameIsPrunedAndAddsUp(t *testing.T) {
 	root := diff(t, cpu(t, stacks), cpu(t, stacks)).Flame
 	if walk(*root, ""); frames != flameFrames || math.Abs(root.Variant-14.95) > 1e-9 {
 		t.Errorf("%d frames that cost %g", frames, root.Variant)
+	}
+}
+
+func TestTinyObjectsThatTradeBlocksAreNotNamed(t *testing.T) {
+	for _, c := range []struct {
+		size    int64
+		variant counts
+		want    string
+	}{
+		{tinyBlock, counts{"app.parse": 409, "app.handle": 91}, ""},
+		{tinyBlock, counts{"app.parse": 458, "app.handle": 42, "app.added": 50}, "app.added 0>50"},
+		{tinyBlock, counts{"app.parse": 558, "app.handle": 42}, "app.parse 458>558"},
+		{2 * tinyBlock, counts{"app.parse": 458, "app.handle": 54}, "app.handle 42>54"},
+	} {
+		allocs := func(stacks counts) Profiles {
+			return Profiles{AllocsAfter: encode(t, stacks, "alloc_objects", "alloc_space", c.size), AllocOps: 100}
+		}
+		if got := rows(diff(t, allocs(counts{"app.parse": 458, "app.handle": 42}), allocs(c.variant)).Allocs, 100); got != c.want {
+			t.Errorf("%d bytes, %v: got %q, want %q", c.size, c.variant, got, c.want)
+		}
+	}
+}
+
+func TestRefilledPoolsAreNotNamed(t *testing.T) {
+	for ops, want := range map[int64]string{2000: "app.handle 200>220", 125: "app.pooled 100>0"} {
+		allocs := func(stacks counts) Profiles {
+			return Profiles{AllocsAfter: encode(t, stacks, "alloc_objects", "alloc_space", 64), AllocOps: float64(ops), Concurrency: 125}
+		}
+		e := diff(t, allocs(counts{"app.handle": 2 * ops, "app.pooled": 125}), allocs(counts{"app.handle": 2*ops + ops/5}))
+		if got := rows(e.Allocs, 100); got != want {
+			t.Errorf("%d ops: got %q, want %q", ops, got, want)
+		}
 	}
 }
 

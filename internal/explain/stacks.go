@@ -64,6 +64,8 @@ type frame struct {
 type stack struct {
 	frames []frame
 	cost
+	// size is that of its objects, in an allocation profile.
+	size int64
 }
 
 func sum(stacks []stack) (total cost) {
@@ -168,9 +170,9 @@ func stacksOf(prof *profile.Profile, price func(count, amount float64) cost) []s
 				}
 			}
 		}
-		if !isProfiler(frames) && sample.Value[0] > 0 {
+		if count, amount := sample.Value[0], sample.Value[1]; !isProfiler(frames) && count > 0 {
 			// A function that calls itself counts once.
-			stacks = append(stacks, stack{slices.Compact(frames), price(float64(sample.Value[0]), float64(sample.Value[1]))})
+			stacks = append(stacks, stack{slices.Compact(frames), price(float64(count), float64(amount)), amount / count})
 		}
 	}
 	return stacks

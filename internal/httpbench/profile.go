@@ -1,6 +1,7 @@
 package httpbench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/explain"
+	"github.com/twinlap/twinlap/internal/load"
 )
 
 const (
@@ -71,6 +73,7 @@ func startAllocs(ctx context.Context, l *lane) (err error) {
 
 func stopAllocs(ctx context.Context, l *lane) (err error) {
 	l.profiles.AllocOps = float64(l.round.OK)
+	l.profiles.Concurrency = cmp.Or(l.subject.spec.Load.Connections, load.DefaultConnections)
 	l.profiles.AllocsAfter, err = l.inspector.AllocProfile(ctx)
 	return err
 }
