@@ -2,24 +2,21 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"math"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/proc"
-	"github.com/twinlap/twinlap/internal/result"
 )
 
 const (
 	httpServer   = "github.com/twinlap/twinlap/benchmarks/calibrate/httpserver"
 	byBombardier = "bombardier"
+	byPlainLoad  = "plain load"
 )
 
 // httpCase is two ways to start the server.
@@ -47,7 +44,8 @@ func httpExperiments() []experiment {
 	} {
 		experiments = append(experiments,
 			experiment{c.name, byTwinlap, c.truth, c.runs, c.twinlap},
-			experiment{c.name, byBombardier, c.truth, c.peerRuns, c.bombardier})
+			experiment{c.name, byBombardier, c.truth, c.peerRuns, c.plain(c.bombardier)},
+			experiment{c.name, byPlainLoad, c.truth, c.peerRuns, c.plain(c.load)})
 	}
 	return experiments
 }
@@ -73,65 +71,6 @@ func (c httpCase) twinlap(ctx context.Context, l *lab, _ int) (trial, error) {
 	}
 	args := []string{"http", "--server", httpServer, "--variant", "old=-- " + c.baseline, "--variant", "new=-- " + c.variant}
 	return l.compare(ctx, "", append(args, c.pace()...)...)
-}
-
-// bombardier is the usual practice: one run of 10 s for each variant. It has no
-// statistics, so it is read as people read it, with twinlap's default margin.
-func (c httpCase) bombardier(ctx context.Context, l *lab, n int) (trial, error) {
-	binary, err := serverBinary(ctx, l)
-	if err != nil {
-		return trial{}, err
-	}
-	var values [2]float64
-	seconds, err := l.timed(func() (err error) {
-		for i := 0; i < 2 && err == nil; i++ {
-			side := (i + n) % 2 // over the trials, a trend favours neither
-			values[side], err = c.plainRun(ctx, binary, []string{c.baseline, c.variant}[side])
-		}
-		return err
-	})
-	if err != nil {
-		return trial{}, err
-	}
-	ratio, margin := values[1]/values[0], 0.02
-	if c.rate != "" {
-		margin = 0.1
-	}
-	t := trial{Verdict: result.Same, Seconds: seconds, Measuring: seconds, Baseline: values[0], Pairs: []float64{math.Log(ratio)}}
-	switch t.Change = new(ratio - 1); {
-	case *t.Change > margin:
-		t.Verdict = result.Slower
-	case *t.Change < -margin:
-		t.Verdict = result.Faster
-	}
-	return t, nil
-}
-
-// plainRun returns the seconds per request or, at a fixed rate, the p99.
-func (c httpCase) plainRun(ctx context.Context, binary, flags string) (float64, error) {
-	server, address, err := startServer(ctx, binary, flags)
-	if err != nil {
-		return 0, err
-	}
-	defer server.Kill()
-	args := slices.Concat([]string{"--duration=10s", "--latencies", "--print=result", "--format=json"}, c.pace(), []string{"http://" + address})
-	out, err := runIn(ctx, "", "bombardier", args...)
-	if err != nil {
-		return 0, err
-	}
-	var run struct {
-		Result struct {
-			Req2xx, TimeTakenSeconds float64
-			Latency                  struct{ Percentiles map[string]float64 }
-		}
-	}
-	if err := json.Unmarshal(out, &run); err != nil || run.Result.Req2xx == 0 {
-		return 0, fmt.Errorf("bombardier reports no successful request:\n%s", out)
-	}
-	if c.rate != "" {
-		return run.Result.Latency.Percentiles["99"] / 1e6, nil
-	}
-	return run.Result.TimeTakenSeconds / run.Result.Req2xx, nil
 }
 
 func startServer(ctx context.Context, binary, flags string) (*proc.Process, string, error) {

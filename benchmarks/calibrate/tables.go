@@ -27,19 +27,18 @@ func printTables(w io.Writer, all trials) {
 	var verdicts, widths, agreement [][]string
 	for _, ts := range series {
 		verdicts = append(verdicts, verdictRow(ts))
-		k := ts[0].key
-		plain := all.where(func(t trial) bool { return t.Case == k.Case && t.Noise == k.Noise && len(t.Pairs) > 0 })
-		if k.Method == byTwinlap && len(plain) > 0 && ts[0].Truth != 0 && stats.StdDev(plain.pairs()) > 1e-9 {
-			widths = append(widths, widthRow(ts, plain))
-			agreement = append(agreement, agreementRow(ts, plain))
+		ours, pairs := all.of(key{ts[0].Case, byTwinlap, ts[0].Noise}), ts.pairs()
+		if len(ours) > 0 && len(pairs) > 1 && ts[0].Truth != 0 && stats.StdDev(pairs) > 1e-9 {
+			widths = append(widths, widthRow(ours, ts))
+			agreement = append(agreement, agreementRow(ours, ts))
 		}
 	}
 	printTable(w, "Verdicts", verdicts, "case", "machine", "method", "runs", "slower", "faster", "same", "undecided", "invalid",
 		"false alarms or misses", "interval holds the truth", "median change", "median half-width", "median seconds")
 	printTable(w, "False alarms on unchanged behaviour", alarmRows(series), "machine", "method", "cases", "comparisons", "false alarms", "rate")
-	printTable(w, "Seconds to an equally narrow interval", widths, "case", "machine", "twinlap half-width", "twinlap seconds",
+	printTable(w, "Seconds to an equally narrow interval", widths, "case", "machine", "plain method", "twinlap half-width", "twinlap seconds",
 		"pairs run", "spread of a pair", "seconds a pair", "seconds in pairs (extrapolated)", "times sooner")
-	printTable(w, "Agreement with plain runs", agreement, "case", "machine", "truth", "twinlap", "plain runs", "intervals overlap",
+	printTable(w, "Agreement with plain runs", agreement, "case", "machine", "plain method", "truth", "twinlap", "plain runs", "intervals overlap",
 		"twinlap baseline", "plain baseline")
 }
 
@@ -96,7 +95,7 @@ func widthRow(ours, plain trials) []string {
 	perPair := plain.median(func(t trial) float64 { return t.Measuring / float64(len(t.Pairs)) })
 	needed := func(t trial) float64 { return perPair * pairsNeeded(spread, t.halfWidth()) }
 	return []string{
-		ours[0].Case, ours[0].Noise, percent(ours.median(trial.halfWidth)), fmt.Sprintf("%.1f", ours.median(seconds)),
+		ours[0].Case, ours[0].Noise, plain[0].Method, percent(ours.median(trial.halfWidth)), fmt.Sprintf("%.1f", ours.median(seconds)),
 		fmt.Sprint(len(pairs)), percent(spread), fmt.Sprintf("%.1f", perPair), fmt.Sprintf("%.0f", ours.median(needed)),
 		fmt.Sprintf("%.1f", ours.median(func(t trial) float64 { return needed(t) / t.Seconds })),
 	}
@@ -139,7 +138,7 @@ func agreementRow(ours, plain trials) []string {
 	}
 	baseline := func(t trial) float64 { return t.Baseline }
 	return []string{
-		ours[0].Case, ours[0].Noise, change(ours[0].Truth), cells[0], cells[1], overlap,
+		ours[0].Case, ours[0].Noise, plain[0].Method, change(ours[0].Truth), cells[0], cells[1], overlap,
 		report.Seconds(ours.median(baseline)), report.Seconds(plain.median(baseline)),
 	}
 }

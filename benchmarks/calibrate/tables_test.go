@@ -39,7 +39,7 @@ func TestTablesScoreSavedTrials(t *testing.T) {
 	for _, want := range []string{
 		"| work 5% | quiet | twinlap | 2 | 1 | 0 | 0 | 1 | 0 | 1 | 1 | +3.0% | 1.0% | 4.0 |",
 		"| quiet | twinlap | identical, inert edit | 2 | 1 | 50.0% |",
-		"| work 5% | quiet | 1.0% | 4.0 | 3 | 10.0% | 2.0 | 782 | 195.5 |",
+		"| work 5% | quiet | benchstat, interleaved | 1.0% | 4.0 | 3 | 10.0% | 2.0 | 782 | 195.5 |",
 	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %s in\n%s", want, &out)
