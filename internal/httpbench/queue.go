@@ -82,8 +82,10 @@ func (s *subject) forDenial(v *variant) *method {
 	}
 	m := *s.method
 	m.withoutDenied = false
-	// The first rounds are few enough for one bad slice to lower the demand.
-	if slack := 0.12 / float64(s.rounds+1); v.total.demand(s.place)+slack < fullDemand(s.place) {
+	// The first rounds hold so little load that one bad slice can lower the demand.
+	// Long ones count for more: to throw several away could use up the budget.
+	seen := (s.rounds + 1) * max(1, int(m.length()/minRound))
+	if slack := 0.12 / float64(seen); v.total.demand(s.place)+slack < fullDemand(s.place) {
 		return &m
 	}
 	if steady(v.credits, s.spec.Margin/2) {

@@ -59,6 +59,18 @@ func TestDeniedTimeIsCountedWhenItIsTheVariantsOwn(t *testing.T) {
 	}
 }
 
+func TestOneLongRoundShowsThatAServerWaits(t *testing.T) {
+	s, _, v := fake()
+	s.rounds, s.method.withoutDenied, v.total.inside = 0, true, 1760*ms
+	if m := s.forDenial(v); m != nil {
+		t.Errorf("one short round changed the method to %+v", m)
+	}
+	s.method.divide(longRun, longRun)
+	if m := s.forDenial(v); m == nil || m.withoutDenied {
+		t.Errorf("one long round gives %+v", m)
+	}
+}
+
 func TestServerWithHelpersIsNeverCredited(t *testing.T) {
 	t.Parallel()
 	database, err := net.Listen("tcp", "127.0.0.1:0")
