@@ -27,7 +27,7 @@ type edit struct {
 	extraPercent, extraAllocs int
 	// extraUntimed is how many more times the work outside the timer is done.
 	extraUntimed int
-	// inert adds code that never runs, which moves all the code after it.
+	// inert adds code that never runs, so that one seed gives the two sides unlike layouts.
 	inert bool
 }
 
@@ -56,6 +56,7 @@ func benchExperiments() []experiment {
 		work("work 2%", "Allocate", 2, 10),
 		work("work 5%", "Allocate", 5, 20),
 		work("work 10%", "Allocate", 10, 10),
+		{"new function 5%", all[:1], edit{extraPercent: 5, inert: true}, 0.05, result.SecPerOp, 10, 3},
 		work("arithmetic 5%", "Compute", 5, 10),
 		{"allocations 5%", all[:1], edit{extraAllocs: 10}, 10.0 / 200, result.AllocsPerOp, 5, 1},
 		work("parallel 10%", "Parallel", 10, 5),
