@@ -107,6 +107,7 @@ func (j judgement) generator() {
 	if names == "" {
 		return
 	}
+	j.Understated = true
 	advice := "compare on more cores"
 	if j.pair[0].total.inside > 0 {
 		advice = "compare with --metric " + result.CPUPerOp + ", or on more cores"

@@ -72,6 +72,9 @@ type Comparison struct {
 	Mode       string   `json:"mode,omitempty"`
 	ModeReason string   `json:"mode_reason,omitempty"`
 	Warnings   []string `json:"warnings,omitempty"`
+	// Understated is set when the generator held a variant back. What is saved
+	// of that is a warning.
+	Understated bool `json:"-"`
 
 	Latency *LatencyCurves `json:"latency,omitempty"`
 	Explain *Explanation   `json:"explain,omitempty"`

@@ -188,9 +188,8 @@ func fate(bench, served result.Comparison) result.Fate {
 		return result.Unsettled
 	case served.Verdict != bench.Verdict:
 		return result.Reverses
-	case smaller && served.Primary == result.SecPerOp && cpu != nil && !below(cpu, cpu):
-		// The server's own work differs as much as ever, so something else, such as
-		// the generator, held its throughput back.
+	case smaller && served.Understated && !below(cpu, cpu):
+		// Only the server's own work could show that the generator is not the cause.
 		return result.Unsettled
 	case smaller:
 		return result.Shrinks

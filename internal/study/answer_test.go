@@ -102,12 +102,21 @@ func TestFateOfABenchmarkDifference(t *testing.T) {
 	}
 }
 
-func TestDifferenceShrinksOnlyIfTheServersCPUAgrees(t *testing.T) {
-	for cpu, want := range map[float64]result.Fate{-0.12: result.Shrinks, -0.25: result.Unsettled} {
+func TestGeneratorAloneShrinksNoDifference(t *testing.T) {
+	for _, c := range []struct {
+		understated bool
+		cpu         *float64
+		want        result.Fate
+	}{
+		{false, new(-0.25), result.Shrinks},
+		{true, new(-0.12), result.Shrinks},
+		{true, new(-0.25), result.Unsettled},
+		{true, nil, result.Unsettled},
+	} {
 		served := measured(result.HTTP, "X", "gain", result.Faster, -12, -8)
-		served.Metrics[result.CPUPerOp] = result.Metric{Interval: result.Interval{Change: &cpu}}
-		if got := fate(measured(result.Bench, "X", "gain", result.Faster, -30, -20), served); got != want {
-			t.Errorf("CPU %+g: got %s, want %s", cpu, got, want)
+		served.Understated, served.Metrics[result.CPUPerOp] = c.understated, result.Metric{Interval: result.Interval{Change: c.cpu}}
+		if got := fate(measured(result.Bench, "X", "gain", result.Faster, -30, -20), served); got != c.want {
+			t.Errorf("understated %t, CPU %+g: got %s, want %s", c.understated, valueOr(c.cpu, 0), got, c.want)
 		}
 	}
 }
