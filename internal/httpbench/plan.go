@@ -12,6 +12,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
+	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -141,6 +142,8 @@ func newCase(spec Spec, pkg, name string, variants []*variant) compare.Case {
 }
 
 func (s Spec) open() bool { return s.Load.Rate.Mean() > 0 }
+
+func (s Spec) connections() int { return cmp.Or(s.Load.Connections, load.DefaultConnections) }
 
 // check finds the mistakes that can be seen without building anything. Those that
 // a study file can make too are worded to suit a flag and a key alike.

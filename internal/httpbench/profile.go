@@ -1,7 +1,6 @@
 package httpbench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/explain"
-	"github.com/twinlap/twinlap/internal/load"
 )
 
 const (
@@ -73,7 +71,7 @@ func startAllocs(ctx context.Context, l *lane) (err error) {
 
 func stopAllocs(ctx context.Context, l *lane) (err error) {
 	l.profiles.AllocOps = float64(l.round.OK)
-	l.profiles.Concurrency = cmp.Or(l.subject.spec.Load.Connections, load.DefaultConnections)
+	l.profiles.Concurrency = l.subject.spec.connections()
 	l.profiles.AllocsAfter, err = l.inspector.AllocProfile(ctx)
 	return err
 }

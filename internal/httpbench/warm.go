@@ -1,13 +1,10 @@
 package httpbench
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
 	"time"
-
-	"github.com/twinlap/twinlap/internal/load"
 )
 
 const (
@@ -54,8 +51,7 @@ func (s *subject) warm(ctx context.Context, lanes []*lane, least time.Duration, 
 }
 
 func (l *lane) cold(ctx context.Context) (bool, error) {
-	plan := l.subject.spec.Load
-	if !l.subject.spec.open() && l.served < int64(warmTrips*cmp.Or(plan.Connections, load.DefaultConnections)) {
+	if !l.subject.spec.open() && l.served < int64(warmTrips*l.subject.spec.connections()) {
 		return true, nil
 	}
 	if l.server == nil {
