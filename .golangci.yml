@@ -104,6 +104,7 @@ linters:
             - "**/internal/postgres/**"
             - "!$test"
           allow:
+            - github.com/twinlap/twinlap/internal/probe
             - github.com/twinlap/twinlap/internal/proc
             - github.com/twinlap/twinlap/internal/redact
             - github.com/twinlap/twinlap/internal/result

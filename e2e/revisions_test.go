@@ -35,7 +35,7 @@ func TestDownloadedToolchain(t *testing.T) {
 	o := runTwinlap(t, t.TempDir(), "bench", "strings", "--bench=^BenchmarkIndexByte$", "--metric=allocs/op", "--budget=5m", "--json",
 		"--variant=installed=", "--variant=next=GOTOOLCHAIN="+release)
 	run := decodeJSON[result.Run](t, o.wantCode(t, 0))
-	if builds := run.Method.Builds; len(builds) != 2 || builds[1].Go != release || run.Comparisons[0].Verdict != result.Same {
+	if builds := run.Method.Builds; len(builds) != 2 || builds[1].Go != release || run.Comparisons[0].Verdict != result.Same || len(run.Warnings) > 0 {
 		t.Errorf("got %s", o.stdout)
 	}
 }

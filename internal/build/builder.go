@@ -39,6 +39,7 @@ type Builder struct {
 	sides      memo[[]*Side]
 	toolchains memo[*toolchain]
 	goroots    memo[string]
+	linkers    memo[string]
 	listings   memo[*listing]
 	binaries   memo[*Binary]
 

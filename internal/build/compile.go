@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -42,7 +41,7 @@ func (t Target) key() string {
 // Build compiles a target, and leaves linking to the Binary. Sides that differ
 // only in how they are run get the same Binary, as does a second call.
 func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
-	bin, err := s.builder.binaries.get(s.inputs()+t.key(), func() (bin *Binary, err error) {
+	bin, err := s.builder.binaries.get(s.inputs()+s.linker+t.key(), func() (bin *Binary, err error) {
 		err = s.builder.job(ctx, func() error {
 			bin, err = s.compile(ctx, t)
 			return err
@@ -74,7 +73,11 @@ func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	overlay, err := s.writeOverlay(dir, t.Overlay)
+	own, err := s.ownOverlay()
+	if err != nil {
+		return nil, err
+	}
+	overlay, err := own.save(dir, t.Overlay)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +87,7 @@ func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
 	packages := t.Package.arguments(t.Test)
 
 	trace := []string{"-x", "-work"}
-	if _, own := s.flag("ldflags"); !own {
+	if _, given := s.flag("ldflags"); !given {
 		// The linker stops at this flag, which saves a link that nobody would run.
 		// It would displace the user's own, so with those the link is paid for.
 		trace = append(trace, "-ldflags="+stopLinker)
@@ -95,6 +98,9 @@ func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
 	_, _ = proc.Run(ctx, cmd) // it has done its part if it got as far as the linker
 	if link, found := findLink(script.String()); found && ctx.Err() == nil {
 		bin.link = link.within(s.tool)
+		if s.linker != "" {
+			bin.link.program[len(link.program)-1] = s.linker
+		}
 		return bin, nil
 	}
 	// A second run, mostly from the cache, gives the errors without the trace.
@@ -115,39 +121,4 @@ func (s *Side) flag(name string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// writeOverlay saves files in dir and returns an overlay that names them, along
-// with those of the user's own overlay: the go command takes only one.
-func (s *Side) writeOverlay(dir string, files map[string][]byte) (string, error) {
-	var own struct{ Replace map[string]string }
-	if name, _ := s.flag("overlay"); name != "" {
-		data, err := os.ReadFile(from(s.Dir, name))
-		if err == nil {
-			err = json.Unmarshal(data, &own)
-		}
-		if err != nil {
-			return "", usage.Errorf("-overlay: %w", err)
-		}
-	}
-	replace := make(map[string]string)
-	for file, content := range own.Replace {
-		if filepath.IsAbs(file) {
-			file = s.source.counterpart(file) // or it would match nothing in a copy
-		}
-		replace[from(s.Dir, file)] = content
-	}
-	for i, file := range slices.Sorted(maps.Keys(files)) {
-		replace[file] = filepath.Join(dir, fmt.Sprintf("%d-%s", i, filepath.Base(file)))
-		if err := os.WriteFile(replace[file], files[file], 0o600); err != nil {
-			return "", err
-		}
-	}
-	own.Replace = replace
-	data, err := json.Marshal(own)
-	if err != nil {
-		return "", err
-	}
-	name := filepath.Join(dir, "overlay.json")
-	return name, os.WriteFile(name, data, 0o600)
 }

@@ -40,10 +40,13 @@ type Side struct {
 	// GOROOT is the path under which the toolchain's files can be overlaid.
 	GOROOT string
 	Record result.Build
+	// Warnings is what a reader of the results should know of the build.
+	Warnings []string
 
 	builder  *Builder
 	source   *source
 	tool     *toolchain
+	linker   string  // unless empty, stands in for the toolchain's
 	siblings []*Side // all sides of the selection, this one too
 }
 
@@ -104,15 +107,16 @@ func (b *Builder) newSides(ctx context.Context, sel Selection) ([]*Side, error) 
 			sides = append(sides, &Side{Variant: v, Dir: src.dir, builder: b, source: src})
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	group, needed := errgroup.WithContext(ctx)
 	for _, s := range sides {
 		s.siblings = sides
-		group.Go(func() error { return s.findToolchain(ctx) })
+		group.Go(func() error { return s.findToolchain(needed) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return sides, nil
+	b.pairLayouts(ctx, sides)
+	return sides, ctx.Err()
 }
 
 func (s *Side) findToolchain(ctx context.Context) (err error) {

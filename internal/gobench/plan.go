@@ -84,6 +84,7 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	}
 	for _, side := range p.sides {
 		p.plan.Builds = append(p.plan.Builds, side.Record)
+		p.plan.Warnings = append(p.plan.Warnings, side.Warnings...)
 	}
 
 	suites, err := p.suites(ctx)

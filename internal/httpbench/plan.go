@@ -46,6 +46,7 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	var plan compare.Plan
 	for _, p := range programs {
 		plan.Builds = append(plan.Builds, p.side.Record)
+		plan.Warnings = append(plan.Warnings, p.side.Warnings...)
 	}
 	pkg := programs[len(programs)-1].importPath
 	if len(programs) == 1 {

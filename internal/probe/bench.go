@@ -1,11 +1,7 @@
-// Package probe holds the code that is overlaid into users' programs.
 package probe
 
 import (
-	"bytes"
 	"embed"
-	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 )
@@ -19,7 +15,7 @@ const BenchEnv = "TWINLAP_PROBE"
 
 // wrapped lists the functions of package testing that the probe stands in for,
 // by file: how each is declared, and how it is declared once renamed.
-var wrapped = map[string][][2]string{
+var wrapped = map[string][]edit{
 	"testing.go": {{"func MainStart(", "func twinlapMainStart("}},
 	"benchmark.go": {
 		{"func (b *B) runN(", "func (b *B) twinlapRunN("},
@@ -38,16 +34,9 @@ func Bench(goroot string) (map[string][]byte, error) {
 	overlay := map[string][]byte{}
 	for name, renames := range wrapped {
 		path := filepath.Join(dir, name)
-		source, err := os.ReadFile(path)
+		source, err := patched(path, renames)
 		if err != nil {
 			return nil, err
-		}
-		for _, r := range renames {
-			from, to := []byte("\n"+r[0]), []byte("\n"+r[1])
-			if bytes.Count(source, from) != 1 {
-				return nil, fmt.Errorf("%s does not declare %q as Go 1.26 and 1.27 do; use one of those releases, or a newer twinlap", path, r[0])
-			}
-			source = bytes.Replace(source, from, to, 1)
 		}
 		overlay[path] = source
 	}
