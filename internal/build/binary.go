@@ -95,9 +95,11 @@ func LinkAll(ctx context.Context, bins []*Binary, layout int) ([]string, error) 
 }
 
 // layoutSeed is never 0, which would turn shuffling off, and stays below the
-// modulus to which the linker's generator reduces its seed.
+// modulus to which the linker's generator reduces its seed. Layouts 2n and 2n+1
+// get seeds that differ only in the last bit, which probe.Linker makes use of.
 func layoutSeed(seed int64, layout int) int64 {
-	return 1 + rand.New(rand.NewPCG(uint64(seed), uint64(layout))).Int64N(math.MaxInt32-1)
+	pair := 1 + rand.New(rand.NewPCG(uint64(seed), uint64(layout/2))).Int64N(math.MaxInt32/2-1)
+	return 2*pair + int64(layout%2)
 }
 
 // linkCache removes the executables that were used least recently.

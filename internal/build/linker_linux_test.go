@@ -56,8 +56,10 @@ func TestAnEditLeavesOtherFunctionsInPlace(t *testing.T) {
 			t.Errorf("layout %d: %.2f keep their place in a line, and %.2f in a page; %q", layout, line, page, sides[0].Warnings)
 		}
 		// An alignment that every layout shared would count as part of the change.
+		// Each even layout and the next have none in common.
 		next := addresses(t, head, layout+1)
-		if line, page := shareAlike(b, next, 64), shareAlike(b, next, 4096); line > 0.6 || page > 0.05 {
+		mostInLine := []float64{0, 0.6}[layout%2]
+		if line, page := shareAlike(b, next, 64), shareAlike(b, next, 4096); line > mostInLine || page > 0.05 {
 			t.Errorf("layout %d: in the next, %.2f have the same place in a line, and %.2f in a page", layout, line, page)
 		}
 	}
