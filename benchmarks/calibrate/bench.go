@@ -27,7 +27,7 @@ type edit struct {
 	extraPercent, extraAllocs int
 	// extraUntimed is how many more times the work outside the timer is done.
 	extraUntimed int
-	// inert adds code that never runs, so that one seed gives the two sides unlike layouts.
+	// inert adds code that never runs, and moves the code after it.
 	inert bool
 }
 
@@ -44,7 +44,7 @@ type benchCase struct {
 }
 
 func benchExperiments() []experiment {
-	all := []string{"Allocate", "Compute", "LookUp", "Parallel"}
+	all := []string{"Allocate", "Compute", "LookUp", "Parallel", "Scan"}
 	work := func(name, benchmark string, percent, runs int) benchCase {
 		e := edit{extraPercent: percent, extraUntimed: 2}
 		return benchCase{name, []string{benchmark}, e, float64(percent) / 100, result.SecPerOp, runs, 3}
@@ -57,6 +57,7 @@ func benchExperiments() []experiment {
 		work("work 5%", "Allocate", 5, 20),
 		work("work 10%", "Allocate", 10, 10),
 		{"new function 5%", all[:1], edit{extraPercent: 5, inert: true}, 0.05, result.SecPerOp, 10, 3},
+		{"new function, scan 5%", []string{"Scan"}, edit{extraPercent: 5, inert: true}, 0.05, result.SecPerOp, 10, 10},
 		work("arithmetic 5%", "Compute", 5, 10),
 		{"allocations 5%", all[:1], edit{extraAllocs: 10}, 10.0 / 200, result.AllocsPerOp, 5, 1},
 		work("parallel 10%", "Parallel", 10, 5),

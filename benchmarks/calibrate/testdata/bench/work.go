@@ -4,7 +4,9 @@ package bench
 
 import (
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 )
 
 type user struct {
@@ -60,6 +62,15 @@ func lookUp(index map[string]int, keys []string) (sum int) {
 		for _, key := range keys {
 			sum += index[key]
 		}
+	}
+	return sum
+}
+
+// scan makes a short call for each character, so its time depends on where the
+// linker puts two functions of the standard library.
+func scan() (sum int) {
+	for range repeat(100) {
+		sum += strings.IndexFunc("a line of plain text, which has no control character in it", unicode.IsControl)
 	}
 	return sum
 }

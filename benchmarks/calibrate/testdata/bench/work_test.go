@@ -29,6 +29,12 @@ func BenchmarkLookUp(b *testing.B) {
 	}
 }
 
+func BenchmarkScan(b *testing.B) {
+	for b.Loop() {
+		scan()
+	}
+}
+
 func BenchmarkParallel(b *testing.B) {
 	b.RunParallel(func(pb *testing.PB) {
 		for pb.Next() {
