@@ -90,13 +90,12 @@ func alarmRows(series []trials) (rows [][]string) {
 }
 
 func widthRow(ours, plain trials) []string {
-	pairs := plain.pairs()
-	spread := stats.StdDev(pairs)
+	spread := plain.spread()
 	perPair := plain.median(func(t trial) float64 { return t.Measuring / float64(len(t.Pairs)) })
 	needed := func(t trial) float64 { return perPair * pairsNeeded(spread, t.halfWidth()) }
 	return []string{
 		ours[0].Case, ours[0].Noise, plain[0].Method, percent(ours.median(trial.halfWidth)), fmt.Sprintf("%.1f", ours.median(seconds)),
-		fmt.Sprint(len(pairs)), percent(spread), fmt.Sprintf("%.1f", perPair), fmt.Sprintf("%.0f", ours.median(needed)),
+		fmt.Sprint(len(plain.pairs())), percent(spread), fmt.Sprintf("%.1f", perPair), fmt.Sprintf("%.0f", ours.median(needed)),
 		fmt.Sprintf("%.1f", ours.median(func(t trial) float64 { return needed(t) / t.Seconds })),
 	}
 }
@@ -141,6 +140,19 @@ func agreementRow(ours, plain trials) []string {
 		ours[0].Case, ours[0].Noise, plain[0].Method, change(ours[0].Truth), cells[0], cells[1], overlap,
 		report.Seconds(ours.median(baseline)), report.Seconds(plain.median(baseline)),
 	}
+}
+
+// spread is the standard deviation of a pair. Where a trial has several, it is
+// taken within trials: the luck of a trial's layout never widens its interval.
+func (ts trials) spread() float64 {
+	if len(ts[0].Pairs) == 1 {
+		return stats.StdDev(ts.pairs())
+	}
+	var variances []float64
+	for _, t := range ts {
+		variances = append(variances, stats.Variance(t.Pairs))
+	}
+	return math.Sqrt(stats.Mean(variances))
 }
 
 func (ts trials) pairs() (pairs []float64) {

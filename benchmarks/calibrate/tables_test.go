@@ -21,6 +21,7 @@ func TestTablesScoreSavedTrials(t *testing.T) {
 		ours("identical", 0, result.Same, 0), ours("inert edit", 0, result.Faster, -0.03),
 		ours("work 5%", 0.05, result.Slower, 0.05), ours("work 5%", 0.05, result.Inconclusive, 0.01),
 		{key: key{"work 5%", byInterleaved, quiet}, Truth: 0.05, Measuring: 6, Pairs: []float64{-0.05, 0.05, 0.15}},
+		{key: key{"work 5%", byInterleaved, quiet}, Truth: 0.05, Measuring: 6, Pairs: []float64{0.25, 0.35, 0.45}},
 	} {
 		log, err := openLog(file)
 		if err == nil {
@@ -39,7 +40,7 @@ func TestTablesScoreSavedTrials(t *testing.T) {
 	for _, want := range []string{
 		"| work 5% | quiet | twinlap | 2 | 1 | 0 | 0 | 1 | 0 | 1 | 1 | +3.0% | 1.0% | 4.0 |",
 		"| quiet | twinlap | identical, inert edit | 2 | 1 | 50.0% |",
-		"| work 5% | quiet | benchstat, interleaved | 1.0% | 4.0 | 3 | 10.0% | 2.0 | 782 | 195.5 |",
+		"| work 5% | quiet | benchstat, interleaved | 1.0% | 4.0 | 6 | 10.0% | 2.0 | 782 | 195.5 |",
 	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %s in\n%s", want, &out)
