@@ -57,9 +57,12 @@ func (s *subject) measureSliced(ctx context.Context, variants []int, rng *rand.R
 	if err := each(s.mode == Pinned, func(l *lane) error { return l.toGate(plan(l.entry)) }); err != nil {
 		return nil, err
 	}
-	if cpus := proc.CPUs(); s.mode == Pinned {
-		core := rng.IntN(len(cpus))
-		for _, l := range lanes {
+	// Cores drift apart, on a shared host by as much as twofold.
+	cpus := proc.CPUs()
+	core := rng.IntN(max(len(cpus), 1))
+	for _, l := range lanes {
+		l.slicer.core = core
+		if s.mode == Pinned {
 			l.slicer.cpus = 1
 			if err := l.session.Pin(cpus[core : core+1]); err != nil {
 				return nil, l.blame(err)

@@ -13,8 +13,8 @@ type slicer struct {
 	n int
 	// expected is the span of the call, by which progress is judged.
 	expected time.Duration
-	// cpus is how many the process may use.
-	cpus int
+	// cpus is how many the process may use, and core the one on which it wakes.
+	cpus, core int
 	// result is nil until the call has ended.
 	result *timing
 
@@ -55,7 +55,7 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 	}
 	start, before, cpuBefore := time.Now(), s.frozen, s.cpu
 	s.clock.add(start.Sub(before.At), s.stolen)
-	s.Thaw(before)
+	s.Thaw(before, s.core)
 	if s.speaksWithin(d) {
 		if s.result, err = s.await(s.n); s.result != nil {
 			s.result.lost = float64(s.lost) / float64(max(s.ran+s.lost, 1))
@@ -63,6 +63,7 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 		return true, err
 	}
 	s.freeze()
+	s.frozen.Rank(before)
 
 	wall, cpu := s.frozen.At.Sub(start), s.cpu-cpuBefore
 	s.stolen = wall - undisturbed(wall, cpu, s.frozen.Since(before), s.cpus)

@@ -1,6 +1,10 @@
 package proc
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Frozen describes a process that has been stopped.
 type Frozen struct {
@@ -19,6 +23,13 @@ func (f Frozen) Busy() bool { return len(f.running) > 0 }
 
 // Since gives each thread's times after an earlier freeze.
 func (f Frozen) Since(earlier Frozen) []ThreadTime { return f.threads.Since(earlier.threads) }
+
+// Rank makes the thread that has run the most since an earlier freeze the first
+// that Thaw places.
+func (f Frozen) Rank(earlier Frozen) {
+	ran := func(id int) time.Duration { return f.threads[id].Ran - earlier.threads[id].Ran }
+	slices.SortFunc(f.running, func(a, b int) int { return cmp.Compare(ran(b), ran(a)) })
+}
 
 // ThreadTimes holds the times of a process's threads, by their IDs.
 type ThreadTimes map[int]ThreadTime

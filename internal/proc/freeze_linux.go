@@ -53,16 +53,15 @@ func (p *Process) threadTimes(threads []int) ThreadTimes {
 	return times
 }
 
-// Thaw lets a frozen command go on.
-func (p *Process) Thaw(f Frozen) {
-	// The kernel would not wake a thread on the CPU that this call occupies, and
-	// takes milliseconds to part two that share one. So threads that need all the
-	// CPUs are each put on their own for the moment of waking.
+// Thaw lets a frozen command go on. Its first thread starts on CPUs()[core]
+// where wakeOn has a say, and is free to move from there.
+func (p *Process) Thaw(f Frozen, core int) {
+	cpus := allowedCPUs()
 	var allowed unix.CPUSet
-	if cpus := allowedCPUs(); len(cpus) > 1 && len(f.running) >= len(cpus) &&
+	if starts := wakeOn(len(f.running), cpus, core); len(starts) > 0 &&
 		unix.SchedGetaffinity(f.running[0], &allowed) == nil && allowed.Count() == len(cpus) {
 		for i, id := range f.running {
-			_ = unix.SchedSetaffinity(id, cpuSet([]int{cpus[i%len(cpus)]}))
+			_ = unix.SchedSetaffinity(id, cpuSet(starts[i:i+1]))
 		}
 		defer func() {
 			// All threads, since one of those may have started another meanwhile.
@@ -70,6 +69,23 @@ func (p *Process) Thaw(f Frozen) {
 		}()
 	}
 	_ = p.cmd.Process.Signal(unix.SIGCONT)
+}
+
+// wakeOn gives each thread a CPU for the moment of waking, or none where the
+// kernel chooses better.
+//
+// The kernel would keep a lone thread on the CPU that it last had, which may be
+// slower than its rival's for a whole round. And where threads need all the
+// CPUs, it would wake none on the caller's, and take milliseconds to part two
+// that share one. In between, it knows best which CPUs share a core.
+func wakeOn(threads int, cpus []int, core int) (starts []int) {
+	if len(cpus) < 2 || 1 < threads && threads < len(cpus) {
+		return nil
+	}
+	for i := range threads {
+		starts = append(starts, cpus[(core+i)%len(cpus)])
+	}
+	return starts
 }
 
 // Runnable lists the threads that are on a CPU or waiting for one. Unlike CPU

@@ -11,7 +11,7 @@ const CanFreeze = false
 func (p *Process) Freeze() Frozen { return Frozen{At: time.Now()} }
 
 // Thaw does nothing on this system.
-func (p *Process) Thaw(Frozen) {}
+func (p *Process) Thaw(Frozen, int) {}
 
 // Runnable cannot see threads on this system.
 func (p *Process) Runnable() []int { return nil }
