@@ -25,12 +25,16 @@ const ServerFile = "0twinlap-probe.go"
 const answerTimeout = time.Minute
 
 // Server talks to the probe inside one process. The channel is a pair of
-// inherited pipes, which nobody else can reach. After an error it is useless.
+// inherited pipes, which nobody else can reach. Once an answer has been
+// given up on, every later question fails.
 type Server struct {
 	commands, replies *os.File
 	// childEnds are ours to close once the process has them.
 	childEnds []*os.File
 	decoder   *json.Decoder
+	// abandoned is set while a reader may still hold the decoder, waiting for an
+	// answer that would be taken for the next one.
+	abandoned error
 }
 
 // Counters is what a server's runtime has done since Begin.
@@ -122,6 +126,9 @@ func (s *Server) AllocProfile(ctx context.Context) (profile []byte, err error) {
 }
 
 func (s *Server) ask(ctx context.Context, command byte, value any) error {
+	if s.abandoned != nil {
+		return s.abandoned
+	}
 	if _, err := s.commands.Write([]byte{command}); err != nil {
 		return fmt.Errorf("the probe in the server is gone: %w", err)
 	}
@@ -140,7 +147,8 @@ func (s *Server) receive(ctx context.Context, value any) error {
 	go func() { done <- s.decoder.Decode(&reply) }()
 	select {
 	case <-ctx.Done():
-		return fmt.Errorf("the probe in the server does not answer: %w", ctx.Err())
+		s.abandoned = fmt.Errorf("the probe in the server does not answer: %w", ctx.Err())
+		return s.abandoned
 	case err := <-done:
 		switch {
 		case err != nil:
