@@ -29,7 +29,7 @@ func TestBenchTraps(t *testing.T) {
 	}{
 		"Loop":               {2, sliced},
 		"UnequalSetup":       {1, sliced},
-		"UnequalUntimedWork": {1, sliced},
+		"UnequalUntimedWork": {1, []string{"sliced"}},
 		"TimedSetup":         {1, sliced},
 		"LazySetup":          {1, sliced},
 		"Parallel":           {2, sliced},

@@ -28,7 +28,7 @@ func chooseMode(entries []*entry) (mode, reason string) {
 		case e.unsliceable != "":
 			return Whole, e.label + ": " + e.unsliceable
 		case !e.serial:
-			mode, reason = Sliced, "it runs on several cores, or collects garbage"
+			mode, reason = Sliced, "it runs on several cores, collects garbage or keeps stopping its timer"
 		}
 	}
 	return mode, reason

@@ -81,7 +81,7 @@ func fly(s *session, startup, length time.Duration) (pilot, error) {
 	last := f.last
 	p.perOp, p.gate, p.setup = last.perOp(), last.gate, startup+2*(last.whole-last.span)
 	p.bytesPerOp = float64(last.bytes) / float64(last.n)
-	p.serial = last.gcs == 0 && f.seen.serial(last)
+	p.serial = !last.stopsTheWorld() && f.seen.serial(last)
 	if last.gcs > 0 {
 		p.opsPerGC = max(1, last.n/last.gcs)
 	}
@@ -126,7 +126,7 @@ func (f *flight) confirm() error {
 	// While one goroutine moves between threads, both queue for a CPU.
 	const tries = 3
 	for range tries {
-		if f.last.gcs > 0 || f.last.span > longRun/4 || f.seen.serial(f.last) || f.seen.parallel() {
+		if f.last.stopsTheWorld() || f.last.span > longRun/4 || f.seen.serial(f.last) || f.seen.parallel() {
 			break
 		}
 		if err := f.call(f.last.n); err != nil {
@@ -153,6 +153,11 @@ func (f *flight) call(n int) error {
 }
 
 const waits = "it waits for a timer, a socket, a disk or another process, which would go on while it is frozen"
+
+// stopsTheWorld reports whether the runtime woke its other threads during the
+// call, which on one core would take the benchmark's time. StartTimer does, to
+// read the heap's statistics; once is mere set-up.
+func (t *timing) stopsTheWorld() bool { return t.gcs > 0 || t.restarts > 1 }
 
 func (t *timing) perOp() float64 { return max(t.span, 1).Seconds() / float64(t.n) }
 

@@ -93,10 +93,11 @@ type timing struct {
 	// span runs from the first timed work to the last, pauses of the timer
 	// included; whole also includes set-up.
 	span, whole time.Duration
-	// gate is the start of the timer that began the timed work.
-	gate          int
-	allocs, bytes uint64
-	setBytes      int64
+	// gate is the start of the timer that began the timed work, and restarts how
+	// often it was started again after its last reset.
+	gate, restarts int
+	allocs, bytes  uint64
+	setBytes       int64
 
 	// gcCost is the CPU time of one collection before the call, headroom what
 	// could be allocated before the first one within it, and heapGoal the heap
@@ -149,7 +150,7 @@ func (s *session) await(n int) (*timing, error) {
 			_, err = fmt.Sscanf(rest, "%q %g", &unit, &value)
 			t.reported[unit] = value
 		case word == "ran":
-			_, err = fmt.Sscan(rest, &t.wall, &t.cpu, &t.span, &t.whole, &t.gate,
+			_, err = fmt.Sscan(rest, &t.wall, &t.cpu, &t.span, &t.whole, &t.gate, &t.restarts,
 				&t.allocs, &t.bytes, &t.setBytes, &t.gcCost, &t.gcs, &t.headroom, &t.heapGoal)
 			return t, err
 		case word == "enter":
