@@ -1,0 +1,40 @@
+package proc
+
+import (
+	"os"
+	"sync"
+	"time"
+)
+
+// ExactCPUClock reports whether other processes' CPU clocks can be read, and
+// move in fine steps. Under gVisor and WSL1 they move 10 ms at a time.
+func ExactCPUClock() bool { return exactCPUClock() }
+
+var exactCPUClock = sync.OnceValue(func() bool {
+	// A container's first process has no parent to be seen.
+	if _, err := cpuClock(max(os.Getppid(), 1)); err != nil {
+		return false
+	}
+	// Our own is the one clock of this kind that is sure to be running.
+	self := os.Getpid()
+	return movesFinely(func() (time.Duration, error) { return cpuClock(self) })
+})
+
+// movesFinely looks for small steps, which a coarse clock never makes. It counts
+// readings and not time, so that waiting for a CPU cannot change the answer.
+func movesFinely(read func() (time.Duration, error)) bool {
+	const readings, enough, small = 2000, 3, 200 * time.Microsecond
+	var last time.Duration
+	steps := 0
+	for i := 0; i < readings && steps < enough; i++ {
+		now, err := read()
+		if err != nil {
+			return false
+		}
+		if i > 0 && now > last && now-last < small {
+			steps++
+		}
+		last = now
+	}
+	return steps == enough
+}

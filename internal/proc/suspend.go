@@ -1,0 +1,47 @@
+package proc
+
+import (
+	"sync"
+	"time"
+)
+
+const (
+	beatInterval = 100 * time.Millisecond
+	// longestDelay is more than a busy machine holds up a beat.
+	longestDelay = 700 * time.Millisecond
+)
+
+// heartbeat adds up the long gaps between its beats.
+type heartbeat struct {
+	now func() time.Time
+
+	mu   sync.Mutex
+	last time.Time
+	gaps time.Duration
+}
+
+func (h *heartbeat) beat() time.Duration {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	now := h.now()
+	if gap := now.Sub(h.last); gap > longestDelay {
+		h.gaps += gap
+	}
+	h.last = now
+	return h.gaps
+}
+
+var pulse = sync.OnceValue(func() *heartbeat {
+	h := &heartbeat{now: time.Now, last: time.Now()}
+	go func() {
+		for range time.Tick(beatInterval) {
+			h.beat()
+		}
+	}()
+	return h
+})
+
+// Suspended is for how long this program has been stopped, as by Ctrl-Z or a
+// paused VM, since the first call. It goes by the clock of time.Since, misses
+// stops shorter than 0.7 s, and may add 0.1 s to each that it counts.
+func Suspended() time.Duration { return pulse().beat() }
