@@ -6,11 +6,13 @@ package proc
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,10 +24,16 @@ type Process struct {
 	reaped chan struct{} // closed when cmd.ProcessState is set
 	done   chan struct{}
 	err    error
+	tree   *tree
+
+	usedTerminal atomic.Bool
 
 	mu    sync.Mutex
 	group *group // nil once its number may belong to somebody else
 }
+
+// ErrTerminal is how a command ends that was killed for using the terminal.
+var ErrTerminal = errors.New("it tried to use the terminal, as for a password prompt, which it cannot do here; give it what it asks for in a file or the environment")
 
 // Start runs cmd in a process group of its own, on all the CPUs allowed to this
 // program. Output that the caller has not redirected is kept for Output.
@@ -44,8 +52,12 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		out.wait()
 		return nil, err
 	}
+	p.tree = newTree(p.Pid())
+	go p.watchTerminal()
 	go func() {
-		p.err = cmd.Wait()
+		if p.err = p.wait(); p.usedTerminal.Load() {
+			p.err = ErrTerminal
+		}
 		close(p.reaped)
 		p.mu.Lock()
 		p.group.release()
