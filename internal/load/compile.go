@@ -57,6 +57,9 @@ type origin struct {
 	limit int64
 }
 
+// drawn is how many requests have been sent. Workers draw past the limit when they find it.
+func (o *origin) drawn() int64 { return min(o.next.Load(), o.limit) }
+
 // number converts the origin's own request number into the generator's.
 func (o *origin) number(own int64) int64 {
 	if o.all == 1 {

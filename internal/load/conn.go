@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twinlap/twinlap/internal/load/media"
 	"github.com/twinlap/twinlap/internal/load/transport"
 )
 
@@ -20,6 +21,7 @@ type flight struct {
 	body      []byte // kept only for --expect-body
 	log       logEntry
 	stream    uint32
+	mediaType media.Type
 	// started: some of its response has arrived. expired: it has been counted
 	// as timed out, and only holds its place in a pipeline.
 	started, expired bool

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/twinlap/twinlap/internal/load/media"
 	"github.com/twinlap/twinlap/internal/load/transport"
 	"github.com/twinlap/twinlap/internal/proc"
 )
@@ -27,6 +28,10 @@ type Options struct {
 	Log io.Writer
 	// LogName tells apart the runs in one log, each of which counts from 0.
 	LogName string
+	// ContentTypes fills Tally.ContentTypes.
+	ContentTypes bool
+	// Counter, if set, is shared with other generators.
+	Counter *Counter
 
 	// Tests replace these, for what cannot be arranged on one machine.
 	lookup   func(ctx context.Context, host string) ([]net.IPAddr, error)
@@ -39,6 +44,7 @@ type Generator struct {
 	program *program
 	workers []*worker
 	log     *requestLog
+	counter *Counter
 	base    int64 // requests scheduled by earlier calls
 	merged  Snapshot
 }
@@ -71,7 +77,7 @@ func New(ctx context.Context, plan Plan, options Options) (*Generator, error) {
 		return nil, err
 	}
 
-	g := &Generator{program: p}
+	g := &Generator{program: p, counter: options.Counter}
 	if options.Log != nil {
 		g.log = newRequestLog(options.Log, options.LogName)
 	}
@@ -115,6 +121,9 @@ func (g *Generator) addWorker(index, workers int, options Options) (err error) {
 	}
 	if options.wrapLoop != nil {
 		w.loop = options.wrapLoop(w.loop)
+	}
+	if options.ContentTypes {
+		w.types = media.NewTable()
 	}
 	w.tls.Loop = w.loop
 	w.use(new(Snapshot))

@@ -147,7 +147,7 @@ func (l *lane) launch(c *conn, own, due int64) {
 		f.request = o.requests[own%int64(len(o.requests))]
 	}
 	if w.program.Templates {
-		f.counter = w.program.Part.number(o.number(own)) + 1
+		f.counter = w.program.Part.number(o.number(own)+w.job.shift) + 1
 	}
 	if w.log != nil {
 		f.log = w.log.begin(due)

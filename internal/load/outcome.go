@@ -9,6 +9,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/load/h2"
 	"github.com/twinlap/twinlap/internal/load/http1"
+	"github.com/twinlap/twinlap/internal/load/media"
 	"github.com/twinlap/twinlap/internal/load/transport"
 )
 
@@ -63,6 +64,9 @@ func (w *worker) answer(f *flight, status int) {
 		w.status = status
 	}
 	w.statusRun++
+	if w.types != nil {
+		w.typeCounts[f.mediaType]++
+	}
 	switch {
 	case !p.okStatus[status]:
 		if w.log != nil {
@@ -116,6 +120,15 @@ func (w *worker) flushStatus() {
 	if w.statusRun > 0 {
 		w.tally.addStatus(w.status, w.statusRun)
 		w.statusRun = 0
+	}
+}
+
+func (w *worker) flushTypes() {
+	for t, n := range &w.typeCounts {
+		if n > 0 {
+			w.tally.addContentType(w.types.Name(media.Type(t)), n)
+			w.typeCounts[t] = 0
+		}
 	}
 }
 

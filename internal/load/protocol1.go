@@ -25,7 +25,7 @@ type overHTTP1 struct {
 }
 
 func newHTTP1(c *conn) *overHTTP1 {
-	return &overHTTP1{c: c, parser: http1.Parser{Memo: &c.w.memo}}
+	return &overHTTP1{c: c, parser: http1.Parser{Memo: &c.w.memo, Types: c.w.types}}
 }
 
 func (p *overHTTP1) write() {
@@ -72,7 +72,7 @@ func (p *overHTTP1) receive(data []byte) {
 		if c.receiveBody(f, body); !p.parser.Complete() {
 			continue
 		}
-		c.complete(0, p.parser.Status())
+		p.complete()
 		if answeredEarly := c.written == 0 && len(p.unsent) > 0; answeredEarly || !p.parser.Reusable() {
 			c.lose(io.EOF)
 			return
@@ -84,9 +84,14 @@ func (p *overHTTP1) receive(data []byte) {
 	}
 }
 
+func (p *overHTTP1) complete() {
+	p.c.flights[0].mediaType = p.parser.MediaType()
+	p.c.complete(0, p.parser.Status())
+}
+
 func (p *overHTTP1) closed(err error) {
 	if p.parser.EndsWithClose() && errors.Is(err, io.EOF) {
-		p.c.complete(0, p.parser.Status())
+		p.complete()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/twinlap/twinlap/internal/load/h2"
+	"github.com/twinlap/twinlap/internal/load/media"
 )
 
 // overHTTP2 gives each flight a stream.
@@ -18,6 +19,11 @@ type overHTTP2 struct {
 func newHTTP2(c *conn) *overHTTP2 {
 	p := &overHTTP2{c: c}
 	p.session = h2.NewSession(p)
+	if types := c.w.types; types != nil {
+		p.session.OnContentType = func(stream uint32, value string) {
+			c.flights[p.index(stream)].mediaType = media.Find(types, value)
+		}
+	}
 	return p
 }
 

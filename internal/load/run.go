@@ -75,8 +75,7 @@ func (g *Generator) newJob(pace Pace, start int64, grace time.Duration) *job {
 	}
 	j.numbered = j.count != never || p.Templates || len(p.Targets) > 1
 	for _, o := range p.origins {
-		// Workers draw past the limit when they find it.
-		next := min(o.next.Load(), o.limit)
+		next := o.drawn()
 		o.next.Store(next)
 		if o.limit = never; j.count != never {
 			o.limit = next + o.share(j.base+j.count) - o.share(j.base)
@@ -91,6 +90,9 @@ func (g *Generator) execute(ctx context.Context, j *job, emit func(*Snapshot)) e
 		return errors.New("a run needs a duration or a number of requests")
 	}
 	defer g.onCancel(ctx, &j.cancelled)()
+	if g.counter != nil {
+		defer g.counter.lend(j, g.program.origins)()
+	}
 	cpu := processCPU()
 	running := make([]*worker, len(g.workers))
 	for i, w := range g.workers {

@@ -1,6 +1,10 @@
 package load
 
-import "time"
+import (
+	"time"
+
+	"github.com/twinlap/twinlap/internal/load/media"
+)
 
 // Tally counts what happened to requests. Tallies of different workers,
 // machines or stretches of time add up exactly. The zero value is empty.
@@ -17,6 +21,9 @@ type Tally struct {
 
 	Status map[int]int64      `json:"status,omitempty"`
 	Errors map[string]Failure `json:"errors,omitempty"`
+	// ContentTypes counts responses by media type, if Options ask for it: in lower
+	// case, without parameters, "" for none, and "other" once there are too many.
+	ContentTypes map[string]int64 `json:"content_types,omitempty"`
 
 	// FailureLatency holds the requests that Latency does not.
 	FailureLatency Histogram `json:"failure_latency"`
@@ -85,6 +92,9 @@ func (t *Tally) Merge(other *Tally) {
 	for status, n := range other.Status {
 		t.addStatus(status, n)
 	}
+	for name, n := range other.ContentTypes {
+		t.addContentType(name, n)
+	}
 	for class, f := range other.Errors {
 		t.addFailure(class, f)
 	}
@@ -99,6 +109,7 @@ func (t *Tally) Merge(other *Tally) {
 func (t *Tally) Reset() {
 	clear(t.Status)
 	clear(t.Errors)
+	clear(t.ContentTypes)
 	t.reset()
 	t.FailureLatency.Reset()
 	t.Lateness.Reset()
@@ -106,7 +117,7 @@ func (t *Tally) Reset() {
 		t.Targets[i].reset()
 	}
 	*t = Tally{
-		Status: t.Status, Errors: t.Errors, Targets: t.Targets,
+		Status: t.Status, Errors: t.Errors, ContentTypes: t.ContentTypes, Targets: t.Targets,
 		Outcomes: t.Outcomes, FailureLatency: t.FailureLatency, Lateness: t.Lateness,
 	}
 }
@@ -132,6 +143,16 @@ func (t *Tally) addStatus(status int, n int64) {
 		t.Status = map[int]int64{}
 	}
 	t.Status[status] += n
+}
+
+func (t *Tally) addContentType(name string, n int64) {
+	if t.ContentTypes == nil {
+		t.ContentTypes = map[string]int64{}
+	}
+	if _, seen := t.ContentTypes[name]; !seen && len(t.ContentTypes) >= media.Most {
+		name = media.Other
+	}
+	t.ContentTypes[name] += n
 }
 
 func (t *Tally) addFailure(class string, f Failure) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/twinlap/twinlap/internal/load/http1"
+	"github.com/twinlap/twinlap/internal/load/media"
 	"github.com/twinlap/twinlap/internal/load/transport"
 )
 
@@ -17,6 +18,8 @@ type job struct {
 	// The job is the generator's requests from base, count of them. In a
 	// closed loop that only time ends, count is never.
 	base, count int64
+	// shift is added to a request's number for {{counter}}.
+	shift int64
 	// numbered is false when no request needs to know its number.
 	numbered bool
 	// ticks asks for a Snapshot every TickLength, not just one at the end.
@@ -53,6 +56,9 @@ type worker struct {
 	// A run of equal statuses is counted here, which spares a map update each.
 	status    int
 	statusRun int64
+	// types is nil unless responses are counted by media type.
+	types      *media.Table
+	typeCounts [media.Most]int64
 
 	tasks chan func()
 	// Snapshots go to the collector on full, and come back on empty. A nil
@@ -222,6 +228,7 @@ func (w *worker) abandon() {
 
 func (w *worker) handOver() {
 	w.flushStatus()
+	w.flushTypes()
 	w.flushLog()
 	w.tally.Worked, w.since = time.Duration(w.now-w.since), w.now
 	w.full <- w.snapshot

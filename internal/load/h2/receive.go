@@ -17,6 +17,7 @@ const maxHeader = http1.MaxHeader
 type header struct {
 	size, status int
 	length       int64
+	contentType  string
 	endsStream   bool
 }
 
@@ -24,6 +25,8 @@ func (h *header) add(f hpack.HeaderField) {
 	switch f.Name {
 	case ":status":
 		h.status, _ = strconv.Atoi(f.Value) // zero is refused later
+	case "content-type":
+		h.contentType = f.Value
 	case "content-length":
 		if n, err := strconv.ParseInt(f.Value, 10, 64); err == nil {
 			h.length = n
@@ -142,6 +145,9 @@ func (s *Session) headerFragment(id uint32, fragment []byte, last bool) error {
 	}
 	if st.status == 0 { // not trailers
 		s.events.Started(id)
+		if s.OnContentType != nil {
+			s.OnContentType(id, h.contentType)
+		}
 		if h.status >= 200 && h.status <= 999 {
 			st.status = h.status
 		}

@@ -57,6 +57,8 @@ type stream struct {
 // Session is one connection. What it has to send gathers in Out.
 type Session struct {
 	Out bytes.Buffer
+	// OnContentType, if set, hears of each response's Content-Type, or "" for none.
+	OnContentType func(stream uint32, value string)
 
 	events  Events
 	framer  *http2.Framer

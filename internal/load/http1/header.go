@@ -3,6 +3,8 @@ package http1
 import (
 	"bytes"
 	"strconv"
+
+	"github.com/twinlap/twinlap/internal/load/media"
 )
 
 const notHTTP = "it does not start with an HTTP/1.x status line; does the server expect https:// or --http2?"
@@ -30,7 +32,7 @@ func (p *Parser) headerLine(line []byte, toHEAD bool) error {
 		return nil
 	}
 	if len(p.field) > 0 {
-		if err := p.head.add(p.field); err != nil {
+		if err := p.head.add(p.field, p.Types); err != nil {
 			return err
 		}
 		p.field = p.field[:0]
@@ -44,12 +46,16 @@ func (p *Parser) headerLine(line []byte, toHEAD bool) error {
 		return malformed("a header line has no name")
 	case len("content-length"), len("transfer-encoding"), len("connection"):
 		p.field = append(p.field, line...)
+	case len("content-type"):
+		if p.Types != nil {
+			p.field = append(p.field, line...)
+		}
 	}
 	return nil
 }
 
-// add takes note of a header line, if it bears on framing.
-func (h *head) add(line []byte) error {
+// add takes note of a header line, if it bears on framing or is the media type.
+func (h *head) add(line []byte, types *media.Table) error {
 	name, value, _ := bytes.Cut(line, []byte(":"))
 	switch {
 	case is(name, "content-length"):
@@ -63,6 +69,8 @@ func (h *head) add(line []byte) error {
 	case is(name, "transfer-encoding") && !h.http10: // HTTP/1.0 has no such thing
 		h.encoded = true
 		h.chunked = is(trim(value[bytes.LastIndexByte(value, ',')+1:]), "chunked")
+	case is(name, "content-type") && types != nil:
+		h.mediaType = media.Find(types, value)
 	case is(name, "connection"):
 		for item := range bytes.SplitSeq(value, []byte(",")) {
 			h.closes = h.closes || is(trim(item), "close")

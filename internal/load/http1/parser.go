@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+
+	"github.com/twinlap/twinlap/internal/load/media"
 )
 
 // MaxHeader bounds the header lines of one response, interim responses and
@@ -40,6 +42,7 @@ type head struct {
 	length                    int64 // -1 if not given
 	encoded, chunked          bool  // there is a Transfer-Encoding; its last coding is chunked
 	http10, closes, keepAlive bool
+	mediaType                 media.Type
 }
 
 // Parser reads the responses of one connection, in pieces of any size.
@@ -47,12 +50,14 @@ type head struct {
 type Parser struct {
 	// Memo, if set, saves parsing a header that has just been seen.
 	Memo *Memo
+	// Types, if set, numbers media types. Parsers that share a Memo must share it too.
+	Types *media.Table
 
 	state    state
 	head     head
 	left     int64  // of the body or chunk
 	partial  []byte // a line whose end has not arrived
-	field    []byte // a framing header, held until the next line shows that it is not folded
+	field    []byte // a header of interest, held until the next line shows that it is not folded
 	consumed int    // towards MaxHeader
 }
 
@@ -108,6 +113,9 @@ func (p *Parser) EndsWithClose() bool { return p.state == bodyUntilClose }
 
 // Status is the code of a complete response.
 func (p *Parser) Status() int { return p.head.status }
+
+// MediaType is that of a complete response, if Types is set.
+func (p *Parser) MediaType() media.Type { return p.head.mediaType }
 
 // Reusable reports whether another response can follow a complete one.
 func (p *Parser) Reusable() bool {
