@@ -92,6 +92,7 @@ linters:
             - "**/internal/compare/**"
             - "!$test"
           allow:
+            - github.com/twinlap/twinlap/internal/explain
             - github.com/twinlap/twinlap/internal/stats
             - github.com/twinlap/twinlap/internal/redact
             - github.com/twinlap/twinlap/internal/result

@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -34,10 +38,14 @@ func TestBenchTraps(t *testing.T) {
 		"LazySetup":          {1, sliced},
 		"Parallel":           {2, sliced},
 		"Sleep":              {2, whole},
-		"SpinOnClock":        {2, whole},
+		"SpinOnClock":        {2, sliced},
 		"SlowPeer":           {2, whole},
 		"ChildProcess":       {2, whole},
-		"OwnClock":           {2, whole},
+		"OwnClock":           {2, sliced},
+		"SetsN":              {2, sliced},
+		"CapsN":              {2, sliced},
+		"IgnoresN":           {2, sliced},
+		"Registers":          {2, sliced},
 	} {
 		c := cases[name]
 		if c.Change == nil || math.Abs(math.Log((1+*c.Change)/want.ratio)) > math.Log(1.4) {
@@ -56,6 +64,11 @@ func TestBenchTraps(t *testing.T) {
 	}
 	if m := cases["HalfAnAllocation"].Metrics[result.AllocsPerOp]; m.Baseline != 0 || math.Abs(m.Variant-0.5) > 0.01 {
 		t.Errorf("allocations went from %v to %v, want 0 to 0.5", m.Baseline, m.Variant)
+	}
+
+	// On a clock that ran on, this would take at least twice as long.
+	if m := cases["OwnClock"].Metrics; m["own"].Baseline/1e9 > 1.5*cmp.Or(cases["OwnClock"].Uncorrected, new(m[result.SecPerOp])).Baseline {
+		t.Errorf("by the wall clock an iteration took %v ns, and by the timer %v s", m["own"].Baseline, m[result.SecPerOp].Baseline)
 	}
 
 	loop := cases["Loop"].Metrics
@@ -81,6 +94,40 @@ func TestBenchLateWork(t *testing.T) {
 	c := decodeJSON[result.Run](t, o).Comparisons[0]
 	if c.Verdict == result.Same || c.Change != nil && *c.Change < 0.3 {
 		t.Errorf("%s after %d rounds (%s): %+v", c.Verdict, c.Rounds, c.ModeReason, c.Metrics[result.SecPerOp])
+	}
+}
+
+// A "get" finds nothing without its "put", and a "scan" fails.
+func TestBenchHistory(t *testing.T) {
+	o := runTwinlap(t, "testdata/bench/traps/store", "bench", "--variant", "a=HIT=1000", "--variant", "b=HIT=4000", "--margin", "60%", "--budget", "10s", "--json").wantCode(t, 0)
+	for _, c := range decodeJSON[result.Run](t, o).Comparisons[1:] {
+		if c.Change == nil || *c.Change < 1 {
+			t.Errorf("%s is %s (%s): %+v", c.Case, c.Verdict, c.ModeReason, c.Metrics[result.SecPerOp])
+		}
+	}
+}
+
+// The overlay takes a name of the probe's, as a later Go release might.
+func TestBenchWithoutTheProbe(t *testing.T) {
+	goroot, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := writeFiles(t, "-- clash.go --\npackage testing\nvar twinlap int\n")
+	overlay := filepath.Join(dir, "overlay.json")
+	clash := filepath.Join(strings.TrimSpace(string(goroot)), "src", "testing", "clash.go")
+	if err := os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, clash, filepath.Join(dir, "clash.go")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	o := runTwinlap(t, "testdata/bench/traps/odd", append(quickly[:3:3], append([]string{"--variant", "b='-overlay=" + overlay + "'"}, quickly[5:]...)...)...).wantCode(t, 0)
+	comparisons := decodeJSON[result.Run](t, o).Comparisons
+	for _, c := range comparisons {
+		if c.Mode != "whole" || !strings.Contains(c.ModeReason, "probe does not fit") || c.Metrics[result.SecPerOp].Variant <= 0 || c.Rounds < 5 {
+			t.Errorf("%s after %d rounds, %s: %s", c.Case, c.Rounds, c.Mode, c.ModeReason)
+		}
+	}
+	if len(comparisons) != 5 {
+		t.Errorf("got %s", o.stdout)
 	}
 }
 

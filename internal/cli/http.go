@@ -64,7 +64,7 @@ about throughput or, with --rate, about the 99th percentile of latency.`,
 	flags.StringArrayVar(&f.debug, "debug", nil, "where running servers have vars and pprof: one path, such as /debug, or a `URL` for each")
 	f.request.register(cmd)
 	f.shared.register(cmd, false)
-	flags.BoolVar(&f.spec.AnySize, "any-size", false, "accept a variant whose bodies are much smaller than the baseline's")
+	flags.BoolVar(&f.spec.AnySize, "any-size", false, "accept a variant whose bodies are much smaller than the baseline's, or of another Content-Type")
 	flags.Var((*secondsValue)(&f.spec.Slice), "slice", "overrule how long each turn of load lasts; from 500ms, one server runs at a time")
 	flags.Var((*secondsValue)(&f.spec.Warmup), "warmup", "overrule how long each server is loaded before it is measured")
 	return cmd

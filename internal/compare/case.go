@@ -1,5 +1,6 @@
-// Package compare decides which of a case's variants is faster: it orders the
-// rounds, alternates the slices and knows when to stop. It starts no process.
+// Package compare decides which of a case's variants is faster. It chooses the
+// method, orders the rounds, knows when to stop, and alone sets verdicts and
+// gates. It starts no process.
 package compare
 
 import (
@@ -8,6 +9,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/twinlap/twinlap/internal/explain"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
@@ -21,34 +23,38 @@ type Case struct {
 	Variants []string
 	Primary  string
 	Margin   float64
-	Subject  Subject
+	// Vouched is set when the user has answered for the rounds, so that no plain
+	// run need check them.
+	Vouched bool
+	// Subject is nil if Err is set: the case failed before it could be measured.
+	Subject Subject
+	Err     error
 }
 
-// Subject measures the variants of one case. Its methods are never called at
-// the same time. One that keeps a process between rounds must also have a method
-// Close(), which is called whenever the case is left; more rounds may follow.
+// Subject measures the variants of one case, and reports what it sees. It judges
+// nothing. Its methods are never called at the same time, and an error from any
+// of them may be, or wrap, a *Fault.
 type Subject interface {
-	// Link makes a link layout of the given variants ready, outside the
-	// measuring time. It is called before every round, so it must be quick for a
-	// layout that exists. It reports false if the variants are not built here.
+	// Link makes a link layout of the given variants ready. It is called before
+	// each of Pilot, Round and Plain, so it must be quick for a layout that exists.
+	// It reports false if rounds do not start fresh processes of that layout.
 	Link(ctx context.Context, layout int, variants []int) (bool, error)
-	// Round measures fresh processes in alternation, and returns one sample for
-	// each of r.Variants, in that order. The first call runs any pilot.
-	// An error may be, or wrap, a *Fault or ErrRestart.
-	Round(ctx context.Context, r Round) ([]Sample, error)
-	// Describe adds what only the subject knows about the comparison of one
-	// variant with the baseline: mode, warnings, latency curves. It may also
-	// withdraw a verdict that the measurement cannot support.
-	Describe(variant int, c *result.Comparison)
-}
-
-// Brief is a Subject whose rounds may be shorter than the plain run that they
-// stand for. Its verdicts are checked against a round of full length.
-type Brief interface {
-	// NeedsLongRound reports whether a long round could show anything new.
-	NeedsLongRound() bool
-	// Lengthen makes all later rounds long.
-	Lengthen()
+	// Pilot takes a first look, and is called until it has succeeded once. Its
+	// outcome has samples only if it made a plain run.
+	Pilot(ctx context.Context, r Round) (Outcome, error)
+	// Round measures by r.Method, which is never PlainRuns.
+	Round(ctx context.Context, r Round) (Outcome, error)
+	// Plain measures each variant alone and never frozen, with the history that it
+	// would have under the usual tools, for as long as it takes to be steady.
+	Plain(ctx context.Context, r Round) ([]Sample, error)
+	// Notes tells what the subject knows of one variant beside the baseline, from
+	// what it has measured by the given method.
+	Notes(variant int, m Method) Notes
+	// Profile returns the profiles of the given variants, in that order, from
+	// runs that are never timed. change is the least that they should show.
+	Profile(ctx context.Context, variants []int, change float64) ([]explain.Profiles, error)
+	// Close ends any process that is kept between rounds. More may follow.
+	Close()
 }
 
 // Round says what to measure next.
@@ -57,19 +63,51 @@ type Round struct {
 	// that are decided or invalid drop out.
 	Variants []int
 	Layout   int
-	// Long asks a Brief subject for a round of full length.
-	Long bool
+	Method   Method
 	// Budget is the most measuring time that the whole case may take.
 	Budget time.Duration
 	Rand   *rand.Rand
+	// Spoiled reports whether twinlap has been suspended since the call began. All
+	// that the call returns is then thrown away, and the subject must keep none of it.
+	Spoiled func() bool
+}
+
+// Outcome is what a pilot or a round has shown.
+type Outcome struct {
+	// Samples has one element for each of Round.Variants, in that order.
+	Samples []Sample
+	// Seen covers the pilot and all rounds by the current method.
+	Seen Observations
 }
 
 // Sample is what one variant did in one round.
 type Sample struct {
 	// Costs is keyed by unit.
 	Costs map[string]float64
-	// Lost is the share of the variant's time that went to other programs.
-	Lost float64
+	// Uncorrected, unless zero, is sec/op with the time left in that went to other
+	// programs. Lost is the share of that time.
+	Uncorrected, Lost float64
+}
+
+// Notes go with a comparison.
+type Notes struct {
+	// Mode names the method in the subject's own terms. ModeReason is used where
+	// the method has no reason of its own.
+	Mode, ModeReason string
+	Warnings         []string
+	Doubts           []Doubt
+	Latency          *result.LatencyCurves
+	// Understated is set when the means of measuring held a variant back.
+	Understated bool
+}
+
+// Doubt is an error that the interval does not cover.
+type Doubt struct {
+	// Reason names the cause and the next step.
+	Reason string
+	// The true change may be lower or higher than the measured one by this much, as
+	// the logarithm of a factor. Either may be infinite.
+	Lower, Higher float64
 }
 
 // Fault says that one variant cannot be compared. A fault of the baseline, like
@@ -77,14 +115,17 @@ type Sample struct {
 type Fault struct {
 	Variant int
 	Err     error
+	// Crowded is set if a rival process was alive, and may have held a port or a
+	// lock that this one wanted.
+	Crowded bool
 }
 
 func (f *Fault) Error() string { return f.Err.Error() }
 func (f *Fault) Unwrap() error { return f.Err }
 
-// ErrRestart tells that the subject has changed how it measures, so the rounds
-// so far must be forgotten.
-var ErrRestart = errors.New("the method changed")
+// ErrBlocked tells that a process did not get going beside its rivals, in many
+// times as long as it takes alone.
+var ErrBlocked = errors.New("it did not start beside a second process, which may hold a lock that it wants")
 
 // Plan is what a command will compare, with what was learnt on the way there.
 type Plan struct {

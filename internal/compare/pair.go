@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -13,10 +14,12 @@ type pair struct {
 	// layouts holds the rounds, grouped by link layout.
 	layouts    [][]lap
 	lastLayout int
-	// long holds the rounds that check the others, and are no part of the estimate.
-	long   []lap
+	// plain holds the plain runs that check the rounds, and are no part of the estimate.
+	plain []lap
+	// A closed pair has either its fault or its judged comparison.
 	closed bool
 	fault  error
+	judged result.Comparison
 }
 
 // lap is the two samples of one round.
@@ -60,11 +63,14 @@ func values(laps []lap, unit string) (baseline, variant []float64, weights stats
 	return baseline, variant, weights
 }
 
+// singly makes each lap an observation of its own.
+func singly(laps []lap) [][]lap { return slices.Collect(slices.Chunk(laps, 1)) }
+
 // estimate takes one observation from each layout. It reports false for a unit
 // that was never measured on both sides.
-func (p *pair) estimate(unit string) (stats.Change, bool) {
+func estimate(layouts [][]lap, unit string) (stats.Change, bool) {
 	var baseline, variant, weights []float64
-	for _, laps := range p.layouts {
+	for _, laps := range layouts {
 		if b, v, w := values(laps, unit); len(b) > 0 {
 			baseline, variant = append(baseline, stats.Mean(b, w)), append(variant, stats.Mean(v, w))
 			// More rounds make up for disturbed ones, but not for the layout's own error.
@@ -77,13 +83,38 @@ func (p *pair) estimate(unit string) (stats.Change, bool) {
 	return stats.Estimate(baseline, variant, weights), true
 }
 
-// cost is the change of the primary metric, with positive meaning worse.
-func (p *pair) cost(primary string) stats.Change {
-	change, _ := p.estimate(primary)
-	if strings.HasSuffix(primary, "/s") || strings.HasSuffix(primary, "/sec") {
+// asCost makes positive mean worse.
+func asCost(change stats.Change, unit string) stats.Change {
+	if strings.HasSuffix(unit, "/s") || strings.HasSuffix(unit, "/sec") {
 		return change.Inverted()
 	}
 	return change
+}
+
+// cost is the change of the primary metric.
+func (p *pair) cost(primary string) stats.Change {
+	change, _ := estimate(p.layouts, primary)
+	return asCost(change, primary)
+}
+
+// shift is the largest factor by which a side's own cost differs between the
+// rounds and the plain runs, in CPU time and on the clock alike. It is zero if unknown.
+func (p *pair) shift() float64 {
+	factors := [2]float64{math.Inf(1), math.Inf(1)}
+	for _, unit := range []string{result.CPUPerOp, result.SecPerOp} {
+		rounds, inRounds := estimate(p.layouts, unit)
+		plain, inPlain := estimate(singly(p.plain), unit)
+		if !inRounds || !inPlain || min(rounds.Baseline, rounds.Variant, plain.Baseline, plain.Variant) <= 0 {
+			if unit == result.CPUPerOp {
+				return 0
+			}
+			continue
+		}
+		for side, ratio := range []float64{plain.Baseline / rounds.Baseline, plain.Variant / rounds.Variant} {
+			factors[side] = min(factors[side], max(ratio, 1/ratio))
+		}
+	}
+	return max(factors[0], factors[1])
 }
 
 // weights lists the weight of each round, unless all are the same.
@@ -95,25 +126,45 @@ func (p *pair) weights(primary string) []float64 {
 	return weights
 }
 
+// metric is nil for a unit that was never measured on both sides.
+func metric(layouts [][]lap, unit, primary string) *result.Metric {
+	change, ok := estimate(layouts, unit)
+	if !ok {
+		return nil
+	}
+	if unit == primary {
+		change = asCost(change, unit)
+	}
+	m := &result.Metric{Baseline: change.Baseline, Variant: change.Variant, Interval: change.Interval()}
+	m.BaselineRounds, m.VariantRounds, _ = values(slices.Concat(layouts...), unit)
+	return m
+}
+
 func (p *pair) metrics(primary string) map[string]result.Metric {
-	laps := slices.Concat(p.layouts...)
 	metrics := map[string]result.Metric{}
-	for _, l := range laps {
+	for _, l := range slices.Concat(p.layouts...) {
 		for unit := range l.baseline.Costs {
 			if _, done := metrics[unit]; done {
 				continue
 			}
-			change, ok := p.estimate(unit)
-			if !ok {
-				continue
+			if m := metric(p.layouts, unit, primary); m != nil {
+				metrics[unit] = *m
 			}
-			if unit == primary {
-				change = p.cost(primary)
-			}
-			m := result.Metric{Baseline: change.Baseline, Variant: change.Variant, Interval: change.Interval()}
-			m.BaselineRounds, m.VariantRounds, _ = values(laps, unit)
-			metrics[unit] = m
 		}
 	}
 	return metrics
+}
+
+// uncorrected is sec/op with neither corrections nor weights, if there were any.
+func (p *pair) uncorrected() *result.Metric {
+	raw := func(s Sample) Sample { return Sample{Costs: map[string]float64{result.SecPerOp: s.Uncorrected}} }
+	layouts := make([][]lap, len(p.layouts))
+	for i, laps := range p.layouts {
+		for _, l := range laps {
+			if l.baseline.Uncorrected > 0 && l.variant.Uncorrected > 0 {
+				layouts[i] = append(layouts[i], lap{raw(l.baseline), raw(l.variant)})
+			}
+		}
+	}
+	return metric(layouts, result.SecPerOp, "")
 }

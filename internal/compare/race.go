@@ -28,21 +28,28 @@ type race struct {
 
 	// pairs[i] compares variant i+1 with the baseline.
 	pairs   []pair
+	method  Method
+	piloted bool
 	layouts int
-	built   bool
-	// spent is measuring time, and aside that of links and of long rounds.
+	// fresh is set if each round starts new processes, and final once time is up.
+	fresh, final bool
+	// spent is measuring time, and aside that of links and of checks by plain runs.
 	spent, aside time.Duration
-	// lastRound is the length of a round, once one without a pilot has run.
+	// lastRound is the length of a round, but not of a method's first, which may
+	// hold a long warm-up.
 	lastRound time.Duration
-	calls     int
 }
 
 func newRace(c Case, comparisons int, opts Options, rng *rand.Rand) *race {
-	return &race{
+	r := &race{
 		Case: c, opts: opts, rng: rng,
 		rule:  stats.Rule{Margin: c.Margin, Comparisons: comparisons},
 		pairs: make([]pair, len(c.Variants)-1),
 	}
+	if c.Err != nil {
+		r.invalidate(c.Err)
+	}
+	return r
 }
 
 // open lists the baseline and the variants that still need rounds.
@@ -55,6 +62,8 @@ func (r *race) open() []int {
 	}
 	return variants
 }
+
+func (r *race) begun() bool { return r.spent+r.aside > 0 }
 
 // promise is the largest change among the undecided variants that stands out
 // from its noise. By size alone, the noisiest cases would come first.
@@ -76,141 +85,176 @@ func (r *race) fits(limit time.Duration) bool {
 // factor of two of the best, whichever of the two noises is larger.
 func (r *race) measureLayout(ctx context.Context, limit time.Duration) {
 	link, err := r.link(ctx)
-	if err != nil {
-		r.fail(ctx, err)
-		return
-	}
-
 	until := r.spent
 	if r.layouts >= firstLayouts {
 		until += link
 	}
-	for ok := true; ok; {
-		if err := r.round(ctx, false); err != nil {
-			r.fail(ctx, err)
-			break
-		}
-		ok = r.spent < until && r.fits(limit)
+	for err == nil && !r.piloted {
+		err = r.pilot(ctx)
+	}
+	for more := err == nil; more; more = err == nil && r.spent < until && r.fits(limit) {
+		err = r.round(ctx)
 	}
 	r.layouts++
-	r.checkVerdicts(ctx)
-	for _, v := range r.open()[1:] {
-		p := &r.pairs[v-1]
-		verdict, gate := r.answers(p)
-		p.closed = verdict && (gate || !r.opts.Gate)
-	}
+	r.fail(ctx, err)
+	r.closeAnswered(ctx)
 }
 
 // link makes the next layout ready, and returns the time that it took.
 func (r *race) link(ctx context.Context) (took time.Duration, err error) {
 	start := r.opts.now()
-	r.built, err = r.Subject.Link(ctx, r.layouts, r.open())
+	r.fresh, err = r.Subject.Link(ctx, r.layouts, r.open())
 	took = r.opts.now().Sub(start)
 	r.aside += took
 	return took, err
 }
 
-func (r *race) round(ctx context.Context, long bool) error {
-	variants := r.open()
-	start := r.opts.now()
-	samples, err := r.Subject.Round(ctx, Round{Variants: variants, Layout: r.layouts, Long: long, Budget: r.opts.Budget, Rand: r.rng})
-	took := r.opts.now().Sub(start)
-	if long {
-		r.aside += took
-	} else {
+func (r *race) pilot(ctx context.Context) error {
+	o, took, err := r.call(ctx, r.Subject.Pilot)
+	if o.Samples == nil {
 		r.spent += took
-		if r.calls++; r.calls > 1 {
-			r.lastRound = took
-		}
+	} else {
+		r.aside += took
 	}
 	if err != nil {
-		return err
+		return r.unlessExclusive(err)
 	}
+	r.piloted = true
+	r.addPlain(o.Samples)
+	r.revise(r.evidence(o.Seen))
+	return nil
+}
+
+func (r *race) round(ctx context.Context) error {
+	measure := r.Subject.Round
+	if r.method.Turns == PlainRuns {
+		measure = r.plain
+	}
+	o, took, err := r.call(ctx, measure)
+	r.spent += took
+	if err != nil {
+		return r.unlessExclusive(err)
+	}
+	for i, v := range r.open()[1:] {
+		p := &r.pairs[v-1]
+		if p.rounds() > 0 {
+			r.lastRound = took
+		}
+		p.add(r.layouts, lap{o.Samples[0], o.Samples[i+1]})
+	}
+	r.revise(r.evidence(o.Seen))
+	return nil
+}
+
+func (r *race) plain(ctx context.Context, round Round) (Outcome, error) {
+	samples, err := r.Subject.Plain(ctx, round)
+	return Outcome{Samples: samples}, err
+}
+
+// crowdedTries is how often in a row processes must fail beside each other before
+// that is put down to their rivalry. A failure that does not repeat is their own.
+const crowdedTries = 3
+
+// call has the subject measure the open variants, until nothing has spoiled that.
+func (r *race) call(ctx context.Context, measure func(context.Context, Round) (Outcome, error)) (o Outcome, took time.Duration, err error) {
+	var crowded error
+	for failures := 0; ; {
+		start, suspended := r.opts.now(), r.opts.Suspended()
+		spoiled := func() bool { return r.opts.Suspended() > suspended }
+		o, err = measure(ctx, Round{Variants: r.open(), Layout: r.layouts, Method: r.method, Budget: r.opts.Budget, Rand: r.rng, Spoiled: spoiled})
+		if ctx.Err() != nil {
+			return Outcome{}, took + r.opts.now().Sub(start), ctx.Err()
+		}
+		if spoiled() {
+			continue
+		}
+		took += r.opts.now().Sub(start)
+		fault, _ := errors.AsType[*Fault](err)
+		switch {
+		case err == nil && crowded != nil:
+			return Outcome{}, took, crowded
+		case err == nil:
+			return o, took, r.checkCosts(o.Samples)
+		case fault == nil || !fault.Crowded:
+			return Outcome{}, took, err
+		}
+		if failures++; failures == crowdedTries {
+			return Outcome{}, took, ErrBlocked
+		}
+		crowded = err
+	}
+}
+
+func (r *race) checkCosts(samples []Sample) error {
 	for i, s := range samples {
 		// A benchmark may report 0/0, which no report can hold.
 		maps.DeleteFunc(s.Costs, func(_ string, x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
 		if _, ok := s.Costs[r.Primary]; !ok {
-			return &Fault{Variant: variants[i], Err: fmt.Errorf("%s reports no %s; the metric must be one of %s",
-				r.Variants[variants[i]], r.Primary, strings.Join(slices.Sorted(maps.Keys(s.Costs)), ", "))}
-		}
-	}
-	for i, v := range variants[1:] {
-		if p, l := &r.pairs[v-1], (lap{samples[0], samples[i+1]}); long {
-			p.long = append(p.long, l)
-		} else {
-			p.add(r.layouts, l)
+			v := r.open()[i]
+			return &Fault{Variant: v, Err: fmt.Errorf("%s reports no %s; the metric must be one of %s",
+				r.Variants[v], r.Primary, strings.Join(slices.Sorted(maps.Keys(s.Costs)), ", "))}
 		}
 	}
 	return nil
 }
 
-// fail applies an error of the subject to the comparisons that it concerns.
-func (r *race) fail(ctx context.Context, err error) {
-	var fault *Fault
-	switch {
-	case ctx.Err() != nil:
-		// An interrupt kills the children, which is no fault of theirs.
-	case errors.Is(err, ErrRestart):
-		for i, p := range r.pairs {
-			if p.fault == nil {
-				r.pairs[i] = pair{}
+// unlessExclusive parts variants that cannot run together, and returns any other error.
+func (r *race) unlessExclusive(err error) error {
+	if !errors.Is(err, ErrBlocked) || r.method.Alone() {
+		return err
+	}
+	r.revise(evidence{exclusive: true})
+	return nil
+}
+
+func (r *race) evidence(seen Observations) evidence {
+	e := evidence{Observations: seen, tolerance: []float64{0}}
+	for _, v := range r.open()[1:] {
+		p := &r.pairs[v-1]
+		change := p.cost(r.Primary)
+		if e.rounds = p.rounds(); e.rounds == 0 {
+			change, _ = estimate(singly(p.plain), r.Primary)
+		}
+		tolerance := r.rule.Tolerance(change) / 2
+		if r.Primary == result.P99 {
+			tolerance = 0.01 // what takes 1% of the time can set it
+		}
+		e.tolerance, e.shift = append(e.tolerance, tolerance), max(e.shift, p.shift())
+	}
+	return e
+}
+
+// revise adopts the method that the evidence calls for. What an earlier one has
+// measured is forgotten, unless a plain run has borne it out.
+func (r *race) revise(e evidence) {
+	m := choose(r.method, e)
+	if m == r.method {
+		return
+	}
+	r.method, r.lastRound = m, 0
+	for i := range r.pairs {
+		if p := &r.pairs[i]; !p.closed {
+			p.layouts = nil
+			if m.Turns == PlainRuns {
+				p.layouts, p.plain = singly(p.plain), nil
 			}
 		}
-	case errors.As(err, &fault) && fault.Variant > 0:
-		r.pairs[fault.Variant-1] = pair{closed: true, fault: err}
-	default:
-		for i := range r.pairs {
+	}
+}
+
+// fail applies an error of the subject to the comparisons that it concerns.
+func (r *race) fail(ctx context.Context, err error) {
+	// An interrupt kills the children, which is no fault of theirs.
+	if err != nil && ctx.Err() == nil {
+		r.invalidate(err)
+	}
+}
+
+func (r *race) invalidate(err error) {
+	fault, _ := errors.AsType[*Fault](err)
+	for i := range r.pairs {
+		if fault == nil || fault.Variant == 0 || fault.Variant == i+1 {
 			r.pairs[i] = pair{closed: true, fault: err}
 		}
 	}
-}
-
-// answers reports whether p has its verdict and, under a gate, its side of the margin.
-func (r *race) answers(p *pair) (verdict, gate bool) {
-	if p.rounds() == 0 {
-		return false, false
-	}
-	change := p.cost(r.Primary)
-	return r.rule.Verdict(change).Decided(), r.opts.Gate && r.rule.Gate(change) != result.GateUndecided
-}
-
-// comparisons reports the case as it stands. stop names what ended it.
-func (r *race) comparisons(stop string) []result.Comparison {
-	all := make([]result.Comparison, len(r.pairs))
-	for i := range r.pairs {
-		p := &r.pairs[i]
-		c := result.Comparison{
-			Study: r.Study, Level: r.Level, Package: r.Package, Case: r.Name,
-			Baseline: r.Variants[0], Variant: r.Variants[i+1],
-			Verdict: result.Inconclusive, Margin: r.Margin, Primary: r.Primary,
-			Metrics: p.metrics(r.Primary), Rounds: p.rounds(), Weights: p.weights(r.Primary), Seconds: r.spent.Seconds(),
-		}
-		gate := result.GateUndecided
-		switch {
-		case p.fault != nil:
-			c.Verdict, c.Reason = result.Invalid, p.fault.Error()
-		case p.rounds() > 0:
-			change := p.cost(r.Primary)
-			c.Verdict, c.Interval, gate = r.rule.Verdict(change), change.Interval(), r.rule.Gate(change)
-			if r.built {
-				c.Layouts = len(p.layouts)
-			}
-		}
-		if c.Verdict == result.Inconclusive {
-			c.Reason = stop
-			if gate == result.GateFailed {
-				c.Reason = "surely worse by more than the margin, but the interval is too wide to give a size: " + stop
-			}
-		}
-		judged := c.Verdict
-		r.Subject.Describe(i+1, &c)
-		if r.opts.Gate {
-			c.Gate = gate
-			if c.Verdict != judged {
-				c.Gate = result.GateUndecided
-			}
-		}
-		all[i] = c
-	}
-	return all
 }

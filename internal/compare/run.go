@@ -19,6 +19,8 @@ type Options struct {
 	// margin or beyond it.
 	Gate bool
 	Seed int64
+	// Suspended is the time for which this program has been suspended so far.
+	Suspended func() time.Duration
 
 	// Progress is called before each layout is measured.
 	Progress func(Progress)
@@ -30,11 +32,12 @@ type Options struct {
 	clock func() time.Time
 }
 
+// now stands still during a suspend.
 func (o Options) now() time.Time {
-	if o.clock != nil {
-		return o.clock()
+	if o.clock == nil {
+		o.clock = time.Now
 	}
-	return time.Now()
+	return o.clock().Add(-o.Suspended())
 }
 
 // Progress tells how far a run has come.
@@ -74,10 +77,11 @@ func Run(ctx context.Context, cases []Case, opts Options) time.Duration {
 	for s.pass(ctx) {
 	}
 	for _, i := range s.waiting {
-		switch r := s.races[i]; {
+		r := s.races[i]
+		switch r.conclude(ctx); {
 		case ctx.Err() == nil:
 			opts.Report(i, r.comparisons("the total time ran out; raise --total or compare fewer cases"), true)
-		case r.calls > 0:
+		case r.begun():
 			opts.Report(i, r.comparisons("interrupted"), true)
 		}
 	}
@@ -107,20 +111,19 @@ func (s *schedule) pass(ctx context.Context) bool {
 			continue
 		}
 		share := left / time.Duration(len(queue)-n)
-		glance := scarce && r.calls == 0
+		glance := scarce && !r.begun()
 		limit := min(s.opts.Budget, r.spent+min(max(share, leastShare, r.lastRound+1), left))
 		for ctx.Err() == nil && r.fits(limit) && (!glance || r.layouts < glanceRounds) {
 			s.opts.Progress(s.progress(r))
 			r.measureLayout(ctx, limit)
 			measured = true
 		}
-		if subject, ok := r.Subject.(interface{ Close() }); ok {
-			subject.Close()
-		}
 		if r.fits(s.opts.Budget) {
+			r.leave()
 			s.opts.Report(i, r.comparisons("interrupted"), false)
 			continue
 		}
+		r.conclude(ctx)
 		s.waiting = slices.DeleteFunc(s.waiting, func(w int) bool { return w == i })
 		s.opts.Report(i, r.comparisons(fmt.Sprintf("undecided after %v; raise --budget or widen --margin", s.opts.Budget)), true)
 	}
@@ -149,7 +152,7 @@ func (s *schedule) progress(r *race) Progress {
 	var measuring, aside time.Duration
 	begun := 0
 	for _, other := range s.races {
-		if other != r && other.calls > 0 {
+		if other != r && other.begun() {
 			measuring, aside, begun = measuring+other.spent, aside+other.aside, begun+1
 		}
 	}

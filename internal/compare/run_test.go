@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -10,13 +11,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twinlap/twinlap/internal/explain"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
 // world is a machine with a clock that only rounds and links move.
 type world struct {
-	now time.Time
-	rng *rand.Rand
+	now       time.Time
+	suspended time.Duration
+	rng       *rand.Rand
 }
 
 func newWorld(seed uint64) *world { return &world{rng: rand.New(rand.NewPCG(seed, 7))} }
@@ -29,15 +32,22 @@ type fake struct {
 	link                    time.Duration
 	// disturbed is the share of rounds that lose time, and are five times as noisy.
 	disturbed float64
-	// late is what a long round adds to the second variant's cost, as a share.
-	late  float64
-	brief bool
+	// late is what a plain run adds to the second variant's cost, as a share, and
+	// plainNoise the spread of such a run.
+	late, plainNoise float64
+	// aging multiplies every cost in a process that has a history.
+	aging float64
+	// lumps is the share of the second variant's processes that take twice as long.
+	lumps  float64
+	doubts []Doubt
+	// slow is how long a round takes, if not roundTime.
+	slow time.Duration
 	// before may fail a round; rounds counts them from 1.
 	before func(rounds int, r Round) error
 
-	layouts            [][]float64
-	rounds, longRounds int
-	lengthened         bool
+	layouts           [][]float64
+	rounds, plainRuns int
+	method            Method
 }
 
 const roundTime = 200 * time.Millisecond
@@ -54,18 +64,28 @@ func (f *fake) Link(_ context.Context, layout int, _ []int) (bool, error) {
 	return true, nil
 }
 
-func (f *fake) Round(_ context.Context, r Round) ([]Sample, error) {
-	f.now = f.now.Add(roundTime)
+func (f *fake) Pilot(context.Context, Round) (Outcome, error) { return Outcome{}, nil }
+
+func (f *fake) Round(_ context.Context, r Round) (Outcome, error) {
+	f.method = r.Method
+	samples, err := f.measure(r, f.roundNoise, r.Method.Aged)
+	return Outcome{Samples: samples}, err
+}
+
+func (f *fake) Plain(_ context.Context, r Round) ([]Sample, error) {
+	f.method = r.Method
+	f.plainRuns++
+	return f.measure(r, cmp.Or(f.plainNoise, f.roundNoise), true)
+}
+
+func (f *fake) measure(r Round, spread float64, aged bool) ([]Sample, error) {
+	f.now = f.now.Add(cmp.Or(f.slow, roundTime))
 	if f.rounds++; f.before != nil {
 		if err := f.before(f.rounds, r); err != nil {
 			return nil, err
 		}
 	}
-	if r.Long {
-		f.longRounds++
-	}
-	drift := 0.3 * f.rng.NormFloat64()
-	spread, lost := f.roundNoise, 0.0
+	drift, lost := 0.3*f.rng.NormFloat64(), 0.0
 	if f.disturbed > 0 && f.rng.Float64() < f.disturbed {
 		spread, lost = 5*spread, 0.3
 	}
@@ -76,17 +96,28 @@ func (f *fake) Round(_ context.Context, r Round) ([]Sample, error) {
 			noise *= 3
 		}
 		cost := f.costs[v] * math.Exp(drift+noise+f.layouts[r.Layout][v])
-		if v == 1 && (r.Long || f.lengthened) {
+		if v == 1 && aged {
 			cost *= 1 + f.late
 		}
-		samples = append(samples, Sample{Costs: map[string]float64{result.SecPerOp: cost, "MB/s": 1 / cost, "ratio": math.NaN()}, Lost: lost})
+		if v == 1 && f.lumps > 0 && f.rng.Float64() < f.lumps {
+			cost *= 2
+		}
+		costs := map[string]float64{result.SecPerOp: cost, "MB/s": 1 / cost, "ratio": math.NaN()}
+		if f.aging > 0 {
+			if aged {
+				cost *= f.aging
+			}
+			costs[result.SecPerOp], costs[result.CPUPerOp] = cost, cost
+		}
+		samples = append(samples, Sample{Costs: costs, Lost: lost})
 	}
 	return samples, nil
 }
 
-func (*fake) Describe(int, *result.Comparison) {}
-func (f *fake) NeedsLongRound() bool           { return f.brief && !f.lengthened }
-func (f *fake) Lengthen()                      { f.lengthened = true }
+func (f *fake) Notes(int, Method) Notes { return Notes{Doubts: f.doubts} }
+func (*fake) Close()                    {}
+
+func (*fake) Profile(context.Context, []int, float64) ([]explain.Profiles, error) { return nil, nil }
 
 func (w *world) run(ctx context.Context, opts Options, primary string, fakes ...*fake) (all []result.Comparison, spent time.Duration) {
 	var cases []Case
@@ -96,6 +127,7 @@ func (w *world) run(ctx context.Context, opts Options, primary string, fakes ...
 	}
 	byCase := make([][]result.Comparison, len(cases))
 	opts.clock = func() time.Time { return w.now }
+	opts.Suspended = func() time.Duration { return w.suspended }
 	opts.Report = func(i int, c []result.Comparison, _ bool) { byCase[i] = c }
 	if opts.Progress == nil {
 		opts.Progress = func(Progress) {}
@@ -153,33 +185,6 @@ func TestDisturbedRoundsCountLess(t *testing.T) {
 	}
 }
 
-func TestLongRoundsOverturnWhatShortOnesMiss(t *testing.T) {
-	for want, f := range map[result.Verdict]fake{
-		result.Slower: {costs: []float64{1, 1}, late: 0.2},
-		result.Faster: {costs: []float64{1, 1.3, 1}, late: -0.5},
-	} {
-		f.roundNoise, f.brief = 0.015, true
-		if verdicts, _ := tally(t, 200, f); verdicts[want] < 196 {
-			t.Errorf("want %s, got %v", want, verdicts)
-		}
-	}
-}
-
-func TestOneLongRoundConfirmsASteadyCase(t *testing.T) {
-	const runs = 500
-	longRounds, lengthened := 0, 0
-	for seed := range uint64(runs) {
-		f := &fake{costs: []float64{1, 1.05}, roundNoise: 0.005, layoutNoise: 0.015, brief: true}
-		newWorld(seed).run(t.Context(), ample, result.SecPerOp, f)
-		if longRounds += f.longRounds; f.lengthened {
-			lengthened++
-		}
-	}
-	if longRounds < runs || longRounds > runs*1.2 || lengthened > runs/100 {
-		t.Errorf("%d runs had %d long rounds, and %d began again", runs, longRounds, lengthened)
-	}
-}
-
 func TestRepeatingALayoutDoesNotHideItsNoise(t *testing.T) {
 	verdicts, missed := tally(t, 300, fake{costs: []float64{1, 1}, roundNoise: 0.001, layoutNoise: 0.04, link: 3 * time.Second})
 	if alarms := verdicts[result.Faster] + verdicts[result.Slower]; alarms > 6 || missed > 15 {
@@ -227,7 +232,7 @@ func TestUndecidedCasesShareWhatIsLeft(t *testing.T) {
 			t.Errorf("case %d is %s, want %s", i, got[i].Verdict, want)
 		}
 	}
-	if spent > opts.Total || got[0].Seconds < 14 || !strings.Contains(got[0].Reason, "--total") {
+	if spent > opts.Total || got[0].Seconds < 13 || !strings.Contains(got[0].Reason, "--total") {
 		t.Errorf("spent %v, %.1f s of it on the hard case: %s", spent, got[0].Seconds, got[0].Reason)
 	}
 	if guess <= 0 || guess > opts.Total {
@@ -266,8 +271,6 @@ func TestScarceTimeIsNotDrawnToNoise(t *testing.T) {
 }
 
 func TestGateMeasuresOnPastTheVerdict(t *testing.T) {
-	gated := ample
-	gated.Gate = true
 	for cost, want := range map[float64]result.Gate{1.03: result.GateFailed, 1.012: result.GatePassed, 0.9: result.GatePassed, 1.02: result.GateUndecided} {
 		got, _ := newWorld(1).run(t.Context(), gated, result.SecPerOp, &fake{costs: []float64{1, cost}, roundNoise: 0.01})
 		if got[0].Gate != want {
@@ -301,21 +304,6 @@ func TestFaults(t *testing.T) {
 		if got[0].Verdict != want[0] || got[1].Verdict != want[1] || got[0].Reason != "it broke" || got[0].Change != nil {
 			t.Errorf("after a fault of variant %d: %+v", variant, got)
 		}
-	}
-}
-
-func TestRestartForgetsEarlierRounds(t *testing.T) {
-	f := &fake{costs: []float64{1, 0.5}}
-	f.before = func(rounds int, _ Round) error {
-		if rounds == 4 {
-			f.costs[1] = 2
-			return ErrRestart
-		}
-		return nil
-	}
-	got, _ := newWorld(1).run(t.Context(), ample, result.SecPerOp, f)
-	if c := got[0]; c.Verdict != result.Slower || math.Abs(*c.Change-1) > 1e-9 {
-		t.Errorf("%s by %v", c.Verdict, *c.Change)
 	}
 }
 

@@ -4,7 +4,6 @@ package explain
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -25,12 +24,6 @@ type Profiles struct {
 	// Concurrency is how many ops were under way at once. Taking a snapshot may
 	// empty the pools, and each of those ops then fills them anew.
 	Concurrency int
-}
-
-// Profiler is a subject that can run profiled rounds, which are never timed.
-type Profiler interface {
-	// Profile returns the profiles of the given variants, in that order.
-	Profile(ctx context.Context, variants []int) ([]Profiles, error)
 }
 
 // The smallest differences worth a line, as shares of the dearer side's total.

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -41,12 +44,35 @@ type child struct {
 	unwatch  func() bool
 }
 
-// errExited is the end of a test binary that found nothing wrong.
-var errExited = errors.New("the test binary exited early")
+var (
+	// errExited is the end of a test binary that found nothing wrong.
+	errExited = errors.New("the test binary exited early")
+	errHung   = errors.New("no progress")
+)
 
 // start runs the binary and waits for its probe to greet, which proves that the
 // go command did not ignore the overlay.
 func (c command) start(ctx context.Context) (*child, error) {
+	ch, err := c.spawn(ctx, func(cmd *exec.Cmd, orders, answers *os.File) (*sharedClock, error) {
+		clock, files, err := inherit(cmd, orders, answers)
+		cmd.Env = append(cmd.Env, probe.BenchEnv+"="+files)
+		return clock, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if _, _, err := ch.read(); err != nil {
+		ch.close()
+		if errors.Is(err, errExited) {
+			err = errors.New("the test binary lacks twinlap's probe: the go command ignored -overlay")
+		}
+		return nil, err
+	}
+	return ch, nil
+}
+
+// spawn runs the binary, once connect has given it its ends of the pipes.
+func (c command) spawn(ctx context.Context, connect func(cmd *exec.Cmd, orders, answers *os.File) (*sharedClock, error)) (*child, error) {
 	ch := &child{patience: c.patience, secrets: c.secrets}
 	theirOrders, orders, err := os.Pipe()
 	if err != nil {
@@ -59,11 +85,9 @@ func (c command) start(ctx context.Context) (*child, error) {
 	}
 	ch.orders, ch.answers, ch.lines = orders, answers, bufio.NewReader(answers)
 
-	cmd := exec.Command(c.path, append(append([]string{"-test.run=^$"}, c.flags...), c.args...)...)
-	cmd.Dir = c.dir
-	var files string
-	if ch.clock, files, err = inherit(cmd, theirOrders, theirAnswers); err == nil {
-		cmd.Env = append(append(cmd.Env, c.env...), "PWD="+c.dir, probe.BenchEnv+"="+files)
+	cmd := exec.Command(c.path, slices.Concat([]string{"-test.run=^$"}, c.flags, c.args)...)
+	cmd.Dir, cmd.Env = c.dir, slices.Concat(c.env, []string{"PWD=" + c.dir})
+	if ch.clock, err = connect(cmd, theirOrders, theirAnswers); err == nil {
 		ch.Process, err = proc.Start(cmd)
 	}
 	closeFiles(theirOrders, theirAnswers)
@@ -72,15 +96,21 @@ func (c command) start(ctx context.Context) (*child, error) {
 		return nil, err
 	}
 	ch.unwatch = context.AfterFunc(ctx, ch.Kill)
-
-	if _, _, err := ch.read(); err != nil {
-		ch.close()
-		if errors.Is(err, errExited) {
-			err = errors.New("the test binary lacks twinlap's probe: the go command ignored -overlay")
-		}
-		return nil, err
-	}
 	return ch, nil
+}
+
+// selecting returns the command that runs just the named benchmarks. procs is
+// GOMAXPROCS, or zero for the default.
+func (c command) selecting(names []string, procs int) command {
+	patterns := make([]string, len(names))
+	for i, name := range names {
+		patterns[i] = "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
+	}
+	c.flags = []string{"-test.bench=" + strings.Join(patterns, "|")}
+	if procs > 0 {
+		c.flags = append(c.flags, "-test.cpu="+strconv.Itoa(procs))
+	}
+	return c
 }
 
 // close kills the child if it still runs.
@@ -107,8 +137,7 @@ func (c *child) order(line string) { _, _ = c.orders.WriteString(line + "\n") }
 // read returns the first word of the probe's next line, and the rest. At the
 // child's end it returns errExited, or the failure with the child's output.
 func (c *child) read() (word, rest string, err error) {
-	timer := time.AfterFunc(c.patience, c.giveUp)
-	defer timer.Stop()
+	defer proc.AfterAwake(c.patience, c.giveUp)()
 	line, err := c.lines.ReadString('\n')
 	if err == nil {
 		word, rest, _ = strings.Cut(strings.TrimSuffix(line, "\n"), " ")
@@ -118,7 +147,7 @@ func (c *child) read() (word, rest string, err error) {
 	<-c.Done()
 	switch {
 	case c.hung.Load():
-		return "", "", c.failure(fmt.Sprintf("no progress for %v; if it is that slow and not hung, raise --budget", c.patience), c.Output())
+		return "", "", fmt.Errorf("%w for %w", errHung, c.failure(fmt.Sprintf("%v; if it is that slow and not hung, raise --budget", c.patience), c.Output()))
 	case c.Err() != nil:
 		return "", "", c.failure("the test binary failed: "+c.Err().Error(), c.Output())
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // found is a benchmark that has no sub-benchmarks, or one that failed.
@@ -13,6 +14,8 @@ type found struct {
 	// skipped holds the reason, if it called Skip.
 	skipped string
 	err     error
+	// took is the time of one iteration with its set-up.
+	took time.Duration
 }
 
 // search learns the names of a binary's benchmarks in the only way there is:
@@ -49,6 +52,7 @@ func (s *search) run(ctx context.Context, cmd command) (inside string, err error
 	defer c.close()
 
 	var stack []string
+	var entered time.Time
 	failures := false
 	for {
 		word, rest, err := c.read()
@@ -61,7 +65,7 @@ func (s *search) run(ctx context.Context, cmd command) (inside string, err error
 			return "", err
 		case word == "enter":
 			name, _ := strconv.Unquote(rest)
-			stack = append(stack, name)
+			stack, entered = append(stack, name), time.Now()
 			if s.over[name] {
 				c.order("skip")
 				continue
@@ -75,19 +79,19 @@ func (s *search) run(ctx context.Context, cmd command) (inside string, err error
 			}
 			stack = stack[:len(stack)-1]
 			failures = failures || d.status == "failed"
-			s.record(c, d)
+			s.record(c, d, time.Since(entered))
 		}
 	}
 }
 
-func (s *search) record(c *child, d departure) {
+func (s *search) record(c *child, d departure, took time.Duration) {
 	if s.over[d.name] {
 		return
 	}
 	s.over[d.name] = true
 	switch d.status {
 	case "ran":
-		s.found = append(s.found, found{name: d.name})
+		s.found = append(s.found, found{name: d.name, took: took})
 	case "skipped":
 		s.found = append(s.found, found{name: d.name, skipped: strings.TrimSpace("skipped " + strings.TrimSpace(c.secrets.Output(d.output)))})
 	case "failed":

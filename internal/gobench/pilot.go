@@ -25,9 +25,8 @@ const (
 type pilot struct {
 	// perOp is the span of an iteration, in seconds.
 	perOp float64
-	gate  int
-	// bytesPerOp is what an iteration allocates.
-	bytesPerOp float64
+	// waitAt is the start of the timer that begins the timed work of a round.
+	waitAt int
 	// opsPerGC is zero if it was not seen to collect garbage.
 	opsPerGC int
 	// length is the span that a call needs in order to agree with a long one.
@@ -36,77 +35,83 @@ type pilot struct {
 	setup time.Duration
 	// sized is true when the cost of an iteration depends on b.N.
 	sized bool
-	// serial is true when one core is all that it would use.
-	serial bool
-	// unsliceable says why freezing would misjudge it, if it would.
-	unsliceable string
+	// serial is true when one core is all that it would use, and helped when a
+	// child process worked for it.
+	serial, helped bool
 }
 
-// flight is the calls of a pilot, with a growing b.N as under go test.
-type flight struct {
+// growth is the calls of a pilot, with a growing b.N as under go test.
+type growth struct {
 	*session
 	// one had a single iteration; previous came before last.
 	one, previous, last *timing
-	seen                sightings // during last
+	// asked is the b.N that last was given.
+	asked int
+	// overlap is for how long last had work for a second core.
+	overlap time.Duration
 	// gcCost is the least that was seen: a busy machine only adds to it.
 	gcCost time.Duration
 }
 
-// fly runs the pilot in a session that took startup to open. length, if not
-// zero, is the user's choice of how long a call should take.
-func fly(s *session, startup, length time.Duration) (pilot, error) {
-	f := &flight{session: s, gcCost: math.MaxInt64}
-	if err := f.takeOff(); err != nil {
-		return pilot{}, err
-	}
+// runPilot uses a session that took startup to open. length, if not zero, is the
+// user's choice of how long a call should take.
+func runPilot(s *session, startup, length time.Duration) (pilot, error) {
+	f := &growth{session: s, gcCost: math.MaxInt64}
+	first, err := f.single()
 	// Even a slow call is repeated with a few iterations, since its time may all
 	// be set-up that the timer includes.
-	for first := true; first || f.last.span < shortRun/2 && f.last.n < maxN; first = false {
-		if err := f.grow(shortRun); err != nil {
-			return pilot{}, err
-		}
+	for err == nil && (f.previous == nil || f.last.span < shortRun/2 && f.canGrow()) {
+		err = f.grow(shortRun)
+	}
+	if err != nil {
+		return pilot{}, err
 	}
 
 	p := pilot{sized: f.sized(), length: cmp.Or(length, f.length())}
 	// Until the iterations outweigh a fixed cost, their own cost is unknown.
-	for f.last.n < maxN && f.last.span < p.length/2 && (f.last.span < p.length/4 || f.last.span < 4*f.fixedCost()) {
+	for f.canGrow() && f.last.span < p.length/2 && (f.last.span < p.length/4 || f.last.span < 4*f.fixedCost()) {
 		if err := f.grow(p.length); err != nil {
 			return pilot{}, err
 		}
 	}
-	if err := f.confirm(); err != nil {
-		return pilot{}, err
-	}
 
 	last := f.last
-	p.perOp, p.gate, p.setup = last.perOp(), last.gate, startup+2*(last.whole-last.span)
-	p.bytesPerOp = float64(last.bytes) / float64(last.n)
-	p.serial = !last.stopsTheWorld() && f.seen.serial(last)
+	p.perOp, p.waitAt, p.setup = last.perOp(), last.start, startup+2*(last.whole-last.span)
+	if last.loops {
+		p.setup += first.whole - first.span
+	}
+	if !p.warms() {
+		p.waitAt = first.start
+	}
+	// One that got this far may ignore b.N, which all must then be given alike.
+	p.sized = p.sized || last.n == maxN
+	p.serial = !last.stopsTheWorld() && f.overlap < last.span/20 && last.cpu < last.wall*21/20
 	if last.gcs > 0 {
 		p.opsPerGC = max(1, last.n/last.gcs)
 	}
-	var err error
-	switch {
-	case !proc.CanFreeze:
-		p.unsliceable = "this system cannot freeze a process and account for it"
-	case f.seen.waits(last):
-		p.unsliceable = waits
-	default:
-		p.perOp = last.busyPerOp()
-		p.unsliceable, err = s.tryFreezing(last)
-	}
-	return p, err
+	own, _ := s.CPU()
+	tree, _ := s.TreeCPU()
+	p.helped = tree-own > own/10 && tree-own > shortRun/4
+	return p, nil
 }
 
-// takeOff times a single iteration. The first call pays for whatever is set up
-// lazily; of the next ones, while they are cheap, the least disturbed is kept.
-func (f *flight) takeOff() error {
+// warms reports whether a round can afford a call before the timed one.
+func (p pilot) warms() bool { return p.perOp <= longRun.Seconds() }
+
+func (p pilot) span(n int) time.Duration {
+	return time.Duration(p.perOp * float64(n) * float64(time.Second))
+}
+
+// single times one iteration. The first call, which it returns, pays for whatever
+// is set up lazily; of the next ones, while they are cheap, the least disturbed is kept.
+func (f *growth) single() (first *timing, err error) {
+	f.asked = 1
 	for i := range 4 {
 		t, err := f.run(1)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if i < 2 || t.wall < f.one.wall {
+		if first = cmp.Or(first, t); i < 2 || t.wall < f.one.wall {
 			f.one, f.last = t, t
 		}
 		f.gcCost = min(f.gcCost, t.gcCost)
@@ -114,45 +119,42 @@ func (f *flight) takeOff() error {
 			break
 		}
 	}
-	return nil
+	return first, nil
 }
 
-// confirm repeats the last call if it showed something that a busy machine can
-// feign, and that would lead to a mode which is slower to decide.
-func (f *flight) confirm() error {
-	if f.seen.waits(f.last) {
-		return f.call(f.last.n)
-	}
-	// While one goroutine moves between threads, both queue for a CPU.
-	const tries = 3
-	for range tries {
-		if f.last.stopsTheWorld() || f.last.span > longRun/4 || f.seen.serial(f.last) || f.seen.parallel() {
-			break
-		}
-		if err := f.call(f.last.n); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// canGrow is false for a benchmark that has set or capped b.N.
+func (f *growth) canGrow() bool { return f.last.n == f.asked && f.asked < maxN }
 
 // grow makes a call that aims at a span of d.
-func (f *flight) grow(d time.Duration) error {
-	if f.one.span > longRun/2 {
-		return f.call(1)
+func (f *growth) grow(d time.Duration) error {
+	if f.one.span <= longRun/2 {
+		f.asked = min(max(int(d.Seconds()/f.last.perOp()), 3*f.asked), 100*f.asked, maxN)
 	}
-	return f.call(min(max(int(d.Seconds()/f.last.perOp()), 3*f.last.n), 100*f.last.n, maxN))
+	start, before := time.Now(), f.ThreadTimes()
+	t, err := f.run(f.asked)
+	if err != nil {
+		return err
+	}
+	f.overlap = demand(f.ThreadTimes().Since(before)) - time.Since(start)
+	f.previous, f.last, f.gcCost = f.last, t, min(f.gcCost, t.gcCost)
+	return nil
 }
 
-func (f *flight) call(n int) error {
-	t, seen, err := f.watch(call{n: n, gate: f.last.gate})
-	if err == nil {
-		f.previous, f.last, f.seen, f.gcCost = f.last, t, seen, min(f.gcCost, t.gcCost)
+// demand adds up the time for which threads had a CPU or queued for one, which
+// does not fall on a busy machine. It leaves out the queueing of those that do
+// next to nothing, like the runtime's monitor: they queue long for each moment of work.
+func demand(threads []proc.ThreadTime) (total time.Duration) {
+	var busiest time.Duration
+	for _, t := range threads {
+		busiest = max(busiest, t.Ran)
 	}
-	return err
+	for _, t := range threads {
+		if total += t.Ran; t.Ran > busiest/10 {
+			total += t.Queued
+		}
+	}
+	return total
 }
-
-const waits = "it waits for a timer, a socket, a disk or another process, which would go on while it is frozen"
 
 // stopsTheWorld reports whether the runtime woke its other threads during the
 // call, which on one core would take the benchmark's time. StartTimer does, to
@@ -169,7 +171,7 @@ func (t *timing) busyPerOp() float64 {
 
 // length is how long a call must be for what happens once in it, or seldom, to
 // weigh no more and no less than under go test.
-func (f *flight) length() time.Duration {
+func (f *growth) length() time.Duration {
 	if f.sized() {
 		return longRun
 	}
@@ -183,7 +185,7 @@ func (f *flight) length() time.Duration {
 			need = max(need, min(amortised/4*f.gcCost, 20*period))
 		}
 	}
-	if f.seen.parallel() {
+	if f.overlap > last.span/2 {
 		// Parallel work ends with cores idle for about half an iteration.
 		need = max(need, amortised/8*last.cpu/time.Duration(last.n))
 	}
@@ -192,8 +194,8 @@ func (f *flight) length() time.Duration {
 
 // fixedCost is the timed work that a call does once, whatever b.N is. It counts
 // only if it stands out from an iteration by more than the machine's noise.
-func (f *flight) fixedCost() time.Duration {
-	if f.last.n == 1 {
+func (f *growth) fixedCost() time.Duration {
+	if f.last.n <= f.one.n {
 		return 0
 	}
 	beyond := func(first, all time.Duration) time.Duration {
@@ -212,14 +214,14 @@ func (f *flight) fixedCost() time.Duration {
 
 // sized reports whether the benchmark uses b.N as a size, or keeps what it
 // makes: its iterations grow dearer, or its heap grows, as b.N does.
-func (f *flight) sized() bool {
+func (f *growth) sized() bool {
 	const (
 		// This is beyond any drift of the machine, and the onset of collections.
-		growth = 3
+		dearer = 3
 		// A heap's goal wavers by a few times its minimum of 4 MB.
 		smallHeap = 32 << 20
 	)
 	previous, last := f.previous, f.last
-	dearer := previous.n < last.n && float64(last.cpu)/float64(last.n) > growth*float64(previous.cpu)/float64(previous.n)
-	return dearer && previous.cpu > 100*time.Microsecond || last.heapGoal > max(growth*f.one.heapGoal, smallHeap)
+	grew := previous.n < last.n && float64(last.cpu)/float64(last.n) > dearer*float64(previous.cpu)/float64(previous.n)
+	return grew && previous.cpu > 100*time.Microsecond || last.heapGoal > max(dearer*f.one.heapGoal, smallHeap)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -24,27 +25,27 @@ func busy(n int, d time.Duration) *timing {
 func TestLength(t *testing.T) {
 	for _, tt := range []struct {
 		name   string
-		change func(*flight)
+		change func(*growth)
 		want   time.Duration
 	}{
-		{"plain", func(*flight) {}, shortRun},
-		{"a millisecond of timed set-up", func(f *flight) { f.one = busy(1, ms) }, 200 * ms},
-		{"much timed set-up", func(f *flight) { f.one = busy(1, 20*ms) }, longRun},
-		{"b.N is a size", func(f *flight) { f.previous = busy(10_000, ms) }, longRun},
-		{"it keeps what it makes", func(f *flight) { f.last.heapGoal = 200 * mb }, longRun},
-		{"a small heap, often collected", func(f *flight) { f.last.bytes = 60 * mb }, shortRun},
-		{"a large heap, seldom collected", func(f *flight) {
+		{"plain", func(*growth) {}, shortRun},
+		{"a millisecond of timed set-up", func(f *growth) { f.one = busy(1, ms) }, 200 * ms},
+		{"much timed set-up", func(f *growth) { f.one = busy(1, 20*ms) }, longRun},
+		{"b.N is a size", func(f *growth) { f.previous = busy(10_000, ms) }, longRun},
+		{"it keeps what it makes", func(f *growth) { f.last.heapGoal = 200 * mb }, longRun},
+		{"a small heap, often collected", func(f *growth) { f.last.bytes = 60 * mb }, shortRun},
+		{"a large heap, seldom collected", func(f *growth) {
 			f.last.bytes, f.last.headroom, f.gcCost = 60*mb, 400*mb, 80*ms
 		}, longRun},
-		{"a large heap, as good as never collected", func(f *flight) {
+		{"a large heap, as good as never collected", func(f *growth) {
 			f.last.bytes, f.last.headroom, f.gcCost = 1000, 400*mb, 80*ms
 		}, shortRun},
-		{"slow iterations side by side", func(f *flight) {
-			f.one, f.previous, f.last, f.seen = busy(1, 10*ms), busy(1, 10*ms), busy(12, 60*ms), sightings{0, 10, 190}
+		{"slow iterations side by side", func(f *growth) {
+			f.one, f.previous, f.last, f.overlap = busy(1, 10*ms), busy(1, 10*ms), busy(12, 60*ms), 55*ms
 			f.last.cpu = 120 * ms
 		}, 250 * ms},
 	} {
-		f := &flight{one: busy(1, us), previous: busy(10_000, 10*ms), last: busy(60_000, 60*ms), gcCost: 500 * us, seen: sightings{0, 200, 0}}
+		f := &growth{one: busy(1, us), previous: busy(10_000, 10*ms), last: busy(60_000, 60*ms), gcCost: 500 * us}
 		tt.change(f)
 		if got := f.length(); (got - tt.want).Abs() > ms {
 			t.Errorf("%s: %v, want %v", tt.name, got, tt.want)
@@ -84,49 +85,27 @@ func TestAGivenLengthIsKept(t *testing.T) {
 	}
 }
 
-func TestLazyReleaseOnlyWhereFaultsAreSmallAndShared(t *testing.T) {
-	for _, tt := range []struct {
-		name   string
-		change func(*entry)
-		want   bool
-	}{
-		{"a little more of the same", func(e *entry) { e.bytesPerOp *= 1.1 }, true},
-		{"half the bytes", func(e *entry) { e.bytesPerOp /= 2 }, false},
-		{"no collections", func(e *entry) { e.opsPerGC = 0 }, false},
-		{"a flood of bytes", func(e *entry) { e.perOp /= 10 }, false},
-		{"a growing heap", func(e *entry) { e.sized = true }, false},
-		{"the user tunes the runtime", func(e *entry) { e.command.env = []string{"A=b", "GODEBUG=gctrace=1"} }, false},
-	} {
-		baseline := entry{pilot: pilot{perOp: 1e-6, bytesPerOp: 1000, opsPerGC: 4000}}
-		variant := baseline
-		tt.change(&variant)
-		if got := suitsLazyRelease([]*entry{&baseline, &variant}); got != tt.want {
-			t.Errorf("%s: got %t", tt.name, got)
-		}
+func TestQueuingBystandersAreNotParallelWork(t *testing.T) {
+	worker, monitor := proc.ThreadTime{Ran: 40 * ms, Queued: 20 * ms}, proc.ThreadTime{Ran: ms, Queued: 50 * ms}
+	if got := demand([]proc.ThreadTime{worker, monitor}); got != 61*ms {
+		t.Errorf("a worker and the monitor want %v", got)
+	}
+	if got := demand([]proc.ThreadTime{worker, worker}); got != 120*ms {
+		t.Errorf("two workers want %v", got)
 	}
 }
 
-func TestQueuingBystandersAreNotParallelWork(t *testing.T) {
-	crowd := make([]time.Duration, 20)
-	for i := range crowd {
-		crowd[i] = 3 * ms
-	}
-	for _, tt := range []struct {
-		name string
-		ran  []time.Duration
-		want sightings
-	}{
-		{"a worker and the monitor", []time.Duration{58 * ms, 2 * ms}, sightings{1, 2, 0}},
-		{"two workers", []time.Duration{30 * ms, 30 * ms}, sightings{1, 1, 1}},
-		{"many small workers", crowd, sightings{1, 1, 1}},
-	} {
-		after := proc.ThreadTimes{}
-		for id, ran := range tt.ran {
-			after[id] = proc.ThreadTime{Ran: ran}
-		}
-		if got := count([][]int{{}, {1}, {0, 1}}, bystanders(nil, after)); got != tt.want {
-			t.Errorf("%s: got %v, want %v", tt.name, got, tt.want)
-		}
+func TestHistory(t *testing.T) {
+	e := &entry{found: found{name: "BenchmarkStore/get/v=b"}, earlier: []found{
+		{name: "BenchmarkCheap", took: ms},
+		{name: "BenchmarkDear", took: 300 * ms},
+		{name: "BenchmarkStore/fails", err: errHung},
+		{name: "BenchmarkStore/put", took: 30 * ms},
+		{name: "BenchmarkStore/get/v=a"},
+	}}
+	got := history(e, []*entry{{found: e.earlier[4]}, e})
+	if want := []string{"BenchmarkStore/put", "BenchmarkCheap"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -159,26 +138,6 @@ func TestUndisturbed(t *testing.T) {
 	} {
 		if got := undisturbed(tt.wall, tt.cpu, tt.threads, 2); got != tt.want {
 			t.Errorf("%s: %v, want %v", tt.name, got, tt.want)
-		}
-	}
-}
-
-func TestSelfTimed(t *testing.T) {
-	for _, tt := range []struct {
-		unit          string
-		before, after float64
-		suspect       bool
-	}{
-		{"compares/op", 7, 7, false},
-		{"ns/elem", 10, 11, false},
-		{"items/s", 11, 10, false},
-		{"latency", 10, 50, true},
-		{"p50-ns", 40, 40, true},
-	} {
-		plain := &timing{wall: 100 * ms, reported: map[string]float64{tt.unit: tt.before}}
-		frozen := &timing{wall: 110 * ms, reported: map[string]float64{tt.unit: tt.after}}
-		if got := selfTimed(plain, frozen) != ""; got != tt.suspect {
-			t.Errorf("%+v: suspected %v", tt, got)
 		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package gobench makes an unmodified Go benchmark into a variant that compare
 // can measure. A probe in package testing lets it call the benchmark with a
-// chosen b.N, and keeps the benchmark's clock right while it is frozen.
+// chosen b.N, and stops the process's clock while it is frozen.
 package gobench
 
 import (
@@ -50,7 +50,7 @@ type Spec struct {
 	Mode      string
 	Benchtime time.Duration
 	// Steady vouches that late iterations cost what early ones do, which spares
-	// the long round that would check it.
+	// the plain run that would check it.
 	Steady bool
 	// Patience is how long a benchmark may go without progress.
 	Patience time.Duration
@@ -208,10 +208,10 @@ func (p *planner) addCase(importPath, name string, entries []*entry) {
 	c := compare.Case{
 		Level: result.Bench, Package: importPath, Name: name,
 		Primary: cmp.Or(p.Primary, result.SecPerOp), Margin: cmp.Or(p.Margin, DefaultMargin),
-		Subject: &subject{spec: p.Spec, entries: entries},
+		Vouched: p.Steady || p.Benchtime > 0, Subject: &subject{spec: p.Spec, entries: entries},
 	}
 	for i, e := range entries {
-		e.index = i
+		e.index, e.history = i, history(e, entries)
 		c.Variants = append(c.Variants, e.label)
 	}
 	p.plan.Cases = append(p.plan.Cases, c)
@@ -227,16 +227,9 @@ func (p *planner) addFailure(importPath, name string, err error) {
 	p.plan.Cases = append(p.plan.Cases, compare.Case{
 		Level: result.Bench, Package: importPath, Name: name, Variants: labels,
 		Primary: cmp.Or(p.Primary, result.SecPerOp), Margin: cmp.Or(p.Margin, DefaultMargin),
-		Subject: broken{err},
+		Err: err,
 	})
 }
-
-// broken is a subject that has failed already.
-type broken struct{ err error }
-
-func (b broken) Link(context.Context, int, []int) (bool, error)                 { return false, b.err }
-func (b broken) Round(context.Context, compare.Round) ([]compare.Sample, error) { return nil, b.err }
-func (broken) Describe(int, *result.Comparison)                                 {}
 
 func (p *planner) nothingFound() error {
 	where := strings.Join(p.patterns(), " ")

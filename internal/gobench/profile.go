@@ -2,20 +2,23 @@ package gobench
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/twinlap/twinlap/internal/explain"
 	"github.com/twinlap/twinlap/internal/proc"
 )
 
-// Profile implements explain.Profiler.
-func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profiles, error) {
+// Profile implements compare.Subject.
+func (s *subject) Profile(ctx context.Context, variants []int, change float64) ([]explain.Profiles, error) {
+	if s.unprobed != "" {
+		return nil, errors.New(s.unprobed)
+	}
 	dir, remove, err := proc.TempDir("", "twinlap-")
 	if err != nil {
 		return nil, err
@@ -28,13 +31,15 @@ func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profil
 	path := func(e *entry, kind string) string { return filepath.Join(dir, kind+strconv.Itoa(e.index)) }
 	profiles := make([]explain.Profiles, len(variants))
 
-	length := s.profileLength(variants).Seconds()
+	// A smaller change needs more samples to show.
+	const shortest, longest = 0.6, 2.0
+	length := min(max(0.1/change, shortest), longest)
 	cpu, err := s.measure(ctx, variants, rng, func(e *entry) call {
 		n := e.n
 		if !e.sized {
 			n = max(n, allowedN(length/e.perOp))
 		}
-		return call{n: n, gate: e.gate, profile: "cpu", path: path(e, "cpu")}
+		return call{n: n, waitAt: e.waitAt, profile: "cpu", path: path(e, "cpu")}
 	})
 	if err != nil {
 		return nil, err
@@ -44,7 +49,7 @@ func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profil
 		const enough = 20_000
 		t := cpu[slices.Index(variants, e.index)]
 		n := min(float64(e.n), math.Ceil(enough*float64(t.n)/float64(t.allocs+1)))
-		return call{n: int(n), gate: e.gate, profile: "allocs", path: path(e, "allocs")}
+		return call{n: int(n), waitAt: e.waitAt, profile: "allocs", path: path(e, "allocs")}
 	})
 	if err != nil {
 		return nil, err
@@ -62,14 +67,4 @@ func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profil
 		}
 	}
 	return profiles, nil
-}
-
-// profileLength is longer for a smaller change, which needs more samples to show.
-func (s *subject) profileLength(variants []int) time.Duration {
-	const shortest, longest = 600 * time.Millisecond, 2 * time.Second
-	smallest := math.Inf(1)
-	for _, v := range variants[1:] {
-		smallest = min(smallest, math.Abs(s.entries[v].change))
-	}
-	return time.Duration(min(max(float64(100*time.Millisecond)/smallest, float64(shortest)), float64(longest)))
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,40 +23,35 @@ type session struct {
 	name string
 }
 
-// open starts a process and leads it to the benchmark. procs is GOMAXPROCS, or
-// zero for the default.
-func open(ctx context.Context, cmd command, name string, procs int) (*session, error) {
-	elements := strings.Split(name, "/")
-	for i, e := range elements {
-		elements[i] = "^" + regexp.QuoteMeta(e) + "$"
-	}
-	cmd.flags = []string{"-test.bench=" + strings.Join(elements, "/")}
-	if procs > 0 {
-		cmd.flags = append(cmd.flags, "-test.cpu="+strconv.Itoa(procs))
-	}
-	c, err := cmd.start(ctx)
+// open starts a process and leads it to the benchmark, running the benchmarks of
+// history on the way.
+func open(ctx context.Context, cmd command, name string, procs int, history []string) (*session, error) {
+	wanted := append(slices.Clip(history), name)
+	c, err := cmd.selecting(wanted, procs).start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for {
-		word, rest, err := c.read()
-		if err != nil {
-			c.close()
-			if errors.Is(err, errExited) {
-				err = c.failure(name+" did not run this time; its name must be the same in every run", c.Output())
-			}
-			return nil, err
-		}
+	for err == nil {
+		var word, rest string
+		word, rest, err = c.read()
 		switch entered, _ := strconv.Unquote(rest); {
 		case word != "enter":
 		case entered == name:
 			return &session{child: c, name: name}, nil
-		case strings.HasPrefix(name, entered+"/"):
+		case slices.Contains(history, entered):
+			_, err = (&session{child: c, name: entered}).ramp(historyRun / time.Duration(max(len(history), 2)))
+			c.order("skip")
+		case slices.ContainsFunc(wanted, func(w string) bool { return strings.HasPrefix(w, entered+"/") }):
 			c.order("once")
 		default:
 			c.order("skip")
 		}
 	}
+	c.close()
+	if errors.Is(err, errExited) {
+		err = c.failure(name+" did not run this time; its name must be the same in every run", c.Output())
+	}
+	return nil, err
 }
 
 // finish lets the process end as it would under go test, so that TestMain can
@@ -76,28 +71,36 @@ func (s *session) finish() error {
 	}
 }
 
-// call is one call of the benchmark's function.
+// call is one call of the benchmark's function or, where that uses b.Loop, one
+// stretch of its loop.
 type call struct {
 	n int
-	// gate is the start of the timer at which to wait; 0 is none.
-	gate   int
+	// loopFor, unless zero, has a b.Loop run for that long, whatever n is. more
+	// keeps it from ending.
+	loopFor time.Duration
+	more    bool
+	// waitAt is the start of the timer at which to wait; 0 is none.
+	waitAt int
 	sliced bool
-	// profile is "cpu" or "allocs", to be written to path from the gate on.
+	// profile is "cpu" or "allocs", to be written to path from waitAt on.
 	profile, path string
 }
 
 // timing is what a call cost.
 type timing struct {
-	n         int
-	wall, cpu time.Duration
+	// n is b.N after the call, which the benchmark may have set.
+	n     int
+	loops bool
+	// uncorrected is wall with the time that went to other programs.
+	wall, uncorrected, cpu time.Duration
 	// span runs from the first timed work to the last, pauses of the timer
 	// included; whole also includes set-up.
 	span, whole time.Duration
-	// gate is the start of the timer that began the timed work, and restarts how
+	// start is the start of the timer that began the timed work, and restarts how
 	// often it was started again after its last reset.
-	gate, restarts int
-	allocs, bytes  uint64
-	setBytes       int64
+	start, restarts int
+	allocs, bytes   uint64
+	setBytes        int64
 
 	// gcCost is the CPU time of one collection before the call, headroom what
 	// could be allocated before the first one within it, and heapGoal the heap
@@ -112,37 +115,44 @@ type timing struct {
 	reported map[string]float64
 }
 
-// run makes a call that has no gate.
-func (s *session) run(n int) (*timing, error) { return s.begin(call{n: n}) }
+// run makes a call that others follow.
+func (s *session) run(n int) (*timing, error) { return s.begin(call{n: n, more: true}) }
 
-// complete makes a call, and lets it through any gate.
-func (s *session) complete(c call) (*timing, error) { return s.completeWhile(c, func() {}) }
-
-// completeWhile is complete, with something to do once the call is through its gate.
-func (s *session) completeWhile(c call, meanwhile func()) (*timing, error) {
+// complete makes a call, and lets it go on where it waits.
+func (s *session) complete(c call) (*timing, error) {
 	t, err := s.begin(c)
 	if t != nil || err != nil {
 		return t, err
 	}
 	s.order("go")
-	meanwhile()
 	return s.await(c.n)
 }
 
-// begin starts a call. It returns no timing if the benchmark waits at the gate.
+// ramp raises b.N as go test does, until the timed work of a call takes d.
+func (s *session) ramp(d time.Duration) (*timing, error) {
+	for n := 1; ; {
+		t, err := s.begin(call{n: n, loopFor: d})
+		if err != nil || t.loops || t.wall >= d || t.n != n || n >= maxN {
+			return t, err
+		}
+		n = allowedN(max(min(1.2*float64(n)*float64(d)/float64(t.wall+1), 100*float64(n)), float64(n+1)))
+	}
+}
+
+// begin starts a call. It returns no timing if the benchmark waits at c.waitAt.
 func (s *session) begin(c call) (*timing, error) {
-	s.order(fmt.Sprintf("run %d %d %t %s %q", c.n, c.gate, c.sliced, cmp.Or(c.profile, "none"), c.path))
+	s.order(fmt.Sprintf("run %d %d %t %d %t %s %q", c.n, c.loopFor, c.more, c.waitAt, c.sliced, cmp.Or(c.profile, "none"), c.path))
 	return s.await(c.n)
 }
 
-// await reads up to the gate or to the end of a call of n iterations.
+// await reads until a call of n iterations waits or ends.
 func (s *session) await(n int) (*timing, error) {
-	t := &timing{n: n, reported: map[string]float64{}}
+	t := &timing{reported: map[string]float64{}}
 	for {
 		word, rest, err := s.read()
 		switch {
 		case err != nil:
-		case word == "gate":
+		case word == "ready":
 			return nil, nil
 		case word == "metric":
 			var unit string
@@ -150,8 +160,11 @@ func (s *session) await(n int) (*timing, error) {
 			_, err = fmt.Sscanf(rest, "%q %g", &unit, &value)
 			t.reported[unit] = value
 		case word == "ran":
-			_, err = fmt.Sscan(rest, &t.wall, &t.cpu, &t.span, &t.whole, &t.gate, &t.restarts,
+			_, err = fmt.Sscan(rest, &t.n, &t.loops, &t.wall, &t.uncorrected, &t.cpu, &t.span, &t.whole, &t.start, &t.restarts,
 				&t.allocs, &t.bytes, &t.setBytes, &t.gcCost, &t.gcs, &t.headroom, &t.heapGoal)
+			if err == nil && t.n < 1 {
+				err = fmt.Errorf("%s sets b.N to %d, so it has no time per op", s.name, t.n)
+			}
 			return t, err
 		case word == "enter":
 			err = fmt.Errorf("%s has sub-benchmarks in some runs only", s.name)
@@ -198,5 +211,9 @@ func (t *timing) sample() compare.Sample {
 		}
 		s[unit] = value
 	}
-	return compare.Sample{Costs: s, Lost: t.lost}
+	sample := compare.Sample{Costs: s, Lost: t.lost}
+	if t.uncorrected != t.wall && t.reported["ns/op"] == 0 {
+		sample.Uncorrected = t.uncorrected.Seconds() / n
+	}
+	return sample
 }

@@ -28,7 +28,7 @@ type slicer struct {
 	slices, idle int
 }
 
-// slice brings a call to its gate, and freezes it there.
+// slice brings a call to the start of its timed work, and freezes it there.
 func (s *session) slice(c call, expected time.Duration) (*slicer, error) {
 	c.sliced = true
 	t, err := s.begin(c)
@@ -54,7 +54,7 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 		return true, nil
 	}
 	start, before, cpuBefore := time.Now(), s.frozen, s.cpu
-	s.clock.add(start.Sub(before.At), s.stolen)
+	s.clock.add(start.Sub(before.Stopped), s.stolen)
 	s.Thaw(before, s.core)
 	if s.speaksWithin(d) {
 		if s.result, err = s.await(s.n); s.result != nil {
@@ -66,14 +66,15 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 	s.frozen.Rank(before)
 
 	wall, cpu := s.frozen.At.Sub(start), s.cpu-cpuBefore
-	s.stolen = wall - undisturbed(wall, cpu, s.frozen.Since(before), s.cpus)
+	own := undisturbed(wall, cpu, s.frozen.Since(before), s.cpus)
+	// Its clock runs until its last thread has stopped, or it might go back.
+	s.stolen = s.frozen.Stopped.Sub(start) - own
 	s.slices++
-	// The threads are not all seen at one instant, so the CPU time must agree.
-	if !s.frozen.Busy() && cpu < wall*9/10 {
+	if !s.frozen.Busy() && cpu < wall {
 		s.idle++
 		s.ran += wall
 	} else {
-		s.ran, s.lost = s.ran+wall-s.stolen, s.lost+s.stolen
+		s.ran, s.lost = s.ran+own, s.lost+wall-own
 	}
 	if s.ran > s.patience {
 		s.giveUp()

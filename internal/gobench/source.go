@@ -70,7 +70,6 @@ func (s testSource) mayHold(match func(benchmark string) bool) bool {
 // text is the code of a benchmark and of all that it names in test files,
 // without comments or layout.
 func (s testSource) text(benchmark string) string {
-	top, _, _ := strings.Cut(benchmark, "/")
 	reached := map[string]bool{}
 	var visit func(name string)
 	visit = func(name string) {
@@ -86,7 +85,7 @@ func (s testSource) text(benchmark string) string {
 			}
 		}
 	}
-	visit(top)
+	visit(topName(benchmark))
 
 	var code bytes.Buffer
 	for _, name := range slices.Sorted(maps.Keys(reached)) {

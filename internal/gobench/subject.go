@@ -1,60 +1,59 @@
 package gobench
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
-	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/proc"
 )
 
-// entry is one variant of a case: a benchmark within a test binary.
-type entry struct {
-	label string
-	// index is its place among the variants of its case.
-	index int
-	found
-	// procs is GOMAXPROCS, or zero for the default.
-	procs  int
-	binary *build.Binary
-	// command's path is that of the layout last linked.
-	command command
-	// warning is for the comparison of this variant with the baseline.
-	warning string
+// The ways in which a user may have variants take turns.
+const (
+	// Pinned slices put every variant on the same core, which cancels the most
+	// noise. It is right only for work that would never use a second core.
+	Pinned = "pinned"
+	// Sliced variants take turns as briefly, and are free to use all cores.
+	Sliced = "sliced"
+	// Whole runs follow one another, and one process is alive at a time.
+	Whole = "whole"
+)
 
-	pilot
-	// n is b.N in a round, and warmN that of the call before it.
-	n, warmN int
-	// change is the last estimate, which tells how long a profile must be.
-	change float64
-}
+// Modes lists the values of Spec.Mode, apart from the empty default.
+var Modes = []string{Pinned, Sliced, Whole}
 
 // subject measures the variants of one benchmark.
 type subject struct {
 	spec    Spec
 	entries []*entry
+	// unprobed says why no variant is run under its probe, if none is.
+	unprobed string
+	pinned   bool
+	// method is that of the last round.
+	method compare.Method
+	seen   compare.Observations
+}
 
-	// piloted lists the entries whose pilot has flown, once all have.
-	piloted          []*entry
-	lengthened       bool
-	mode, modeReason string
-	releasesLazily   bool
-	slices, idle     int
+func (s *subject) pick(variants []int) []*entry {
+	entries := make([]*entry, len(variants))
+	for i, v := range variants {
+		entries[i] = s.entries[v]
+	}
+	return entries
 }
 
 // Link implements compare.Subject.
 func (s *subject) Link(ctx context.Context, layout int, variants []int) (bool, error) {
 	binaries := make([]*build.Binary, len(variants))
-	for i, v := range variants {
-		if err := s.entries[v].err; err != nil {
-			return true, s.fault(v, err)
+	for i, e := range s.pick(variants) {
+		if e.err != nil {
+			return true, e.fault(e.err, false)
 		}
-		binaries[i] = s.entries[v].binary
+		binaries[i] = e.binary
 	}
 	paths, err := build.LinkAll(ctx, binaries, layout)
 	for i, path := range paths {
@@ -63,142 +62,147 @@ func (s *subject) Link(ctx context.Context, layout int, variants []int) (bool, e
 	return true, err
 }
 
-func (s *subject) fault(variant int, err error) error {
-	return &compare.Fault{Variant: variant, Err: fmt.Errorf("%s: %w", s.entries[variant].label, err)}
-}
-
-// Round implements compare.Subject.
-func (s *subject) Round(ctx context.Context, r compare.Round) ([]compare.Sample, error) {
-	if s.piloted == nil {
-		if err := s.flyPilots(ctx, r.Variants); err != nil {
-			return nil, err
+// Pilot implements compare.Subject.
+func (s *subject) Pilot(ctx context.Context, r compare.Round) (compare.Outcome, error) {
+	entries := s.pick(r.Variants)
+	for _, e := range entries {
+		s.unprobed = cmp.Or(s.unprobed, e.unprobed)
+	}
+	for i := 0; i < len(entries) && s.unprobed == ""; i++ {
+		if err := s.pilotOne(ctx, entries[i]); err != nil {
+			return compare.Outcome{}, err
 		}
 	}
-	plan := func(e *entry) call { return call{n: e.n} }
-	if r.Long {
-		// Each gets the b.N that go test would give it.
-		plan = func(e *entry) call { return call{n: allowedN(longRun.Seconds() / e.perOp)} }
+	s.pinned = s.spec.Mode == Pinned || s.spec.Mode == "" && !slices.ContainsFunc(entries, func(e *entry) bool { return !e.serial })
+	if reason := s.unsliceable(entries); reason != "" {
+		s.seen.Least.Turns, s.seen.Least.Reason = compare.WholeRuns, reason
 	}
-	timings, err := s.measure(ctx, r.Variants, r.Rand, plan)
-
-	// Slicing is given up for good at the first sign that it does not suit.
-	var fault *compare.Fault
-	switch {
-	case s.mode == Whole || s.spec.Mode != "" || ctx.Err() != nil:
-	case errors.As(err, &fault):
-		s.mode, s.modeReason = Whole, "it failed beside a second process, which may want the same port or file"
-		return nil, compare.ErrRestart
-	case s.idle >= 3 && s.idle*100 > s.slices:
-		s.mode, s.modeReason = Whole, waits
-		return nil, compare.ErrRestart
+	s.method = s.seen.Least
+	if s.unprobed == "" {
+		chooseN(entries, s.spec.Benchtime)
 	}
-	if err != nil {
-		return nil, err
-	}
-
-	samples := make([]compare.Sample, len(timings))
-	for i, t := range timings {
-		samples[i] = t.sample()
-	}
-	return samples, nil
+	return compare.Outcome{Seen: s.seen}, nil
 }
 
-// NeedsLongRound implements compare.Brief.
-func (s *subject) NeedsLongRound() bool {
-	if s.lengthened || s.spec.Steady || s.spec.Benchtime > 0 {
-		return false
-	}
-	return !slices.ContainsFunc(s.piloted, func(e *entry) bool { return e.sized || e.span(e.n) > longRun/2 })
-}
-
-// Lengthen implements compare.Brief.
-func (s *subject) Lengthen() {
-	chooseN(s.piloted, longRun)
-	s.lengthened, s.releasesLazily = true, false
-}
-
-func (s *subject) flyPilots(ctx context.Context, variants []int) error {
-	var entries []*entry
-	for _, v := range variants {
-		e := s.entries[v]
-		entries = append(entries, e)
-		if e.perOp > 0 {
-			continue
-		}
+// pilotOne also finds out whether a benchmark works only after earlier ones. A
+// failure is put down to that only if it repeats without them.
+func (s *subject) pilotOne(ctx context.Context, e *entry) error {
+	try := func(aged bool) error {
 		start := time.Now()
-		err := e.within(ctx, func(session *session) (err error) {
-			e.pilot, err = fly(session, time.Since(start), s.spec.Benchtime)
+		return e.within(ctx, aged, func(session *session) (err error) {
+			e.pilot, err = runPilot(session, time.Since(start), s.spec.Benchtime)
 			return err
 		})
-		if err != nil {
-			return s.fault(v, err)
-		}
 	}
-	s.mode, s.modeReason = chooseMode(entries)
-	if s.spec.Mode != "" {
-		s.mode, s.modeReason = s.spec.Mode, "chosen by --mode"
+	err := try(s.seen.Least.Aged)
+	if err == nil || s.seen.Least.Aged || len(e.history) == 0 || try(false) == nil || try(true) != nil {
+		return err
 	}
-	chooseN(entries, s.spec.Benchtime)
-	s.releasesLazily = suitsLazyRelease(entries)
-	s.piloted = entries
+	s.seen.Least = compare.Method{Aged: true, Reason: "it fails unless the benchmarks before it have run"}
 	return nil
 }
 
-// within runs f on a fresh process, and sees that to its end.
-func (e *entry) within(ctx context.Context, f func(*session) error) error {
-	s, err := open(ctx, e.command, e.name, e.procs)
-	if err != nil {
-		return err
+func (s *subject) unsliceable(entries []*entry) (reason string) {
+	switch {
+	case s.unprobed != "":
+		return s.unprobed
+	case s.spec.Mode == Whole:
+		return "chosen by --mode"
+	case s.spec.Mode != "":
+		return ""
+	case !proc.CanFreeze || !proc.ExactCPUClock():
+		return "this system cannot freeze a process and account for it"
+	case slices.ContainsFunc(entries, func(e *entry) bool { return e.helped }):
+		return "a child process works for it, and would go on while it is frozen"
 	}
-	defer s.close()
-	if err := f(s); err != nil {
-		return err
-	}
-	return s.finish()
+	return ""
 }
 
-// warm does for a fresh process what go test's first, shorter calls do: it
-// touches the heap, fills the caches and pays for lazy set-up.
-func (e *entry) warm(s *session) error {
-	if e.perOp > longRun.Seconds() {
-		return nil
+// Round implements compare.Subject.
+func (s *subject) Round(ctx context.Context, r compare.Round) (compare.Outcome, error) {
+	if s.unprobed != "" {
+		samples, err := s.runUnprobed(ctx, r, cmp.Or(s.spec.Benchtime, 2*shortRun), false)
+		return compare.Outcome{Samples: samples}, err
 	}
-	_, err := s.run(e.warmN)
-	return err
+	if r.Method.Aged && !s.method.Aged {
+		chooseN(s.pick(r.Variants), longRun)
+	}
+	s.method = r.Method
+	before := s.seen
+	timings, err := s.measure(ctx, r.Variants, r.Rand, func(e *entry) call { return call{n: e.n} })
+	// With --mode, the user has answered for any waiting.
+	if err != nil || r.Spoiled() || s.spec.Mode != "" {
+		s.seen = before
+	}
+	return compare.Outcome{Samples: samples(timings), Seen: s.seen}, err
+}
+
+// Plain implements compare.Subject.
+func (s *subject) Plain(ctx context.Context, r compare.Round) ([]compare.Sample, error) {
+	length := cmp.Or(s.spec.Benchtime, longRun)
+	if s.unprobed != "" {
+		return s.runUnprobed(ctx, r, length, true)
+	}
+	timings, err := s.oneByOne(ctx, r.Variants, r.Rand, true, func(_ *entry, session *session) (*timing, error) { return session.ramp(length) })
+	return samples(timings), err
+}
+
+func samples(timings []*timing) (all []compare.Sample) {
+	for _, t := range timings {
+		all = append(all, t.sample())
+	}
+	return all
 }
 
 // measure has each of the variants make one call, in a fresh process.
 func (s *subject) measure(ctx context.Context, variants []int, rng *rand.Rand, plan func(*entry) call) ([]*timing, error) {
-	if s.mode != Whole {
-		return s.measureSliced(ctx, variants, rng, plan)
+	if !s.method.Alone() {
+		return s.alternate(ctx, variants, rng, plan)
 	}
+	return s.oneByOne(ctx, variants, rng, s.method.Aged, func(e *entry, session *session) (*timing, error) {
+		if err := e.warm(session); err != nil {
+			return nil, err
+		}
+		return session.complete(plan(e))
+	})
+}
+
+// oneByOne gives each variant the machine to itself, in a random order.
+func (s *subject) oneByOne(ctx context.Context, variants []int, rng *rand.Rand, aged bool, use func(*entry, *session) (*timing, error)) ([]*timing, error) {
 	timings := make([]*timing, len(variants))
 	for _, i := range rng.Perm(len(variants)) {
 		e := s.entries[variants[i]]
-		err := e.within(ctx, func(session *session) (err error) {
-			if err = e.warm(session); err == nil {
-				timings[i], err = session.complete(plan(e))
-			}
+		err := e.within(ctx, aged, func(session *session) (err error) {
+			timings[i], err = use(e, session)
 			return err
 		})
 		if err != nil {
-			return nil, s.fault(variants[i], err)
+			return nil, err
 		}
 	}
 	return timings, nil
 }
 
-// Describe implements compare.Subject.
-func (s *subject) Describe(variant int, c *result.Comparison) {
-	e := s.entries[variant]
-	c.Mode, c.ModeReason = s.mode, s.modeReason
-	if s.lengthened {
-		c.ModeReason += "; its rounds take a second, since shorter ones gave another answer"
+// Notes implements compare.Subject.
+func (s *subject) Notes(variant int, m compare.Method) (n compare.Notes) {
+	switch {
+	case m.Turns == compare.PlainRuns:
+		n.Mode = "plain"
+	case m.Alone():
+		n.Mode = Whole
+	case s.pinned:
+		n.Mode, n.ModeReason = Pinned, "it uses one core and never collects garbage"
+	default:
+		n.Mode, n.ModeReason = Sliced, "it runs on several cores, collects garbage or keeps stopping its timer"
 	}
-	if e.warning != "" {
-		c.Warnings = append(c.Warnings, e.warning)
+	if s.spec.Mode != "" {
+		n.ModeReason = "chosen by --mode"
 	}
-	if change := c.Metrics[result.SecPerOp].Change; change != nil {
-		e.change = *change
+	if warning := s.entries[variant].warning; warning != "" {
+		n.Warnings = []string{warning}
 	}
+	return n
 }
+
+// Close implements compare.Subject. No process outlives its round.
+func (*subject) Close() {}

@@ -100,11 +100,16 @@ func (p *planner) explore(ctx context.Context, s suite) ([][]item, error) {
 		if e.binary == nil {
 			continue
 		}
-		benchmarks, err := discover(ctx, e.command, cmp.Or(p.Bench, "."), p.status)
+		find := discover
+		if e.unprobed != "" {
+			find = discoverUnprobed
+		}
+		benchmarks, err := find(ctx, e.command, cmp.Or(p.Bench, "."), p.status)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", strings.TrimSpace(s.importPath+" "+p.sides[i].Name), err)
 		}
-		for _, e.found = range benchmarks {
+		for n := range benchmarks {
+			e.found, e.earlier = benchmarks[n], benchmarks[:n]
 			if len(p.CPU) == 0 {
 				items[i] = append(items[i], item{caseName(e.name), e})
 			}
@@ -118,23 +123,33 @@ func (p *planner) explore(ctx context.Context, s suite) ([][]item, error) {
 
 // build returns what all the benchmarks of a package share on one side.
 func (p *planner) build(ctx context.Context, side *build.Side, pkg build.Package) (entry, error) {
+	var e entry
+	var path string
+	link := func(overlay map[string][]byte) (err error) {
+		if e.binary, err = side.Build(ctx, build.Target{Package: pkg, Test: true, Overlay: overlay}); err == nil {
+			path, err = e.binary.Link(ctx, 0)
+		}
+		return err
+	}
 	overlay, err := probe.Bench(side.GOROOT)
-	if err != nil {
-		return entry{}, err
+	if err == nil {
+		err = link(overlay)
 	}
-	binary, err := side.Build(ctx, build.Target{Package: pkg, Test: true, Overlay: overlay})
+	// If it builds without the probe, that was the trouble. If not, this is the error to show.
 	if err != nil {
-		return entry{}, err
+		if err := link(nil); err != nil {
+			return entry{}, err
+		}
+		e.unprobed = "twinlap's probe does not fit " + side.Record.Go
 	}
-	path, err := binary.Link(ctx, 0)
 	// Even under a tiny budget, a busy machine must be able to start a process.
 	const leastPatience = 10 * time.Second
-	cmd := command{
+	e.command = command{
 		path: path, dir: pkg.Dir, env: side.Environ(), args: slices.Concat(p.Args, side.Args),
 		patience: max(p.Patience, leastPatience), secrets: new(redact.Secrets),
 	}
-	cmd.secrets.Given(cmd.env, cmd.args)
-	return entry{binary: binary, command: cmd}, err
+	e.command.secrets.Given(e.command.env, e.command.args)
+	return e, nil
 }
 
 // warnOfEdits marks the variants whose benchmark is not the baseline's: a change

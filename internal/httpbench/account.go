@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/proc"
 )
 
 // account is what one variant did under load: in a slice, a round or a case.
@@ -15,14 +16,9 @@ type account struct {
 	// has put work off. rivals is what other servers used inside its slices.
 	// All are zero where CPU time cannot be seen.
 	inside, outside, rivals time.Duration
-	// flushed is CPU time for work that the server kept until its shutdown.
-	flushed time.Duration
 	// queued is how long its working threads waited for a core, and denied the
 	// part of that in which the core went to neither a server nor the generator.
 	queued, denied time.Duration
-	// surplus is how much more of shared cores the generator took for this
-	// variant's requests than for as many of the round's average.
-	surplus time.Duration
 }
 
 func (a *account) add(b *account) {
@@ -33,10 +29,8 @@ func (a *account) add(b *account) {
 	a.inside += b.inside
 	a.outside += b.outside
 	a.rivals += b.rivals
-	a.flushed += b.flushed
 	a.queued += b.queued
 	a.denied += b.denied
-	a.surplus += b.surplus
 }
 
 func (a *account) reset() {
@@ -48,9 +42,9 @@ func (a *account) reset() {
 func (a *account) share(d time.Duration) float64 { return float64(d) / float64(max(a.Elapsed, 1)) }
 
 // coresInUse is how many of the server's cores were at work during its slices.
-func (a *account) coresInUse(p placement) float64 {
+func (a *account) coresInUse(p proc.Placement) float64 {
 	used := a.inside + a.rivals + a.denied
-	if p.shared() {
+	if p.Shared() {
 		used += a.CPU
 	}
 	return a.share(used)
@@ -58,33 +52,47 @@ func (a *account) coresInUse(p placement) float64 {
 
 // saturated reports whether the server's cores set its pace. Even then they
 // idle a little, at the edges of slices and between wake-ups.
-func (a *account) saturated(p placement) bool { return a.coresInUse(p) > 0.8*float64(p.cores) }
+func (a *account) saturated(p proc.Placement) bool { return a.coresInUse(p) > 0.8*float64(p.Cores) }
 
 // waits reports whether the server spent most of its slices without work.
 func (a *account) waits() bool { return a.share(a.inside+a.rivals+a.denied) < 0.5 }
 
+// drainsIdle reports whether a server idles while the last responses of a slice
+// are awaited: because it mostly waits, or because a few take far longer.
+func (a *account) drainsIdle(p proc.Placement) bool {
+	drain := (a.Elapsed - a.Loaded) / time.Duration(max(1, a.slices))
+	return a.waits() || !a.saturated(p) && drain > a.Latency.Mean()
+}
+
 // weight is the share of the time under load that it would take to do CPU work.
-func (a *account) weight(work time.Duration, p placement) float64 {
+func (a *account) weight(work time.Duration, p proc.Placement) float64 {
 	return a.share(work) / max(1, a.coresInUse(p))
 }
 
 // charge is the time by which the slices would have been longer, had the server
 // done all its work in them and its rivals none. That is exact for a saturated
 // server, and fades to nothing for one that has a core to spare.
-func (a *account) charge(p placement) time.Duration {
+func (a *account) charge(p proc.Placement) time.Duration {
 	cores := a.coresInUse(p)
 	if cores > 1 {
 		cores = 1 / cores
 	}
-	return time.Duration(float64(a.outside+a.flushed-a.rivals) * cores)
+	return time.Duration(float64(a.outside-a.rivals) * cores)
+}
+
+// seconds is the time per successful request in a closed loop, given the time
+// that was spent on them.
+func (a *account) seconds(spent time.Duration, p proc.Placement) float64 {
+	// A rival cannot have taken more than all of the time.
+	return a.perRequest(max(spent+a.charge(p), spent/10).Seconds())
 }
 
 // generatorBound reports whether the generator set the pace, not the server.
-func (a *account) generatorBound(p placement) bool {
+func (a *account) generatorBound(p proc.Placement) bool {
 	switch {
 	case !a.Limited():
 		return false
-	case p.shared():
+	case p.Shared():
 		// Here a generator is also busy while the server keeps it from a core.
 		const serverDominates = 1.5
 		return float64(a.inside) < serverDominates*float64(a.CPU)

@@ -25,7 +25,7 @@ const (
 func failures(t *load.Tally) error {
 	var causes []string
 	if len(t.Status) > 0 {
-		causes = append(causes, "it answered "+statuses(t))
+		causes = append(causes, "it answered "+describeMix(t.Status))
 	}
 	for _, class := range slices.Sorted(maps.Keys(t.Errors)) {
 		f := t.Errors[class]
@@ -40,19 +40,20 @@ func failures(t *load.Tally) error {
 	return fmt.Errorf("%d of %d requests failed: %s", t.Failed, t.OK+t.Failed, strings.Join(causes, "; "))
 }
 
-func statuses(t *load.Tally) string {
+func describeMix[K cmp.Ordered](counts map[K]int64) string {
 	var parts []string
-	for _, status := range slices.Sorted(maps.Keys(t.Status)) {
-		if len(t.Status) == 1 {
-			return fmt.Sprint(status)
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		name := cmp.Or(fmt.Sprint(key), "none")
+		if len(counts) == 1 {
+			return name
 		}
-		parts = append(parts, fmt.Sprintf("%d (%s)", status, percent(float64(t.Status[status])/responses(t))))
+		parts = append(parts, fmt.Sprintf("%s (%s)", name, percent(float64(counts[key])/sum(counts))))
 	}
 	return strings.Join(parts, ", ")
 }
 
-func responses(t *load.Tally) (n float64) {
-	for _, count := range t.Status {
+func sum[K comparable](counts map[K]int64) (n float64) {
+	for _, count := range counts {
 		n += float64(count)
 	}
 	return n
@@ -64,17 +65,21 @@ func (s Spec) checkAnswers(baseline, variant *account) error {
 	if variant.OK == 0 || variant.Failed > 1 && float64(variant.Failed) > failureLimit*float64(variant.OK+variant.Failed) {
 		return failures(&variant.Tally)
 	}
-	if statusesDiffer(&baseline.Tally, &variant.Tally) {
+	if mixesDiffer(baseline.Status, variant.Status) {
 		verb := "answers"
 		if redirects(&variant.Tally) > redirects(&baseline.Tally) {
 			verb = "redirects: it answers"
 		}
-		return fmt.Errorf("it %s %s where the baseline answers %s, so the two do different work", verb, statuses(&variant.Tally), statuses(&baseline.Tally))
+		return fmt.Errorf("it %s %s where the baseline answers %s, so the two do different work", verb, describeMix(variant.Status), describeMix(baseline.Status))
 	}
 	// Redirects to a login page or a trailing slash are alike whatever has changed.
 	if cmp.Or(s.Load.ExpectStatus, load.DefaultStatuses) == load.DefaultStatuses && redirects(&variant.Tally) == 1 {
 		return fmt.Errorf("every answer is a redirect (%s), which is not followed; check the path, log in with --setup or -H, "+
-			"or if that is intended, give --expect-status 3xx", statuses(&variant.Tally))
+			"or if that is intended, give --expect-status 3xx", describeMix(variant.Status))
+	}
+	if !s.AnySize && mixesDiffer(baseline.ContentTypes, variant.ContentTypes) {
+		return fmt.Errorf("its Content-Type is %s where the baseline's is %s, so it gives another answer; if that is intended, give --any-size",
+			describeMix(variant.ContentTypes), describeMix(baseline.ContentTypes))
 	}
 	if !s.AnySize && muchSmaller(variant, baseline) {
 		return fmt.Errorf("its bodies have %.0f bytes where the baseline's have %.0f; if that is intended, give --any-size", variant.bodySize(), baseline.bodySize())
@@ -86,12 +91,12 @@ func muchSmaller(a, b *account) bool {
 	return a.bodySize() < smallerBody*b.bodySize() && b.bodySize()-a.bodySize() > fewBytes
 }
 
-// statusesDiffer allows for the chance in two samples of one mix of targets.
-func statusesDiffer(a, b *load.Tally) bool {
+// mixesDiffer allows for the chance in two samples of one mix of targets.
+func mixesDiffer[K comparable](a, b map[K]int64) bool {
 	const standardErrors = 5
-	na, nb := responses(a), responses(b)
-	for _, status := range slices.Concat(slices.Collect(maps.Keys(a.Status)), slices.Collect(maps.Keys(b.Status))) {
-		ca, cb := float64(a.Status[status]), float64(b.Status[status])
+	na, nb := sum(a), sum(b)
+	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)) {
+		ca, cb := float64(a[key]), float64(b[key])
 		gap, pooled := math.Abs(ca/na-cb/nb), (ca+cb)/(na+nb)
 		if gap == 1 || gap > failureLimit+standardErrors*math.Sqrt(pooled*(1-pooled)*(1/na+1/nb)) {
 			return true
@@ -106,7 +111,7 @@ func redirects(t *load.Tally) float64 {
 	for _, status := range []int{301, 302, 303, 307, 308} {
 		n += t.Status[status]
 	}
-	return float64(n) / max(1, responses(t))
+	return float64(n) / max(1, sum(t.Status))
 }
 
 func percent(fraction float64) string {

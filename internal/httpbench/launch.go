@@ -3,81 +3,80 @@ package httpbench
 import (
 	"cmp"
 	"context"
-	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/twinlap/twinlap/internal/compare"
 )
 
 // A server that takes this much longer to start beside others than it has taken
-// before may be waiting for their lock, and is tried alone.
+// alone is waiting for their lock.
 const (
 	startPatience = 3 * time.Second
 	startSlowdown = 10
 )
 
-// errExclusive tells that the servers start alone, but not beside each other.
-var errExclusive = errors.New("the servers cannot run at the same time")
-
-// openLanes starts the variants' servers side by side.
-func (s *subject) openLanes(ctx context.Context, variants []int, seed uint64) ([]*lane, error) {
-	for try := 1; ; try++ {
-		lanes, err := s.openTogether(ctx, variants, seed)
-		var fault *compare.Fault
-		if !errors.As(err, &fault) || ctx.Err() != nil {
-			return lanes, err
+// visit starts fresh servers, hands them to use and ends them: all at once or, if
+// alone, one by one in a random order. It returns them in the order of variants.
+func (s *subject) visit(ctx context.Context, variants []int, alone bool, rng *rand.Rand, use func([]*instance) error) ([]*instance, error) {
+	seed := rng.Uint64()
+	groups, order := [][]int{variants}, []int{0}
+	if alone {
+		groups, order = slices.Collect(slices.Chunk(variants, 1)), s.order(len(variants), rng)
+	}
+	visited := make([][]*instance, len(groups))
+	for _, i := range order {
+		instances, err := s.openAll(ctx, groups[i], seed)
+		if err == nil {
+			err = use(instances)
 		}
-		v := s.variants[fault.Variant]
-		if v.binary == nil || len(variants) == 1 || v.index == 0 && v.startup == 0 {
-			return nil, err // it was alone already
-		}
-		if try > 1 {
-			return nil, errExclusive
-		}
-		s.endWatch()
-		alone, err := s.openLane(ctx, v, 0, seed)
-		if err != nil {
+		if closeAll(instances); err != nil {
 			return nil, err
 		}
-		alone.close()
-	}
-}
-
-func (s *subject) openTogether(ctx context.Context, variants []int, seed uint64) ([]*lane, error) {
-	lanes, errs := make([]*lane, len(variants)), make([]error, len(variants))
-	var starting sync.WaitGroup
-	// The baseline's first start is alone, so that its failure needs no second look.
-	if first := s.variants[variants[0]]; first.startup == 0 || len(variants) == 1 {
-		if lanes[0], errs[0] = s.openLane(ctx, first, 0, seed); errs[0] != nil {
-			return nil, errs[0]
+		if visited[i] = instances; alone {
+			instances[0].round.outside += instances[0].flushed()
 		}
 	}
-	baseline := s.variants[0].startup
+	return slices.Concat(visited...), nil
+}
+
+// order is random, but not in the pilot: a failure that all share is then the baseline's.
+func (s *subject) order(n int, rng *rand.Rand) []int {
+	order := rng.Perm(n)
+	if s.trip == 0 {
+		slices.Sort(order)
+	}
+	return order
+}
+
+// openAll starts the variants' servers side by side.
+func (s *subject) openAll(ctx context.Context, variants []int, seed uint64) ([]*instance, error) {
+	instances, errs := make([]*instance, len(variants)), make([]error, len(variants))
+	var starting sync.WaitGroup
 	// A later start has a later phase in every timer, so nobody is always last.
 	for n := range variants {
 		i := (n + int(seed%uint64(len(variants)))) % len(variants)
-		if v := s.variants[variants[i]]; lanes[i] == nil {
-			patience := startPatience + startSlowdown*max(v.startup, baseline)
-			starting.Go(func() { lanes[i], errs[i] = s.openLane(ctx, v, patience, seed) })
+		v, patience := s.variants[variants[i]], time.Duration(0)
+		if len(variants) > 1 {
+			patience = startPatience + startSlowdown*v.startup
 		}
+		starting.Go(func() { instances[i], errs[i] = s.open(ctx, v, patience, seed) })
 	}
 	starting.Wait()
 	if err := cmp.Or(errs...); err != nil {
-		closeLanes(slices.DeleteFunc(lanes, func(l *lane) bool { return l == nil }))
+		closeAll(slices.DeleteFunc(instances, func(in *instance) bool { return in == nil }))
 		return nil, err
 	}
-	for i, l := range lanes {
-		l.rivals = slices.Concat(lanes[:i], lanes[i+1:])
+	for i, in := range instances {
+		in.rivals = slices.Concat(instances[:i], instances[i+1:])
 	}
-	return lanes, nil
+	return instances, nil
 }
 
-func closeLanes(lanes []*lane) {
+func closeAll(instances []*instance) {
 	var closing sync.WaitGroup
-	for _, l := range lanes {
-		closing.Go(l.close)
+	for _, in := range instances {
+		closing.Go(in.close)
 	}
 	closing.Wait()
 }

@@ -74,19 +74,31 @@ func everyVariant(s *subject) []int {
 	return all
 }
 
-func nextRound(s *subject) compare.Round {
-	return compare.Round{Variants: everyVariant(s), Budget: 30 * time.Second, Rand: rand.New(rand.NewPCG(1, uint64(s.rounds)))}
-}
-
-// oneRound returns the first round that the subject stands by.
+// oneRound returns the first round after the pilot, by the least method that the
+// subject asks for. The small budget keeps its plain run short.
 func oneRound(t *testing.T, s *subject) ([]compare.Sample, error) {
 	t.Helper()
-	r := nextRound(s)
-	for {
-		if samples, err := s.Round(t.Context(), r); !errors.Is(err, compare.ErrRestart) {
-			return samples, err
-		}
+	r := compare.Round{Variants: everyVariant(s), Budget: time.Second, Rand: rand.New(rand.NewPCG(1, 2)), Spoiled: func() bool { return false }}
+	o, err := s.Pilot(t.Context(), r)
+	if err == nil {
+		r.Method, r.Budget = o.Seen.Least, 30*time.Second
+		o, err = s.Round(t.Context(), r)
 	}
+	return o.Samples, err
+}
+
+// judge has compare see a case through.
+func judge(t *testing.T, spec Spec, budget time.Duration) (c result.Comparison) {
+	t.Helper()
+	plan, err := Plan(t.Context(), builder, spec, func(string) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	compare.Run(t.Context(), plan.Cases, compare.Options{
+		Budget: budget, Total: budget, Gate: true, Suspended: proc.Suspended, Progress: func(compare.Progress) {},
+		Report: func(_ int, comparisons []result.Comparison, _ bool) { c = comparisons[0] },
+	})
+	return c
 }
 
 func mustRound(t *testing.T, s *subject) []compare.Sample {
@@ -126,10 +138,4 @@ func wantBetween(t *testing.T, what string, got, low, high float64) {
 	}
 }
 
-// describe is what becomes of a verdict on the second variant.
-func describe(s *subject, verdict result.Verdict, change float64) result.Comparison {
-	c := result.Comparison{Verdict: verdict, Rounds: 10, Margin: s.spec.Margin, Primary: s.spec.Primary}
-	c.Change = &change
-	s.Describe(1, &c)
-	return c
-}
+func warnings(s *subject) string { return strings.Join(s.Notes(1, s.method).Warnings, "\n") }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -31,7 +32,7 @@ func TestCountersAndProfiles(t *testing.T) {
 		t.Errorf("the probe's own pauses are counted: %g", pause)
 	}
 
-	profiles, err := s.Profile(t.Context(), []int{0, 1})
+	profiles, err := s.Profile(t.Context(), []int{0, 1}, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,58 +55,62 @@ func TestWorkThatIsPutOffIsCharged(t *testing.T) {
 		t.Skip("a child's CPU time cannot be seen here")
 	}
 	t.Parallel()
-	const leftEarly = "long timer, in a case that is left and taken up again"
 	for name, flags := range map[string]string{
 		"short timer": "-every=50ms",
 		"long timer":  "-every=1500ms",
-		leftEarly:     "-every=1500ms",
 		"shutdown":    "-every=1h -flush",
+		"a child":     "-child",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			spec := specOf(known, "-work=2000000", "-work=200000 -later=1800000 "+flags)
 			// Few requests put off enough to be seen, and the wait keeps them few.
 			spec.Server.Args, spec.Load.Connections = []string{"-wait=15ms"}, 4
-			s := subjectOf(t, spec)
-			if name == leftEarly {
-				r := nextRound(s)
-				s.budget = r.Budget
-				if err := s.pilot(t.Context(), r); err != nil {
-					t.Fatal(err)
-				}
-				s.Close()
-			}
-			samples := mustRound(t, s)
-			for !s.method.whole && !s.flushes && s.rounds < 10 {
-				samples = mustRound(t, s)
-			}
-			wantBetween(t, "ratio of CPU per request", samples[1].Costs[result.CPUPerOp]/samples[0].Costs[result.CPUPerOp], 0.5, 2)
+			c := judge(t, spec, 6*time.Second)
+			cpu := c.Metrics[result.CPUPerOp]
+			wantBetween(t, "in "+c.Mode+", the ratio of CPU per request", cpu.Variant/cpu.Baseline, 0.5, 2)
 		})
 	}
 }
 
-func TestNoVariantIsDecidedBeforeItsWatchIsOver(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("a child's CPU time cannot be seen here")
-	}
+// The baseline's first requests cost ten times as much, and then a tenth of the variant's.
+func TestServerThatWarmsUpIsMeasuredWarm(t *testing.T) {
 	t.Parallel()
-	spec := specOf(known, "-work=2000000", "-work=200000 -later=1800000 -every=3s", "-work=2000000")
-	spec.Server.Args, spec.Load.Connections = []string{"-wait=15ms"}, 4
-	s := subjectOf(t, spec)
-	r := nextRound(s)
-	s.budget = r.Budget
-	if err := s.pilot(t.Context(), r); err != nil {
-		t.Fatal(err)
+	spec := specOf(known, "-wait=1ms -cold=100 -cold-wait=100ms", "-wait=20ms")
+	spec.Margin = 0.3
+	if c := judge(t, spec, 12*time.Second); c.Gate == result.GatePassed || c.Change == nil || *c.Change < 1 {
+		t.Errorf("%s and %s in %s: %+v", c.Verdict, c.Gate, c.Mode, c.Metrics[result.SecPerOp])
 	}
-	// The rounds so far decide the second variant, and not the third.
-	lanes := s.watch.lanes
-	for i := range 10 {
-		for v, cost := range []float64{1, 0.5 + float64(i)/1000, 1 + float64(i%2)} {
-			lanes[v].values = append(lanes[v].values, cost)
+}
+
+func TestServersThatKeepSlowingPassNoGate(t *testing.T) {
+	t.Parallel()
+	spec := specOf(known, "-age=1s", "-age=1s")
+	spec.Margin = 0.5
+	c := judge(t, spec, 9*time.Second)
+	if c.Gate == result.GatePassed || c.Verdict == result.Same {
+		t.Errorf("%s and %s", c.Verdict, c.Gate)
+	}
+	wantWords(t, c.Reason+strings.Join(c.Warnings, "\n"), "never steady")
+}
+
+func TestCounterRunsOnAcrossRoundsAndVariants(t *testing.T) {
+	t.Parallel()
+	var seen sync.Map
+	var requests, repeats atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		if _, old := seen.LoadOrStore(r.URL.RawQuery, true); old {
+			repeats.Add(1)
 		}
+	}))
+	defer server.Close()
+	spec := Spec{Load: load.Plan{Connections: 4, Templates: true}, Slice: 50 * ms}
+	for _, path := range []string{"/a", "/b"} {
+		spec.Variants = append(spec.Variants, Variant{Name: path, Targets: []load.Target{{URL: server.URL + path + "?{{counter}}"}}})
 	}
-	if m := s.forLateWork(t.Context(), lanes); m == nil && !s.watch.over {
-		t.Error("the round was let through while the servers were still being watched")
+	if mustRound(t, subjectOf(t, spec)); requests.Load() == 0 || repeats.Load() > 0 {
+		t.Errorf("%d of %d requests repeated a value", repeats.Load(), requests.Load())
 	}
 }
 
@@ -113,8 +118,8 @@ func TestSlowHandlerIsNotMeasuredInBursts(t *testing.T) {
 	t.Parallel()
 	s := subjectOf(t, specOf(unruly, "/", "/slow"))
 	sample := mustRound(t, s)[1]
-	if trips := s.method.slice / (30 * time.Millisecond); trips < waitTrips-1 {
-		t.Errorf("a slice of %v holds %d round trips", s.method.slice, trips)
+	if trips := s.schedule().slice / (30 * time.Millisecond); trips < waitTrips-1 {
+		t.Errorf("a slice of %v holds %d round trips", s.schedule().slice, trips)
 	}
 	// Little's law: eight connections that each wait for one response at a time.
 	wantBetween(t, "connections in use", s.variants[1].total.Latency.Mean().Seconds()/sample.Costs[result.SecPerOp], 7, 9)
@@ -126,8 +131,8 @@ func TestRarePauseShowsAtAFixedRate(t *testing.T) {
 	spec.Load.Rate, spec.Load.Connections = load.Steady(2000), 50
 	s := subjectOf(t, spec)
 	samples := mustRound(t, s)
-	if _, ok := samples[0].Costs[result.SecPerOp]; ok || s.spec.Primary != result.P99 || s.method.slice < openSlice {
-		t.Errorf("primary %s, slices of %v, sample %v", s.spec.Primary, s.method.slice, samples[0])
+	if _, ok := samples[0].Costs[result.SecPerOp]; ok || s.spec.Primary != result.P99 || s.schedule().slice < openSlice {
+		t.Errorf("primary %s, slices of %v, sample %v", s.spec.Primary, s.schedule().slice, samples[0])
 	}
 	// Ten of a thousand requests lie beyond the p99, and twenty pause on average.
 	if tail := s.variants[1].total.Latency.Quantile(0.997); tail < 19*time.Millisecond {
@@ -167,13 +172,13 @@ func TestRunningServers(t *testing.T) {
 	}
 	s := subjectOf(t, spec)
 	samples := mustRound(t, s)
-	if !s.method.whole || s.method.slice < longRun {
+	if !s.method.Alone() || s.schedule().slice < blindRun {
 		t.Errorf("method is %+v, want long runs", s.method)
 	}
 	wantBetween(t, "extra allocations", samples[1].Costs[result.AllocsPerOp]-samples[0].Costs[result.AllocsPerOp], 990, 1010)
-	wantWords(t, strings.Join(describe(s, result.Slower, 1).Warnings, "\n"), "not restarted")
+	wantWords(t, warnings(s), "not restarted")
 
-	profiles, err := s.Profile(t.Context(), []int{1})
+	profiles, err := s.Profile(t.Context(), []int{1}, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -186,7 +191,7 @@ func TestRunningServers(t *testing.T) {
 	if _, counted := mustRound(t, s)[1].Costs[result.AllocsPerOp]; counted {
 		t.Error("allocations are reported without a vars page")
 	}
-	wantWords(t, strings.Join(describe(s, result.Slower, 1).Warnings, "\n"), "/nowhere/vars answers 404")
+	wantWords(t, warnings(s), "/nowhere/vars answers 404")
 }
 
 func wasteful(http.ResponseWriter, *http.Request) {

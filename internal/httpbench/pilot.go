@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/proc"
 )
 
 const (
@@ -26,105 +28,130 @@ type collector struct {
 	share    float64
 }
 
-// pilot runs a short round that is not reported, and chooses the method from
-// it. Its servers stay alive, to be watched for work that they have put off.
-func (s *subject) pilot(ctx context.Context, r compare.Round) error {
-	if !s.built() {
-		s.adopt(s.forURLs())
-		return nil
+// Pilot implements compare.Subject. It loads the servers briefly, and then has
+// them stand idle during a plain run, to see what work they have put off.
+func (s *subject) Pilot(ctx context.Context, r compare.Round) (o compare.Outcome, err error) {
+	s.adopt(r)
+	s.place, s.seen.Least = proc.ThisMachine().Place(s.spec.Server.CPUs), s.least()
+	alone := r.Method.Alone() || s.seen.Least.Alone()
+	if err := s.startOnce(ctx, r.Variants); err != nil {
+		return o, err
 	}
-	alone := s.spec.Slice >= shortestRun
-	lanes, err := s.soundFresh(ctx, r, alone)
-	exclusive := errors.Is(err, errExclusive)
-	if exclusive {
-		alone = true
-		lanes, err = s.soundFresh(ctx, r, alone)
+	instances, err := s.visit(ctx, r.Variants, alone || !s.built(), r.Rand, func(instances []*instance) error {
+		err := s.sound(ctx, instances, r.Rand)
+		if err != nil || alone || !s.built() {
+			return err
+		}
+		if err := s.checkAnswers(instances, roundOf); err != nil {
+			return err
+		}
+		if s.learn(instances); s.spec.Slice > 0 {
+			return nil
+		}
+		return s.watch(ctx, instances, func() (err error) {
+			o.Samples, err = s.Plain(ctx, r)
+			return err
+		})
+	})
+	if err == nil && (alone || !s.built()) {
+		if err = s.checkAnswers(instances, roundOf); err == nil {
+			s.learn(instances)
+		}
 	}
 	if err != nil {
-		return err
+		return o, err
 	}
-	if !alone {
-		s.watch = startWatch(lanes)
+	o.Seen = s.observe(instances)
+	// The plain run did not know to wait for that work.
+	if slices.Max(o.Seen.Late) > s.spec.Margin && o.Samples != nil {
+		o.Samples = []compare.Sample{}
 	}
-	for _, l := range lanes {
-		if err := s.spec.checkAnswers(&lanes[0].round, &l.round); err != nil {
-			s.endWatch()
-			return l.blame(l.withOutput(err))
-		}
-	}
-
-	m := s.choose(lanes)
-	s.method = &m
-	if exclusive {
-		m = s.wholeRuns(errExclusive.Error(), 0)
-	}
-	s.adopt(m)
-	return nil
+	return o, nil
 }
 
-// watchAgain replaces the servers of a watch that was cut short. Without it, a
-// case that gets its time in small shares would never see a slow timer.
-func (s *subject) watchAgain(ctx context.Context, r compare.Round) error {
-	lanes, err := s.soundFresh(ctx, r, false)
+// least is the method that the user or the system demands.
+func (s *subject) least() compare.Method {
 	switch {
-	case err == nil:
-		s.watch = startWatch(lanes)
-	case !errors.Is(err, errExclusive): // which the next round deals with
-		return err
+	case s.spec.Slice >= shortestRun:
+		return compare.Method{Turns: compare.WholeRuns, Reason: "set by --slice"}
+	case s.spec.Slice == 0 && !s.seesCPU():
+		return compare.Method{Turns: compare.WholeRuns, Reason: "the servers' CPU time cannot be seen, so neither can work that they put off"}
 	}
-	s.rewatch = false
+	return compare.Method{}
+}
+
+func (s *subject) seesCPU() bool { return s.built() && proc.ExactCPUClock() }
+
+// startOnce starts each server alone and ends it without a request. That shows a
+// failure which is its own, and what it does when it has no work.
+func (s *subject) startOnce(ctx context.Context, variants []int) error {
+	for _, index := range variants {
+		v := s.variants[index]
+		if v.binary == nil || v.habit.idleExit != nil {
+			continue
+		}
+		in, err := s.open(ctx, v, 0, 0)
+		if err != nil {
+			return err
+		}
+		v.habit.restless = in.server.worksFor(2*pollEvery) && in.server.worksFor(5*pollEvery)
+		in.close()
+		v.habit.idleExit = &in.atExit
+	}
 	return nil
 }
 
-// soundFresh starts servers and sounds them. Unless they ran alone, they stay alive.
-func (s *subject) soundFresh(ctx context.Context, r compare.Round, alone bool) ([]*lane, error) {
-	return s.visit(ctx, r.Variants, alone, r.Rand, func(lanes []*lane) error {
-		err := s.sound(ctx, lanes, r.Rand)
-		if err != nil || alone {
-			closeLanes(lanes)
-		}
-		return err
-	})
+// learn keeps what the pilot's load says about the length of slices and about cores.
+func (s *subject) learn(instances []*instance) {
+	s.trip, s.drains = 1, false
+	for _, in := range instances {
+		s.trip, s.drains = max(s.trip, in.round.Latency.Mean()), s.drains || in.round.drainsIdle(s.place)
+	}
+	if s.built() && s.betterApart(instances) {
+		s.place = proc.ThisMachine().Place(1)
+	}
 }
 
 // sound loads the servers briefly, and learns about their heaps and capacity.
-func (s *subject) sound(ctx context.Context, lanes []*lane, rng *rand.Rand) error {
-	if err := s.warm(ctx, lanes, max(minWarmup, s.spec.Warmup), rng); err != nil {
+func (s *subject) sound(ctx context.Context, instances []*instance, rng *rand.Rand) error {
+	if err := s.warm(ctx, instances, max(minWarmup, s.spec.Warmup), rng); err != nil {
 		return err
 	}
-	before, slice := make([]heap, len(lanes)), s.shortestSlice()
-	for i, l := range lanes {
+	if !s.built() {
+		instances[0].round.add(&instances[0].last)
+		return nil
+	}
+	before, slice := make([]heap, len(instances)), s.shortestSlice()
+	for i, in := range instances {
 		var err error
-		if before[i], err = l.collect(ctx); err != nil {
+		if before[i], err = in.collect(ctx); err != nil {
 			return err
 		}
-		if l.helped, err = l.server.probe.Helped(ctx); err != nil {
-			return l.fault(err)
+		if in.helped, err = in.server.probe.Helped(ctx); err != nil {
+			return in.fault(err)
 		}
-		slice = max(slice, min(pilotLength, queueTrips*l.last.Latency.Mean()))
+		slice = max(slice, min(pilotLength, queueTrips*in.last.Latency.Mean()))
 	}
-	var m method
-	m.divide(pilotLength, slice)
-	if err := count(ctx, lanes, &m, rng); err != nil {
+	if err := count(ctx, instances, divide(pilotLength, slice), rng); err != nil {
 		return err
 	}
-	for i, l := range lanes {
-		after, err := l.collect(ctx)
+	for i, in := range instances {
+		after, err := in.collect(ctx)
 		if err != nil {
 			return err
 		}
 		kept := after.live - before[i].live
-		l.habit.hoards = kept > hoardInAll && l.round.perRequest(kept) > hoardPerRequest
+		in.habit.hoards = kept > hoardInAll && in.round.perRequest(kept) > hoardPerRequest
 		// An interval of an hour is as good as none, and fits a Duration.
-		if seconds := (after.goal - after.live) / l.counters.Bytes * l.round.Elapsed.Seconds(); seconds > 0 && seconds < 3600 {
-			l.gc.interval = time.Duration(seconds * float64(time.Second))
-			l.gc.share = min(before[i].cycle, after.cycle).Seconds() / seconds / max(1, l.round.coresInUse(s.place))
+		if seconds := (after.goal - after.live) / in.counters.Bytes * in.round.Elapsed.Seconds(); seconds > 0 && seconds < 3600 {
+			in.gc.interval = time.Duration(seconds * float64(time.Second))
+			in.gc.share = min(before[i].cycle, after.cycle).Seconds() / seconds / max(1, in.round.coresInUse(s.place))
 		}
 		if s.spec.open() {
-			if err := l.send(ctx, load.Pace{Duration: pilotLength}); err != nil {
+			if err := in.send(ctx, load.Pace{Duration: pilotLength}); err != nil {
 				return err
 			}
-			l.capacity = float64(l.last.OK+l.last.Failed) / l.last.Loaded.Seconds()
+			in.capacity = float64(in.last.OK+in.last.Failed) / in.last.Loaded.Seconds()
 		}
 	}
 	return nil
@@ -136,18 +163,18 @@ type heap struct {
 	cycle      time.Duration
 }
 
-func (l *lane) collect(ctx context.Context) (heap, error) {
-	probe := l.server.probe
+func (in *instance) collect(ctx context.Context) (heap, error) {
+	probe := in.server.probe
 	// The first cycle empties the pools, which only the second frees.
 	first := probe.Collect(ctx)
 	time.Sleep(cpuLag)
-	before := l.server.cpu()
+	before := in.server.cpu()
 	second := probe.Collect(ctx)
 	time.Sleep(cpuLag)
-	cycle := l.server.cpu() - before
+	cycle := in.server.cpu() - before
 	c, err := probe.Counters(ctx)
 	if err := errors.Join(first, second, err); err != nil {
-		return heap{}, l.fault(err)
+		return heap{}, in.fault(err)
 	}
 	return heap{live: c.Heap, goal: c.HeapGoal, cycle: cycle}, nil
 }

@@ -128,7 +128,7 @@ func variantsOf(spec Spec, p program) []*variant {
 }
 
 func newCase(spec Spec, pkg, name string, variants []*variant) compare.Case {
-	c := compare.Case{Level: result.HTTP, Package: pkg, Name: name, Primary: spec.Primary, Margin: spec.Margin}
+	c := compare.Case{Level: result.HTTP, Package: pkg, Name: name, Primary: spec.Primary, Margin: spec.Margin, Vouched: spec.Slice > 0}
 	uses := map[string]int{}
 	for i, v := range variants {
 		// Naming one URL twice is how a user checks the method.

@@ -20,10 +20,10 @@ const (
 	maxProfilePasses = 8
 )
 
-// Profile implements explain.Profiler. The servers take turns as in a round, so
+// Profile implements compare.Subject. The servers take turns as in a round, so
 // that their profiles see the same machine.
-func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profiles, error) {
-	s.endWatch()
+func (s *subject) Profile(ctx context.Context, variants []int, _ float64) ([]explain.Profiles, error) {
+	s.Close()
 	cpuLength, allocLength := cpuProfileLength, allocProfileLength
 	if !s.built() {
 		if slices.ContainsFunc(variants, func(v int) bool { return s.variants[v].Debug == "" }) {
@@ -36,74 +36,72 @@ func (s *subject) Profile(ctx context.Context, variants []int) ([]explain.Profil
 	}
 
 	rng := rand.New(rand.NewPCG(0, 0))
-	lanes, err := s.visit(ctx, variants, s.method.whole || !s.built(), rng, func(lanes []*lane) error {
-		defer closeLanes(lanes)
-		if err := s.warm(ctx, lanes, s.method.warmup, rng); err != nil {
+	instances, err := s.visit(ctx, variants, s.method.Alone() || !s.built(), rng, func(instances []*instance) error {
+		if err := s.warm(ctx, instances, s.schedule().warmup, rng); err != nil {
 			return err
 		}
-		if err := s.between(ctx, lanes, cpuLength, rng, startCPU, stopCPU); err != nil {
+		if err := s.between(ctx, instances, cpuLength, rng, startCPU, stopCPU); err != nil {
 			return err
 		}
-		return s.between(ctx, lanes, allocLength, rng, startAllocs, stopAllocs)
+		return s.between(ctx, instances, allocLength, rng, startAllocs, stopAllocs)
 	})
 	if err != nil {
 		return nil, err
 	}
-	profiles := make([]explain.Profiles, len(lanes))
-	for i, l := range lanes {
-		profiles[i] = l.profiles
+	profiles := make([]explain.Profiles, len(instances))
+	for i, in := range instances {
+		profiles[i] = in.profiles
 	}
 	return profiles, nil
 }
 
-func startCPU(ctx context.Context, l *lane) error { return l.inspector.StartCPUProfile(ctx) }
+func startCPU(ctx context.Context, in *instance) error { return in.inspector.StartCPUProfile(ctx) }
 
-func stopCPU(ctx context.Context, l *lane) (err error) {
-	l.profiles.CPUOps = float64(l.round.OK)
-	l.profiles.CPU, err = l.inspector.StopCPUProfile(ctx)
+func stopCPU(ctx context.Context, in *instance) (err error) {
+	in.profiles.CPUOps = float64(in.round.OK)
+	in.profiles.CPU, err = in.inspector.StopCPUProfile(ctx)
 	return err
 }
 
-func startAllocs(ctx context.Context, l *lane) (err error) {
-	l.profiles.AllocsBefore, err = l.inspector.AllocProfile(ctx)
+func startAllocs(ctx context.Context, in *instance) (err error) {
+	in.profiles.AllocsBefore, err = in.inspector.AllocProfile(ctx)
 	return err
 }
 
-func stopAllocs(ctx context.Context, l *lane) (err error) {
-	l.profiles.AllocOps = float64(l.round.OK)
-	l.profiles.Concurrency = l.subject.spec.connections()
-	l.profiles.AllocsAfter, err = l.inspector.AllocProfile(ctx)
+func stopAllocs(ctx context.Context, in *instance) (err error) {
+	in.profiles.AllocOps = float64(in.round.OK)
+	in.profiles.Concurrency = in.subject.spec.connections()
+	in.profiles.AllocsAfter, err = in.inspector.AllocProfile(ctx)
 	return err
 }
 
-// between loads each lane for about length, after before and ahead of after.
-func (s *subject) between(ctx context.Context, lanes []*lane, length time.Duration, rng *rand.Rand, before, after func(context.Context, *lane) error) error {
-	var m method
-	m.divide(length, max(s.shortestSlice(), min(length, s.method.slice)))
-	runners := make([]compare.Runner, len(lanes))
-	for i, l := range lanes {
-		l.round.reset()
-		runners[i] = l
-		if err := before(ctx, l); err != nil {
-			return l.fault(err)
+// between loads each server for about length, after before and ahead of after.
+func (s *subject) between(ctx context.Context, instances []*instance, length time.Duration, rng *rand.Rand, before, after func(context.Context, *instance) error) error {
+	m := divide(length, max(s.shortestSlice(), min(length, s.schedule().slice)))
+	runners := make([]compare.Runner, len(instances))
+	for i, in := range instances {
+		in.round.reset()
+		runners[i] = in
+		if err := before(ctx, in); err != nil {
+			return in.fault(err)
 		}
 	}
 	// A profile is made of CPU time, of which a busy machine grants less.
-	starved := func(l *lane) bool { return l.round.inside < min(length/2, l.round.queued) }
-	for passes := 0; passes == 0 || passes < maxProfilePasses && slices.ContainsFunc(lanes, starved); passes++ {
-		for _, l := range lanes {
-			l.turns = l.round.slices + m.turns
+	starved := func(in *instance) bool { return in.round.inside < min(length/2, in.round.queued) }
+	for passes := 0; passes == 0 || passes < maxProfilePasses && slices.ContainsFunc(instances, starved); passes++ {
+		for _, in := range instances {
+			in.turns = in.round.slices + m.turns
 		}
 		if err := compare.Alternate(ctx, runners, m.slice, rng); err != nil {
 			return err
 		}
 	}
-	for _, l := range lanes {
-		if s.method.whole {
-			l.settle(ctx)
+	for _, in := range instances {
+		if s.method.Alone() {
+			in.settle(ctx)
 		}
-		if err := after(ctx, l); err != nil {
-			return l.fault(err)
+		if err := after(ctx, in); err != nil {
+			return in.fault(err)
 		}
 	}
 	return nil

@@ -31,6 +31,8 @@ const (
 	portAdvice       = "it must listen on $PORT, or on {port} in an --arg"
 )
 
+var errNotReady = errors.New("not ready")
+
 // prepare takes a process from its start to where it can be loaded.
 func (s *subject) prepare(ctx context.Context, srv *server, patience time.Duration) error {
 	limit := cmp.Or(s.spec.Server.StartTimeout, DefaultStartTimeout)
@@ -39,7 +41,7 @@ func (s *subject) prepare(ctx context.Context, srv *server, patience time.Durati
 	defer cancel()
 	err := s.awaitReady(starting, srv)
 	if err != nil && starting.Err() != nil {
-		return fmt.Errorf("not ready after %v: %w; if it needs longer, raise --start-timeout", wait.Round(time.Millisecond), err)
+		return fmt.Errorf("%w after %v: %w; if it needs longer, raise --start-timeout", errNotReady, wait.Round(time.Millisecond), err)
 	}
 	if err != nil || s.spec.Server.Setup == "" {
 		return err
@@ -53,7 +55,7 @@ func (s *subject) awaitReady(ctx context.Context, srv *server) error {
 	if err := srv.probe.Handshake(ctx); err != nil {
 		return fmt.Errorf("its main package did not start: %w", err)
 	}
-	if cpus := s.place.server; cpus != nil {
+	if cpus := s.place.Server; cpus != nil {
 		if err := srv.Pin(cpus); err != nil {
 			return err
 		}

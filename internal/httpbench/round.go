@@ -2,8 +2,8 @@ package httpbench
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/compare"
@@ -25,138 +25,107 @@ var units = []string{
 	BodyPerOp, CyclesPerOp, GCPausePerOp, OtherPausePerOp, SchedP99, PeakBytes,
 }
 
-// visit starts fresh servers and hands them to use, which must close them: all
-// at once or, if alone, one by one in a random order. It returns the lanes in
-// the order of variants.
-func (s *subject) visit(ctx context.Context, variants []int, alone bool, rng *rand.Rand, use func([]*lane) error) ([]*lane, error) {
-	seed := rng.Uint64()
-	if !alone {
-		lanes, err := s.openLanes(ctx, variants, seed)
-		if err != nil {
-			return nil, err
-		}
-		return lanes, use(lanes)
-	}
-	all := make([]*lane, len(variants))
-	for _, i := range rng.Perm(len(variants)) {
-		lanes, err := s.openLanes(ctx, variants[i:i+1], seed)
-		if err != nil {
-			return nil, err
-		}
-		if err := use(lanes); err != nil {
-			return nil, err
-		}
-		all[i] = lanes[0]
-	}
-	return all, nil
-}
-
 // measure warms the servers up and gives them a round's load.
-func (s *subject) measure(ctx context.Context, lanes []*lane, rng *rand.Rand) error {
-	m := s.method
-	if err := s.warm(ctx, lanes, m.warmup, rng); err != nil {
-		return err
+func (s *subject) measure(ctx context.Context, instances []*instance, rng *rand.Rand) error {
+	plan := s.schedule()
+	if instances[0].served == 0 {
+		if err := s.warm(ctx, instances, plan.warmup, rng); err != nil {
+			return err
+		}
 	}
-	if m.whole {
-		lanes[0].settle(ctx)
-	}
-	return count(ctx, lanes, m, rng)
+	return count(ctx, instances, plan, rng)
 }
 
 // count alternates slices between two readings of the servers' counters.
-func count(ctx context.Context, lanes []*lane, m *method, rng *rand.Rand) error {
-	time.Sleep(m.rest)
-	runners, began := make([]compare.Runner, len(lanes)), make([]time.Duration, len(lanes))
-	for i, l := range lanes {
-		if err := l.begin(ctx); err != nil {
+func count(ctx context.Context, instances []*instance, plan schedule, rng *rand.Rand) error {
+	time.Sleep(plan.rest)
+	runners, began := make([]compare.Runner, len(instances)), make([]time.Duration, len(instances))
+	for i, in := range instances {
+		if err := in.begin(ctx); err != nil {
 			return err
 		}
-		runners[i], l.turns = l, m.turns
+		runners[i], in.turns = in, plan.turns
 	}
 	time.Sleep(cpuLag)
-	for i, l := range lanes {
-		began[i] = l.server.cpu()
+	for i, in := range instances {
+		began[i] = in.server.cpu()
 	}
-	if err := compare.Alternate(ctx, runners, m.slice, rng); err != nil {
+	if err := compare.Alternate(ctx, runners, plan.slice, rng); err != nil {
 		return err
 	}
-	time.Sleep(m.rest)
-	for i, l := range lanes {
-		l.round.outside = l.server.cpu() - began[i] - l.round.inside
-		if m.whole {
-			l.round.outside += l.settle(ctx)
+	time.Sleep(plan.rest)
+	for i, in := range instances {
+		if plan.settles {
+			in.settle(ctx)
 		}
+		in.round.outside = in.server.cpu() - began[i] - in.round.inside
 	}
-	for _, l := range lanes {
-		if err := l.end(ctx); err != nil {
+	for _, in := range instances {
+		if err := in.end(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// record adds a round to the variants' totals, and checks their answers.
-func (s *subject) record(lanes []*lane) error {
-	baseline := lanes[0]
-	if s.place.shared() {
-		levelGenerator(lanes)
-	}
-	for _, l := range lanes {
-		l.total.add(&l.round)
-		l.credits = append(l.credits, l.round.credit(s.place)-baseline.round.credit(s.place))
-		if l.early.OK > 0 && baseline.early.OK > 0 {
-			l.trend = append(l.trend, l.lead()-baseline.lead())
-		}
-	}
-	for _, l := range lanes {
-		if err := s.spec.checkAnswers(&baseline.total, &l.total); err != nil {
-			return l.blame(l.withOutput(err))
+// checkAnswers holds one account of each instance against the baseline's.
+func (s *subject) checkAnswers(instances []*instance, of func(*instance) *account) error {
+	for _, in := range instances {
+		if err := s.spec.checkAnswers(of(instances[0]), of(in)); err != nil {
+			return in.blame(in.withOutput(err))
 		}
 	}
 	return nil
 }
 
+func roundOf(in *instance) *account { return &in.round }
+func totalOf(in *instance) *account { return &in.total }
+
 // withOutput quotes the log of a server whose requests failed.
-func (l *lane) withOutput(err error) error {
-	if l.server == nil || l.round.Failed == 0 {
+func (in *instance) withOutput(err error) error {
+	if in.server == nil || in.round.Failed == 0 {
 		return err
 	}
-	return l.subject.quoteLog(l.server, err)
+	return in.subject.quoteLog(in.server, err)
 }
 
-// lead is by how much a request took longer early in the round than in all of it.
-func (l *lane) lead() float64 {
-	return math.Log(float64(l.early.Latency.Mean()) / float64(l.round.Latency.Mean()))
-}
-
-// seconds is the time per successful request in a closed loop.
-func (s *subject) seconds(a *account) float64 {
-	spent := a.Elapsed
-	if s.method.withoutDrain {
-		spent = a.Loaded
+// samples gives the costs of a round. All variants are timed in the same way, as
+// the accounts that of picks call for.
+func (s *subject) samples(instances []*instance, of func(*instance) *account) []compare.Sample {
+	withoutDrain := slices.ContainsFunc(instances, func(in *instance) bool { return of(in).drainsIdle(s.place) })
+	withoutDenied := !withoutDrain && !slices.ContainsFunc(instances, func(in *instance) bool { return in.helped || !of(in).neverWaits(s.place) })
+	samples := make([]compare.Sample, len(instances))
+	for i, in := range instances {
+		samples[i].Costs = in.costs()
+		if s.spec.open() {
+			continue
+		}
+		a := &in.round
+		spent := a.Elapsed
+		if withoutDrain {
+			spent = a.Loaded
+		}
+		if withoutDenied {
+			samples[i].Uncorrected = a.seconds(spent, s.place)
+			spent -= a.denied / time.Duration(s.place.Cores)
+		}
+		samples[i].Costs[result.SecPerOp] = a.seconds(spent, s.place)
 	}
-	if s.method.withoutDenied {
-		spent -= (a.denied + a.surplus) / time.Duration(s.place.cores)
-	}
-	// A rival cannot have taken more than all of the time.
-	return a.perRequest(max(spent+a.charge(s.place), spent/10).Seconds())
+	return samples
 }
 
-func (s *subject) costs(l *lane) map[string]float64 {
-	a := &l.round
+func (in *instance) costs() map[string]float64 {
+	a := &in.round
 	costs := map[string]float64{
 		result.P50: a.Latency.Quantile(0.5).Seconds(),
 		result.P99: a.Latency.Quantile(0.99).Seconds(),
 		BodyPerOp:  a.bodySize(),
 	}
-	if !s.spec.open() {
-		costs[result.SecPerOp] = s.seconds(a)
-	}
 	if a.inside > 0 {
-		costs[result.CPUPerOp] = a.perRequest((a.inside + a.outside + a.flushed).Seconds())
+		costs[result.CPUPerOp] = a.perRequest((a.inside + a.outside).Seconds())
 	}
-	c := l.counters
-	if c == nil || l.sharesCounters() {
+	c := in.counters
+	if c == nil || in.sharesCounters() {
 		return costs
 	}
 	costs[result.BytesPerOp] = a.perRequest(c.Bytes)
@@ -176,9 +145,9 @@ func (s *subject) costs(l *lane) map[string]float64 {
 }
 
 // sharesCounters reports whether a rival's slices went to the same process.
-func (l *lane) sharesCounters() bool {
-	for _, rival := range l.rivals {
-		if l.Debug != "" && rival.Debug == l.Debug {
+func (in *instance) sharesCounters() bool {
+	for _, rival := range in.rivals {
+		if in.Debug != "" && rival.Debug == in.Debug {
 			return true
 		}
 	}

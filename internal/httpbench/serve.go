@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
@@ -32,7 +33,7 @@ func Serve(ctx context.Context, b *build.Builder, source build.Selection, server
 	}
 	v := &variant{program: programs[0]}
 	s := newSubject(spec, []*variant{v})
-	s.place, s.port, s.log = placement{}, opts.Port, opts.Log
+	s.place, s.port, s.log = proc.Placement{}, opts.Port, opts.Log
 	if _, err := s.Link(ctx, 0, []int{0}); err != nil {
 		return err
 	}

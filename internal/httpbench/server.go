@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,9 +113,10 @@ func (s *subject) command(srv *server) *exec.Cmd {
 	cmd := exec.Command(v.path, args...)
 	cmd.Dir, cmd.Env = dir, v.side.Environ()
 	cmd.Stdout, cmd.Stderr = s.log, s.log
-	// The runtime counts its cores before the process can be pinned.
-	if cpus := s.place.server; cpus != nil && os.Getenv("GOMAXPROCS") == "" {
-		cmd.Env = append(cmd.Env, "GOMAXPROCS="+strconv.Itoa(len(cpus)))
+	// The runtime counts its cores before the process can be pinned, and older
+	// releases ignore a quota.
+	if cores := s.place.Cores; cores > 0 && cores < runtime.NumCPU() && os.Getenv("GOMAXPROCS") == "" {
+		cmd.Env = append(cmd.Env, "GOMAXPROCS="+strconv.Itoa(cores))
 	}
 	cmd.Env = slices.Concat(cmd.Env, env, []string{"PORT=" + port, "PWD=" + dir})
 	return cmd
@@ -137,13 +139,13 @@ func (srv *server) lostPort() bool {
 	return err != nil || strings.Contains(srv.Output(), strconv.Itoa(srv.port)+": bind:")
 }
 
-// cpu is the processor time that the process has used, or zero where that
+// cpu is the processor time that the process and its children have used, or zero where that
 // cannot be seen.
 func (srv *server) cpu() time.Duration {
 	if srv == nil {
 		return 0
 	}
-	used, _ := srv.CPU()
+	used, _ := srv.TreeCPU()
 	return used
 }
 
@@ -162,7 +164,7 @@ func (srv *server) exited(within time.Duration) bool {
 
 // stop ends the process, and returns the CPU time that it used to shut down.
 func (srv *server) stop(grace time.Duration) time.Duration {
-	before, seen := srv.CPU()
+	before, seen := srv.TreeCPU()
 	srv.Stop(grace)
 	srv.probe.Close()
 	srv.removeDir()

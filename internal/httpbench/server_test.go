@@ -22,6 +22,7 @@ func TestAnswersThatAreNotFaster(t *testing.T) {
 		"/broken": {"answered 500", "--expect-status", "the database is gone"},
 		"/flaky":  {"requests failed", "500 (", "the database is gone"},
 		"/moved":  {"redirects", "302", "baseline answers 200"},
+		"/page":   {"Content-Type is text/html", "baseline's is text/plain", "--any-size"},
 		"/empty":  {"0 bytes", "--any-size"},
 	} {
 		t.Run(path[1:], func(t *testing.T) { wantFault(t, specOf(unruly, "/", path), 1, words...) })
@@ -121,18 +122,18 @@ func TestServerThatIgnoresSIGTERM(t *testing.T) {
 	}
 	t.Parallel()
 	s := subjectOf(t, specOf(unruly, "", "-deaf"))
-	l, err := s.openLane(t.Context(), s.variants[1], 0, 0)
+	in, err := s.open(t.Context(), s.variants[1], 0, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	l.close()
-	if err := l.server.Err(); err == nil || !strings.Contains(err.Error(), "killed") {
+	in.close()
+	if err := in.server.Err(); err == nil || !strings.Contains(err.Error(), "killed") {
 		t.Errorf("the server ended with %v", err)
 	}
-	if !l.deaf.Load() {
+	if !in.deaf.Load() {
 		t.Error("every round would wait for it again")
 	}
-	if _, err := os.Stat(l.server.dir); err == nil {
+	if _, err := os.Stat(in.server.dir); err == nil {
 		t.Error("its folder is still there")
 	}
 }
@@ -145,11 +146,8 @@ func TestServersThatCannotRunTwice(t *testing.T) {
 	}
 	spec := specOf(unruly, "", "")
 	spec.Server.Args = []string{fmt.Sprintf("-admin=127.0.0.1:%d", port)}
-	s := subjectOf(t, spec)
-	if mustRound(t, s); !s.method.whole {
-		t.Errorf("method is %+v, want whole runs", s.method)
-	}
-	wantWords(t, s.method.reason, "same time")
+	c := judge(t, spec, time.Second)
+	wantWords(t, c.Mode+c.ModeReason, "whole runs", "same time")
 }
 
 func TestStolenPortGetsNoRequest(t *testing.T) {
@@ -178,16 +176,16 @@ func TestStolenPortGetsNoRequest(t *testing.T) {
 		}
 	}()
 
-	l, err := s.openLane(t.Context(), s.variants[0], 0, 0)
+	in, err := s.open(t.Context(), s.variants[0], 0, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer l.close()
-	if err := l.send(t.Context(), load.Pace{Requests: 10}); err != nil || l.last.OK != 10 {
-		t.Errorf("%d requests succeeded: %v", l.last.OK, err)
+	defer in.close()
+	if err := in.send(t.Context(), load.Pace{Requests: 10}); err != nil || in.last.OK != 10 {
+		t.Errorf("%d requests succeeded: %v", in.last.OK, err)
 	}
-	if port := <-stolen; port == l.server.port || requests.Load() > 0 {
-		t.Errorf("the server has port %d; the thief has %d, and got %d requests", l.server.port, port, requests.Load())
+	if port := <-stolen; port == in.server.port || requests.Load() > 0 {
+		t.Errorf("the server has port %d; the thief has %d, and got %d requests", in.server.port, port, requests.Load())
 	}
 }
 
@@ -196,15 +194,15 @@ func TestProbeOpensNoPortAndBinaryIsNotTemporary(t *testing.T) {
 	spec := specOf(unruly, "", "")
 	spec.Server.Package = "main.go" // the probe must get into a list of files too
 	s := subjectOf(t, spec)
-	l, err := s.openLane(t.Context(), s.variants[0], 0, 0)
+	in, err := s.open(t.Context(), s.variants[0], 0, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer l.close()
-	if ports, err := l.server.probe.Ports(t.Context()); err != nil || len(ports) != 1 || ports[0] != l.server.port {
-		t.Errorf("bound ports are %v (%v), want only %d", ports, err, l.server.port)
+	defer in.close()
+	if ports, err := in.server.probe.Ports(t.Context()); err != nil || len(ports) != 1 || ports[0] != in.server.port {
+		t.Errorf("bound ports are %v (%v), want only %d", ports, err, in.server.port)
 	}
-	if cache, _ := os.UserCacheDir(); !strings.HasPrefix(cache, os.TempDir()) && strings.HasPrefix(l.path, os.TempDir()) {
-		t.Errorf("%s is in the temporary folder, where some servers turn on a debug mode", l.path)
+	if cache, _ := os.UserCacheDir(); !strings.HasPrefix(cache, os.TempDir()) && strings.HasPrefix(in.path, os.TempDir()) {
+		t.Errorf("%s is in the temporary folder, where some servers turn on a debug mode", in.path)
 	}
 }

@@ -31,7 +31,8 @@ type Spec struct {
 	// targets are then sent beside it at BackgroundRate, and are not measured.
 	Bystander      []load.Target
 	BackgroundRate float64
-	// AnySize lets a variant answer a much smaller body than the baseline.
+	// AnySize lets a variant answer a much smaller body than the baseline, or
+	// another Content-Type.
 	AnySize bool
 
 	// Slice and Warmup, when not zero, replace the lengths that a pilot chooses.

@@ -4,10 +4,9 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"io"
 	"net/http"
-	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -38,19 +37,20 @@ type variant struct {
 	helped bool
 	gc     collector
 	habit  habit
+	// steadyAfter is the load that it took to be steady in its last plain run. If it
+	// never was, trend is how its cost moved in the end, as the logarithm of a factor.
+	steadyAfter time.Duration
+	trend       float64
 
-	// total holds the rounds that were measured by the current method, and values
-	// the primary metric of each. trend and credits hold each round's lead and
-	// credit, less those of the baseline.
-	total                  account
-	values, trend, credits []float64
+	// total holds the rounds that were measured by the current method.
+	total account
 }
 
 // subject measures the variants of one case.
 type subject struct {
 	spec     Spec
 	variants []*variant
-	place    placement
+	place    proc.Placement
 	secrets  *secrets
 	// port and log are set by Serve alone. Otherwise any free port will do, and
 	// the end of the output is kept for errors.
@@ -59,21 +59,24 @@ type subject struct {
 	// client fetches what is not measured.
 	client *http.Client
 
+	// {{counter}} runs on through all rounds and variants, which may share a store.
+	counter, backgroundCounter load.Counter
+
 	budget time.Duration
-	// method is nil until the pilot has run; rounds counts those measured by it.
-	method *method
-	rounds int
-	watch  *watch
-	// rewatch is set if the case was left before its watch was over.
-	rewatch bool
-	// flushes is set once a server has been seen to work at its shutdown.
-	flushes bool
+	method compare.Method
+	// trip is the slowest variant's mean latency in the pilot, and drains whether
+	// one of them idled at the end of its slices.
+	trip   time.Duration
+	drains bool
+	seen   compare.Observations
+	// aged holds the servers of that method, which live on from round to round.
+	aged []*instance
 }
 
 func newSubject(spec Spec, variants []*variant) *subject {
 	return &subject{
 		spec: spec, variants: variants,
-		place:   place(proc.CPUs(), runtime.NumCPU(), spec.Server.CPUs),
+		place:   proc.ThisMachine().Place(spec.Server.CPUs),
 		secrets: newSecrets(spec, variants),
 		client:  newClient(spec.Load.TLS),
 	}
@@ -98,7 +101,7 @@ func (s *subject) built() bool { return s.variants[0].binary != nil }
 
 // Link implements compare.Subject.
 func (s *subject) Link(ctx context.Context, layout int, variants []int) (bool, error) {
-	if !s.built() {
+	if !s.built() || s.aged != nil {
 		return false, nil
 	}
 	binaries := make([]*build.Binary, len(variants))
@@ -113,84 +116,73 @@ func (s *subject) Link(ctx context.Context, layout int, variants []int) (bool, e
 }
 
 // Round implements compare.Subject.
-func (s *subject) Round(ctx context.Context, r compare.Round) ([]compare.Sample, error) {
-	s.budget = r.Budget
-	if s.method == nil {
-		if err := s.pilot(ctx, r); err != nil {
-			return nil, err
+func (s *subject) Round(ctx context.Context, r compare.Round) (compare.Outcome, error) {
+	s.adopt(r)
+	instances, err := s.roundOn(ctx, r)
+	if err != nil || r.Spoiled() {
+		return compare.Outcome{}, err
+	}
+	if err := s.record(instances); err != nil {
+		return compare.Outcome{}, err
+	}
+	seen := s.observe(instances)
+	for _, in := range instances {
+		spill := in.total.weight(in.total.outside, s.place)
+		if seen.Spill = append(seen.Spill, spill); spill > s.spec.Margin && !s.method.Alone() {
+			in.habit.period = max(in.habit.period, minRound)
 		}
 	}
-	if s.rewatch {
-		if err := s.watchAgain(ctx, r); err != nil {
-			return nil, err
-		}
+	if s.spec.Slice > 0 {
+		seen.Spill = nil // the user has answered for it
 	}
-	for {
-		samples, revised, err := s.attempt(ctx, r)
-		if revised == nil {
-			s.rounds += min(1, len(samples))
-			return samples, err
-		}
-		reported := s.rounds > 0
-		s.adopt(*revised)
-		if reported {
-			return nil, compare.ErrRestart
-		}
-	}
+	return compare.Outcome{Samples: s.samples(instances, totalOf), Seen: seen}, nil
 }
 
-// attempt measures one round, unless that shows the method to be wrong.
-func (s *subject) attempt(ctx context.Context, r compare.Round) ([]compare.Sample, *method, error) {
-	lanes, err := s.visit(ctx, r.Variants, s.method.whole, r.Rand, func(lanes []*lane) error {
-		defer closeLanes(lanes)
-		return s.measure(ctx, lanes, r.Rand)
-	})
-	if errors.Is(err, errExclusive) {
-		return nil, new(s.wholeRuns(err.Error(), 0)), nil
+// roundOn measures fresh servers, or the aged ones.
+func (s *subject) roundOn(ctx context.Context, r compare.Round) (instances []*instance, err error) {
+	measure := func(instances []*instance) error { return s.measure(ctx, instances, r.Rand) }
+	if !s.method.Aged {
+		return s.visit(ctx, r.Variants, s.method.Alone(), r.Rand, measure)
 	}
-	if err == nil {
-		err = s.chargeShutdown(ctx, lanes)
+	if s.aged == nil {
+		if s.aged, err = s.openAll(ctx, r.Variants, r.Rand.Uint64()); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil {
-		err = s.record(lanes)
+	instances = slices.DeleteFunc(slices.Clone(s.aged), func(in *instance) bool { return !slices.Contains(r.Variants, in.index) })
+	return instances, measure(instances)
+}
+
+// record adds a round to the variants' totals, and checks their answers.
+func (s *subject) record(instances []*instance) error {
+	for _, in := range instances {
+		in.total.add(&in.round)
 	}
-	if err != nil {
-		return nil, nil, err
+	return s.checkAnswers(instances, totalOf)
+}
+
+func (s *subject) observe(instances []*instance) compare.Observations {
+	seen := s.seen
+	for _, in := range instances {
+		seen.Late, seen.Grows = append(seen.Late, in.habit.late), seen.Grows || in.habit.hoards
 	}
-	samples := make([]compare.Sample, len(lanes))
-	for i, l := range lanes {
-		samples[i].Costs = s.costs(l)
-		l.values = append(l.values, samples[i].Costs[s.spec.Primary])
-	}
-	if revised := s.revise(ctx, lanes); revised != nil {
-		return nil, revised, nil
-	}
-	return samples, nil, ctx.Err()
+	return seen
 }
 
 // adopt forgets what was measured by an earlier method.
-func (s *subject) adopt(m method) {
-	s.method, s.rounds = &m, 0
+func (s *subject) adopt(r compare.Round) {
+	if s.budget = r.Budget; r.Method == s.method {
+		return
+	}
+	s.Close()
+	s.method = r.Method
 	for _, v := range s.variants {
 		v.total.reset()
-		v.values, v.trend, v.credits = nil, nil, nil
-	}
-	if m.whole {
-		s.endWatch()
 	}
 }
 
-// Close ends the servers that are being watched for late work.
+// Close implements compare.Subject.
 func (s *subject) Close() {
-	if s.watch != nil {
-		s.rewatch = !s.watch.over && !s.flushes && s.spec.Slice == 0
-	}
-	s.endWatch()
-}
-
-func (s *subject) endWatch() {
-	if s.watch != nil {
-		s.watch.end()
-		s.watch = nil
-	}
+	closeAll(s.aged)
+	s.aged = nil
 }

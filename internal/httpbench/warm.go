@@ -3,7 +3,6 @@ package httpbench
 import (
 	"context"
 	"math/rand/v2"
-	"slices"
 	"time"
 )
 
@@ -21,48 +20,50 @@ const (
 )
 
 // warm brings fresh servers to a steady state, with at least the given load time.
-func (s *subject) warm(ctx context.Context, lanes []*lane, least time.Duration, rng *rand.Rand) error {
-	order := rng.Perm(len(lanes))
-	if s.rounds == 0 {
-		slices.Sort(order) // a failure that all share is then the baseline's
+func (s *subject) warm(ctx context.Context, instances []*instance, least time.Duration, rng *rand.Rand) error {
+	if least == 0 {
+		return nil
 	}
-	for _, i := range order {
-		l := lanes[i]
-		if l.server != nil {
-			if err := l.begin(ctx); err != nil {
+	for _, i := range s.order(len(instances), rng) {
+		in, least := instances[i], least
+		if s.aged != nil {
+			least = max(least, in.steadyAfter)
+		}
+		if in.server != nil {
+			if err := in.begin(ctx); err != nil {
 				return err
 			}
 		}
 		for warm := false; !warm; {
-			if err := l.load(ctx, max(warmSlice, least/4, s.shortestSlice())); err != nil {
+			if err := in.load(ctx, max(warmSlice, least/4, s.shortestSlice())); err != nil {
 				return err
 			}
-			if l.loadTime < least {
+			if in.loadTime < least {
 				continue
 			}
-			cold, err := l.cold(ctx)
+			cold, err := in.cold(ctx)
 			if err != nil {
 				return err
 			}
-			warm = !cold || s.spec.Warmup > 0 || l.loadTime > s.longestRun()/2
+			warm = !cold || s.spec.Warmup > 0 || in.loadTime > s.longestRun()/2
 		}
 	}
 	return nil
 }
 
-func (l *lane) cold(ctx context.Context) (bool, error) {
-	if !l.subject.spec.open() && l.served < int64(warmTrips*l.subject.spec.connections()) {
+func (in *instance) cold(ctx context.Context) (bool, error) {
+	if !in.subject.spec.open() && in.served < int64(warmTrips*in.subject.spec.connections()) {
 		return true, nil
 	}
-	if l.server == nil {
+	if in.server == nil {
 		return false, nil
 	}
-	if err := l.end(ctx); err != nil {
+	if err := in.end(ctx); err != nil {
 		return false, err
 	}
-	c := l.counters
-	rate := c.Bytes / l.loadTime.Seconds()
+	c := in.counters
+	rate := c.Bytes / in.loadTime.Seconds()
 	// With the collector off, or a goal that is far away, pages stay fresh for good.
-	due := c.HeapGoal-c.Heap < rate*l.subject.longestRun().Seconds()/2
+	due := c.HeapGoal-c.Heap < rate*in.subject.longestRun().Seconds()/2
 	return c.Cycles == 0 && rate > freshHeapRate && due, nil
 }

@@ -20,7 +20,7 @@ func patched(path string, edits []edit) ([]byte, error) {
 	for _, e := range edits {
 		from, to := []byte("\n"+e.from), []byte("\n"+e.to)
 		if bytes.Count(source, from) != 1 {
-			return nil, fmt.Errorf("%s does not have %q as Go 1.26 and 1.27 do; use one of those releases, or a newer twinlap", path, e.from)
+			return nil, fmt.Errorf("%s does not have %q as Go 1.26 and 1.27 do", path, e.from)
 		}
 		source = bytes.Replace(source, from, to, 1)
 	}

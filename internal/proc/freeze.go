@@ -8,8 +8,8 @@ import (
 
 // Frozen describes a process that has been stopped.
 type Frozen struct {
-	// At is when it ceased to run.
-	At time.Time
+	// At is when it was told to stop, and Stopped when all its threads had.
+	At, Stopped time.Time
 	// running lists the threads that were on a CPU or waiting for one until then.
 	running []int
 	threads ThreadTimes

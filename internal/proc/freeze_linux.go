@@ -19,6 +19,10 @@ const CanFreeze = true
 func (p *Process) Freeze() Frozen {
 	threads := p.threads()
 	f := Frozen{running: p.runnable(threads)}
+	if !f.Busy() {
+		// The work may have passed to a thread that was looked at already.
+		f.running = p.runnable(threads)
+	}
 	// A signal to the process goes to its first thread, which may have to wait
 	// milliseconds for a CPU while the others run on. One that runs stops them at once.
 	signalled := false
@@ -34,7 +38,7 @@ func (p *Process) Freeze() Frozen {
 		again = errors.Is(unix.Waitid(unix.P_PID, p.Pid(), &info, unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR)
 	}
 
-	f.threads = p.threadTimes(threads)
+	f.Stopped, f.threads = time.Now(), p.threadTimes(threads)
 	return f
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Machine is the processors that this program may use.
@@ -30,12 +31,14 @@ type CPU struct {
 }
 
 // ThisMachine reads the topology and the quota, as far as the system shows them.
-func ThisMachine() Machine {
+func ThisMachine() Machine { return thisMachine() }
+
+var thisMachine = sync.OnceValue(func() Machine {
 	if cpus := CPUs(); len(cpus) > 0 {
 		return readMachine(os.DirFS("/"), cpus)
 	}
 	return Machine{Count: runtime.NumCPU()}
-}
+})
 
 func readMachine(root fs.FS, allowed []int) Machine {
 	m := Machine{Count: len(allowed), Quota: readQuota(root)}

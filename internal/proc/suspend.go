@@ -2,6 +2,7 @@ package proc
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -45,3 +46,27 @@ var pulse = sync.OnceValue(func() *heartbeat {
 // paused VM, since the first call. It goes by the clock of time.Since, misses
 // stops shorter than 0.7 s, and may add 0.1 s to each that it counts.
 func Suspended() time.Duration { return pulse().beat() }
+
+// AfterAwake is time.AfterFunc on a clock that stands still during a suspend.
+func AfterAwake(d time.Duration, f func()) (stop func()) {
+	var stopped atomic.Bool
+	var timer atomic.Pointer[time.Timer]
+	var wait func(time.Duration)
+	wait = func(d time.Duration) {
+		before := Suspended()
+		timer.Store(time.AfterFunc(d, func() {
+			switch lost := Suspended() - before; {
+			case stopped.Load():
+			case lost > 0:
+				wait(lost)
+			default:
+				f()
+			}
+		}))
+	}
+	wait(d)
+	return func() {
+		stopped.Store(true)
+		timer.Load().Stop()
+	}
+}

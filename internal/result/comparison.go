@@ -61,6 +61,10 @@ type Comparison struct {
 	Margin  float64           `json:"margin"`
 	Primary string            `json:"primary"`
 	Metrics map[string]Metric `json:"metrics"`
+	// Uncorrected is sec/op with the time left in that went to other programs, and
+	// Plain the primary metric in the plain runs that checked the verdict.
+	Uncorrected *Metric `json:"uncorrected,omitempty"`
+	Plain       *Metric `json:"plain,omitempty"`
 
 	Rounds  int `json:"rounds"`
 	Layouts int `json:"layouts,omitempty"`

@@ -18,6 +18,8 @@ type Change struct {
 
 	pairs Summary
 	scale scale
+	// final is set when no further pair will come.
+	final bool
 }
 
 // scale says what the pairs of a Change hold.
@@ -70,6 +72,26 @@ func (c Change) Inverted() Change {
 	return c
 }
 
+// Final is the change once time has run out, so that no further pair will come.
+func (c Change) Final() Change {
+	c.final = true
+	return c
+}
+
+// Size is the mean of the pairs: for positive values, the logarithm of the ratio.
+func (c Change) Size() float64 { return c.pairs.Mean }
+
+// Spread is the standard deviation of one pair, on the scale of Size.
+func (c Change) Spread() float64 { return c.pairs.Spread }
+
+// Gap is by how much a further pair lies above the mean, on the scale of Size.
+func (c Change) Gap(baseline, variant float64) float64 {
+	return c.observe(baseline, variant) - c.pairs.Mean
+}
+
+// Gross reports whether the change is a fifth or more.
+func (c Change) Gross() bool { return math.Abs(c.pairs.Mean) >= math.Log(1.2) }
+
 // BeyondNoise is the size of the change less the spread of its pairs: a rough
 // measure for the time before there is an interval.
 func (c Change) BeyondNoise() float64 { return math.Abs(c.pairs.Mean) - c.pairs.Spread }
@@ -83,6 +105,11 @@ func (c Change) Interval() result.Interval {
 // bounds are infinite while the observations are too few.
 func (c Change) bounds(alpha float64) (low, high float64) {
 	h := c.pairs.HalfWidth(alpha)
+	// One last look may use Student's t, which three slow rounds can satisfy. It is
+	// kept to gross changes, so that it adds next to no false alarms.
+	if c.final && c.Gross() {
+		h = min(h, c.pairs.studentHalfWidth(alpha))
+	}
 	if math.IsInf(h, 1) {
 		return -h, h
 	}

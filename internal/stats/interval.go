@@ -2,7 +2,11 @@
 // no I/O.
 package stats
 
-import "math"
+import (
+	"math"
+
+	moremath "github.com/aclements/go-moremath/stats"
+)
 
 // Summary is the mean and spread of independent observations.
 type Summary struct {
@@ -59,6 +63,16 @@ func (s Summary) HalfWidth(alpha float64) float64 {
 		return k
 	}
 	return k * s.Spread / math.Sqrt(s.N)
+}
+
+// studentHalfWidth holds only for an N that was not chosen by looking at the mean.
+func (s Summary) studentHalfWidth(alpha float64) float64 {
+	// Two observations that happen to agree would have no spread.
+	const fewest = 2.5
+	if s.N < fewest {
+		return math.Inf(1)
+	}
+	return moremath.InvCDF(moremath.TDist{V: s.N - 1})(1-alpha/2) * s.Spread / math.Sqrt(s.N)
 }
 
 // Multiplier takes the place of Student's t in the confidence sequence of Wang

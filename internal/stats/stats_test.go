@@ -144,3 +144,31 @@ func TestDriftAndOrderDoNotMatter(t *testing.T) {
 		}
 	})
 }
+
+func TestLastLook(t *testing.T) {
+	rule := Rule{Margin: 0.02}
+	for name, tt := range map[string]struct {
+		change Change
+		want   result.Verdict
+	}{
+		"three rounds of a gross loss": {around(3, 3, 0.1), result.Slower},
+		"two are too few":              {around(2, 3, 0), result.Inconclusive},
+		"three of a small one":         {around(3, 1.05, 0.001), result.Inconclusive},
+		"a sure sign and a vague size": {around(10, 1.20, 0.06), result.Slower},
+	} {
+		if before, got := rule.Verdict(tt.change), rule.Verdict(tt.change.Final()); before != result.Inconclusive || got != tt.want {
+			t.Errorf("%s: %s, and at the end %s", name, before, got)
+		}
+	}
+}
+
+func TestProcesses(t *testing.T) {
+	for _, tt := range []struct {
+		margin, size float64
+		want         int
+	}{{0.02, 0, 17}, {0.3, 0, 7}, {0.02, -0.35, 4}, {0.02, -1, 1}} {
+		if got := (Rule{Margin: tt.margin}).Processes(tt.size); got != tt.want {
+			t.Errorf("%+v: got %d", tt, got)
+		}
+	}
+}

@@ -30,10 +30,10 @@ func (r Rule) Verdict(c Change) result.Verdict {
 	if low, high := c.bounds(Alpha); low >= -r.Margin && high <= r.Margin {
 		return result.Same
 	}
-	// A difference is reported once its size is known too, not just its sign.
+	// While there is time, a difference waits until its size is known too.
 	low, high := r.alarmBounds(c)
 	switch {
-	case c.pairs.HalfWidth(Alpha) > r.tolerance(c):
+	case !c.final && c.pairs.HalfWidth(Alpha) > r.Tolerance(c):
 		return result.Inconclusive
 	case low > 0:
 		return result.Slower
@@ -43,8 +43,8 @@ func (r Rule) Verdict(c Change) result.Verdict {
 	return result.Inconclusive
 }
 
-// tolerance is the error with which the size of a change counts as known.
-func (r Rule) tolerance(c Change) float64 {
+// Tolerance is the error with which the size of a change counts as known.
+func (r Rule) Tolerance(c Change) float64 {
 	quarter := math.Abs(c.pairs.Mean) / 4
 	if c.scale == difference {
 		return quarter
@@ -52,16 +52,20 @@ func (r Rule) tolerance(c Change) float64 {
 	return max(quarter, r.Margin)
 }
 
-// Side is 1 or -1 for a further pair that lies above or below those of c, by
-// more than their noise and by enough to matter. Otherwise it is 0.
-func (r Rule) Side(c Change, baseline, variant float64) int {
-	switch gap, allowed := c.observe(baseline, variant)-c.pairs.Mean, max(r.tolerance(c), 2*c.pairs.Spread); {
-	case gap > allowed:
+// Slow processes, such as those with an unlucky hash seed, raise the mean and yet
+// may all be missing from a few calm rounds. The rounds must have been enough to
+// meet one, if as many as one process in rarestLump takes twice as long.
+const rarestLump = 6
+
+// Processes is how many fresh processes of each side it takes before a change of
+// the given size can be trusted to stay within the margin.
+func (r Rule) Processes(size float64) int {
+	// This share of slow processes would carry it across the margin.
+	share := max((math.Log1p(r.Margin)-size)/math.Ln2, 1.0/rarestLump)
+	if share >= 1 {
 		return 1
-	case gap < -allowed:
-		return -1
 	}
-	return 0
+	return int(math.Ceil(math.Log(Alpha) / math.Log1p(-share)))
 }
 
 // Gate says whether the variant is worse by more than the margin.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/twinlap/twinlap/internal/compare"
+	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
@@ -85,6 +86,7 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 	}
 	return compare.Run(ctx, s.Cases, compare.Options{
 		Budget: cmp.Or(s.Budget, opts.Budget), Total: total, Gate: opts.Gate, Seed: opts.Seed, Progress: opts.Progress,
+		Suspended: proc.Suspended,
 		Report: func(i int, comparisons []result.Comparison, final bool) {
 			byCase[i] = comparisons
 			publish()

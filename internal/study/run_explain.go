@@ -3,6 +3,7 @@ package study
 import (
 	"context"
 	"fmt"
+	"math"
 	"regexp"
 
 	"github.com/twinlap/twinlap/internal/compare"
@@ -15,19 +16,19 @@ type addFile = func(name string, data []byte) (string, error)
 // explainCase adds profile differences to the comparisons of a case. A profile
 // that fails leaves a warning, and the verdict as it is.
 func explainCase(ctx context.Context, c compare.Case, comparisons []result.Comparison, save addFile) {
-	profiler, ok := c.Subject.(explain.Profiler)
-	variants := []int{0}
+	variants, smallest := []int{0}, math.Inf(1)
 	for i, comparison := range comparisons {
 		// A study has many cases, and explains only the differences among them.
 		if comparison.Verdict.Differs() || c.Study == "" && comparison.Verdict != result.Invalid && comparison.Rounds > 0 {
 			variants = append(variants, i+1)
+			smallest = min(smallest, math.Abs(valueOr(comparison.Metrics[result.SecPerOp].Change, 0)))
 		}
 	}
-	if !ok || len(variants) < 2 {
+	if len(variants) < 2 {
 		return
 	}
 
-	profiles, err := profiler.Profile(ctx, variants)
+	profiles, err := c.Subject.Profile(ctx, variants, smallest)
 	var baselineFiles []string
 	if err == nil {
 		baselineFiles, err = saveProfiles(c, 0, profiles[0], save)

@@ -3,11 +3,14 @@
 package main
 
 import (
+	"bufio"
 	"flag"
+	"io"
 	"log"
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"os/exec"
 	"os/signal"
 	"runtime"
 	"sync"
@@ -26,13 +29,19 @@ var (
 	later  = flag.Int("later", 0, "steps that are put off until the next batch")
 	every  = flag.Duration("every", 100*time.Millisecond, "time between batches")
 	flush  = flag.Bool("flush", false, "run a last batch on SIGTERM")
-	cold   = flag.Int64("cold", 0, "number of first requests that cost double")
+	child  = flag.Bool("child", false, "hand the steps that are put off to a child process")
+
+	cold     = flag.Int64("cold", 0, "number of first requests that sleep for -cold-wait")
+	coldWait = flag.Duration("cold-wait", 0, "time that those requests sleep")
+	age      = flag.Duration("age", 0, "each time that this has passed, requests sleep 5 ms longer")
 )
 
 var (
 	served, pending atomic.Int64
 	lock            sync.Mutex
 	batching        sync.RWMutex
+	started         = time.Now()
+	worker          io.Writer
 	// The sinks keep the compiler from dropping the work.
 	sum  atomic.Uint64
 	kept atomic.Pointer[[64]byte]
@@ -40,7 +49,15 @@ var (
 
 func main() {
 	flag.Parse()
-	if *later > 0 {
+	switch {
+	case flag.Arg(0) == "worker":
+		for jobs := bufio.NewScanner(os.Stdin); jobs.Scan(); {
+			sum.Add(churn(*later))
+		}
+		return
+	case *child:
+		startWorker()
+	case *later > 0:
 		go batches()
 	}
 	server := &http.Server{Addr: "127.0.0.1:" + os.Getenv("PORT"), Handler: http.HandlerFunc(handle), ReadHeaderTimeout: time.Minute}
@@ -48,14 +65,19 @@ func main() {
 }
 
 func handle(w http.ResponseWriter, _ *http.Request) {
-	steps := *work
 	if served.Add(1) <= *cold {
-		steps *= 2
+		time.Sleep(*coldWait)
+	}
+	if *age > 0 {
+		time.Sleep(time.Since(started) / (*age / (5 * time.Millisecond)))
+	}
+	if *child {
+		_, _ = io.WriteString(worker, "job\n")
 	}
 	if *locked {
 		lock.Lock()
 	}
-	sum.Add(churn(steps))
+	sum.Add(churn(*work))
 	if *locked {
 		lock.Unlock()
 	}
@@ -71,6 +93,17 @@ func handle(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(*pause)
 	}
 	_, _ = w.Write([]byte("done\n"))
+}
+
+func startWorker() {
+	cmd := exec.Command(os.Args[0], append(os.Args[1:], "worker")...)
+	var err error
+	if worker, err = cmd.StdinPipe(); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
 }
 
 func batches() {

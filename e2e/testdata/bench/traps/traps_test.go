@@ -3,6 +3,7 @@
 package traps
 
 import (
+	"expvar"
 	"io"
 	"net"
 	"os"
@@ -143,11 +144,11 @@ func BenchmarkChildProcess(b *testing.B) {
 
 func BenchmarkOwnClock(b *testing.B) {
 	both(b, func(b *testing.B, scale int) {
-		start := time.Now()
+		start := time.Now().UnixNano()
 		for range b.N {
 			sink += work(1000 * scale)
 		}
-		b.ReportMetric(float64(time.Since(start))/float64(b.N), "own")
+		b.ReportMetric(float64(time.Now().UnixNano()-start)/float64(b.N), "own")
 	})
 }
 
@@ -179,6 +180,38 @@ func BenchmarkSeldomSleeps(b *testing.B) {
 			if sink += work(1000); scale == 2 && i%5000 == 4999 {
 				time.Sleep(20 * time.Millisecond)
 			}
+		}
+	})
+}
+
+func BenchmarkSetsN(b *testing.B) {
+	both(b, func(b *testing.B, scale int) {
+		b.N = 5000
+		for range b.N {
+			sink += work(1000 * scale)
+		}
+	})
+}
+
+func BenchmarkCapsN(b *testing.B) {
+	both(b, func(b *testing.B, scale int) {
+		b.N = min(b.N, 2000*scale)
+		for range b.N {
+			sink += work(1000 * scale)
+		}
+	})
+}
+
+func BenchmarkIgnoresN(b *testing.B) {
+	both(b, func(b *testing.B, scale int) { sink += work(3_000_000 * scale) })
+}
+
+func BenchmarkRegisters(b *testing.B) {
+	both(b, func(b *testing.B, scale int) {
+		calls := expvar.NewInt(b.Name()) // a second call would panic
+		for b.Loop() {
+			sink += work(1000 * scale)
+			calls.Add(1)
 		}
 	})
 }

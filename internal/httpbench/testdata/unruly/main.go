@@ -95,7 +95,10 @@ func main() {
 		case r.URL.Path == "/moved":
 			http.Redirect(w, r, "/", http.StatusFound)
 			return
+		case r.URL.Path == "/page":
+			w.Header().Set("Content-Type", "text/html")
 		case r.URL.Path == "/empty":
+			w.Header().Set("Content-Type", "text/plain")
 			return
 		case r.URL.Path == "/slow":
 			time.Sleep(30 * time.Millisecond)

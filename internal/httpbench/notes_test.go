@@ -3,7 +3,6 @@ package httpbench
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
@@ -28,8 +28,7 @@ func fake() (s *subject, baseline, v *variant) {
 		a.Latency.Record(2 * ms)
 	}
 	s = newSubject(Spec{Primary: result.SecPerOp, Margin: closedMargin}, variants)
-	s.place, s.budget, s.rounds = place([]int{0, 1, 2}, 3, 0), 30*time.Second, 5
-	s.method = &method{slice: 20 * ms, turns: 10, warmup: minWarmup}
+	s.place, s.budget = proc.Placement{Server: []int{1, 2}, Cores: 2}, 30*time.Second
 	return s, variants[0], variants[1]
 }
 
@@ -40,30 +39,8 @@ func spill(from, into *variant, work time.Duration) {
 	into.total.rivals += work
 }
 
-func TestSpillLengthensSlices(t *testing.T) {
-	for _, c := range []struct {
-		name              string
-		baseline, variant time.Duration
-		longer, whole     bool
-	}{
-		{name: "none"},
-		{name: "little, and alike", baseline: 60 * ms, variant: 66 * ms},
-		{name: "little, on one side", variant: 60 * ms, longer: true},
-		{name: "more, on one side", variant: 140 * ms, longer: true, whole: true},
-		{name: "more, in the baseline", baseline: 140 * ms, longer: true, whole: true},
-		{name: "much, and alike", baseline: 600 * ms, variant: 600 * ms, longer: true},
-	} {
-		s, baseline, v := fake()
-		spill(baseline, v, c.baseline)
-		spill(v, baseline, c.variant)
-		for _, a := range []*account{&baseline.total, &v.total} {
-			a.OK = int64((a.inside + a.outside) / (200 * time.Microsecond))
-		}
-		m := s.forSpill(baseline, v)
-		if (m != nil) != c.longer || m != nil && (m.whole != c.whole || m.slice <= s.method.slice || m.reason == "") {
-			t.Errorf("%s: got %+v", c.name, m)
-		}
-	}
+func change(s *subject, baseline, v *variant) float64 {
+	return v.total.seconds(v.total.Elapsed, s.place)/baseline.total.seconds(baseline.total.Elapsed, s.place) - 1
 }
 
 // Saturated servers with equal work get equal times, whenever they do that work.
@@ -75,7 +52,7 @@ func TestChargeUndoesSpill(t *testing.T) {
 		const cost = 200 * time.Microsecond
 		baseline.total.OK = int64(baseline.total.inside / cost)
 		v.total.OK = int64((v.total.inside + work) / cost)
-		if change := s.change(baseline, v); change < -0.001 || change > 0.001 {
+		if change := change(s, baseline, v); change < -0.001 || change > 0.001 {
 			t.Fatalf("change is %g", change)
 		}
 	})
@@ -84,19 +61,7 @@ func TestChargeUndoesSpill(t *testing.T) {
 func TestIdleServerPaysLittleForBackgroundWork(t *testing.T) {
 	s, baseline, v := fake()
 	baseline.total.inside, v.total.inside, v.total.outside = 20*ms, 20*ms, 100*ms
-	wantBetween(t, "change", s.change(baseline, v), 0, 0.005)
-}
-
-func TestSlowWarmingLengthensWarmup(t *testing.T) {
-	s, _, v := fake()
-	v.trend = []float64{0.03, -0.02, 0.01, -0.04, 0.05, 0}
-	if m := s.forTrend(v); m != nil {
-		t.Errorf("noise changed the method to %+v", m)
-	}
-	v.trend = []float64{0.2, 0.21, 0.19, 0.2, 0.22}
-	if m := s.forTrend(v); m == nil || m.warmup < s.method.length() {
-		t.Errorf("got %+v, want a warm-up longer than a round", m)
-	}
+	wantBetween(t, "change", change(s, baseline, v), 0, 0.005)
 }
 
 func TestRoundsHoldCostlyCollections(t *testing.T) {
@@ -111,7 +76,7 @@ func TestRoundsHoldCostlyCollections(t *testing.T) {
 	}
 }
 
-func TestUnsupportedVerdictsAreWithdrawn(t *testing.T) {
+func TestDoubts(t *testing.T) {
 	limit := func(v *variant) { v.total.Waited, v.total.inside = 0, time.Second }
 	openLoop := func(s *subject) { s.spec.Load.Rate, s.spec.Primary = load.Steady(10_000), result.P99 }
 	for _, c := range []struct {
@@ -126,7 +91,10 @@ func TestUnsupportedVerdictsAreWithdrawn(t *testing.T) {
 			a.total.Waited, a.total.inside, b.total.Waited, b.total.inside = 0, 0, 0, 0
 		}, false},
 		{"a collection every 5s", func(_ *subject, _, b *variant) { b.gc = collector{5 * time.Second, 0.1} }, true},
-		{"is an estimate", func(_ *subject, _, b *variant) { b.total.inside, b.total.flushed = time.Second, 100*ms }, true},
+		{"is an estimate", func(_ *subject, _, b *variant) { b.total.inside, b.total.outside = time.Second, 100*ms }, true},
+		{"b was never steady", func(_ *subject, _, b *variant) { b.trend = 0.3 }, true},
+		{"a was never steady", func(_ *subject, a, _ *variant) { a.trend = 0.3 }, false},
+		{"b was still at work", func(_ *subject, _, b *variant) { b.habit.behind = true }, true},
 		{"b cannot keep up", func(s *subject, _, b *variant) { openLoop(s); b.capacity = 9000 }, true},
 		{"a and b cannot keep up", func(s *subject, a, b *variant) { openLoop(s); a.total.Unsent, b.total.Unsent = 500, 500 }, false},
 		{"own lateness", func(s *subject, a, b *variant) {
@@ -142,58 +110,25 @@ func TestUnsupportedVerdictsAreWithdrawn(t *testing.T) {
 		}, true},
 	} {
 		s, baseline, v := fake()
-		if got := describe(s, result.Same, 0); got.Verdict != result.Same {
-			t.Fatalf("a sound verdict was withdrawn: %s", got.Reason)
+		if doubts := s.Notes(1, s.method).Doubts; len(doubts) > 0 {
+			t.Fatalf("a sound measurement is doubted: %+v", doubts)
 		}
 		c.arrange(s, baseline, v)
-		same, slower := describe(s, result.Same, 0), describe(s, result.Slower, 1)
-		if same.Verdict != result.Inconclusive || (slower.Verdict == result.Slower) != c.slowerStands {
-			t.Errorf("%s: same became %s, and slower %s", c.words, same.Verdict, slower.Verdict)
+		doubts := s.Notes(1, s.method).Doubts
+		if len(doubts) != 1 || (doubts[0].Lower < 0.15) != c.slowerStands {
+			t.Fatalf("%s: got %+v", c.words, doubts)
 		}
-		wantWords(t, same.Reason, c.words)
-		wantWords(t, slower.Reason+strings.Join(slower.Warnings, "\n"), c.words)
+		wantWords(t, doubts[0].Reason, c.words)
 	}
 }
 
 func TestMixOfStatuses(t *testing.T) {
-	tally := func(ok, moved int64) *load.Tally { return &load.Tally{Status: map[int]int64{200: ok, 302: moved}} }
-	if statusesDiffer(tally(70, 30), tally(620, 380)) {
+	tally := func(ok, moved int64) map[int]int64 { return map[int]int64{200: ok, 302: moved} }
+	if mixesDiffer(tally(70, 30), tally(620, 380)) {
 		t.Error("two samples of one mix differ")
 	}
-	if !statusesDiffer(tally(10_000, 0), tally(9500, 500)) || !statusesDiffer(tally(1, 0), tally(0, 1)) {
+	if !mixesDiffer(tally(10_000, 0), tally(9500, 500)) || !mixesDiffer(tally(1, 0), tally(0, 1)) {
 		t.Error("redirects went unseen")
-	}
-}
-
-func TestMeterTellsBurstsFromIdling(t *testing.T) {
-	start := time.Now()
-	m := meter{at: start}
-	var used time.Duration
-	var found []burst
-	for i, work := range []time.Duration{0, ms / 10, 4 * ms, 10 * ms, 0, 6 * ms, ms / 10, 0} {
-		used += work
-		waiting := i == 4
-		if b := m.read(start.Add(time.Duration(i+1)*10*ms), used, waiting); b.work > 0 {
-			found = append(found, b)
-		}
-	}
-	if want := []burst{{start.Add(20 * ms), 20 * ms}}; !slices.Equal(found, want) {
-		t.Errorf("got %v, want %v", found, want)
-	}
-}
-
-func TestPlacement(t *testing.T) {
-	cpus := []int{0, 1, 2, 3, 4, 5, 6, 7}
-	for _, c := range []struct{ count, asked, server, generator int }{
-		{1, 0, 0, 0}, {2, 0, 0, 0}, {2, 1, 1, 1}, {3, 0, 2, 1}, {8, 0, 5, 3}, {8, 8, 0, 0},
-	} {
-		p := place(cpus[:c.count], c.count, c.asked)
-		if len(p.server) != c.server || len(p.generator) != c.generator || !p.shared() && p.server[0] <= p.generator[c.generator-1] {
-			t.Errorf("%d cores, %d asked: %+v", c.count, c.asked, p)
-		}
-	}
-	if p := place(nil, 8, 0); !p.shared() || p.cores != 8 {
-		t.Errorf("without pinning: %+v", p)
 	}
 }
 

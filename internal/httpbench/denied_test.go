@@ -11,10 +11,10 @@ import (
 )
 
 func TestOnlyDeniedTimeIsTakenOut(t *testing.T) {
-	one, shared := place([]int{0, 1}, 2, 1), place([]int{0, 1}, 2, 0)
+	one, shared := proc.Placement{Server: []int{1}, Cores: 1}, proc.Placement{Cores: 2}
 	for _, c := range []struct {
 		name    string
-		place   placement
+		place   proc.Placement
 		threads [][2]int // milliseconds ran and queued, in a slice of 100
 		denied  int
 		// sound is whether the server counts as never waiting.
@@ -42,35 +42,6 @@ func TestOnlyDeniedTimeIsTakenOut(t *testing.T) {
 	}
 }
 
-func TestDeniedTimeIsCountedWhenItIsTheVariantsOwn(t *testing.T) {
-	s, _, v := fake()
-	s.method.withoutDenied = true
-	v.credits = []float64{0.1, -0.15, 0.02, 0.2, -0.08, -0.1}
-	if m := s.forDenial(v); m != nil {
-		t.Errorf("disturbances changed the method to %+v", m)
-	}
-	v.credits = []float64{0.1, 0.11, 0.09, 0.1, 0.12, 0.1}
-	if m := s.forDenial(v); m == nil || m.withoutDenied {
-		t.Errorf("a steady credit gives %+v", m)
-	}
-	v.credits, v.total.inside = nil, 1500*ms
-	if m := s.forDenial(v); m == nil || m.withoutDenied {
-		t.Errorf("a server that waits gives %+v", m)
-	}
-}
-
-func TestOneLongRoundShowsThatAServerWaits(t *testing.T) {
-	s, _, v := fake()
-	s.rounds, s.method.withoutDenied, v.total.inside = 0, true, 1760*ms
-	if m := s.forDenial(v); m != nil {
-		t.Errorf("one short round changed the method to %+v", m)
-	}
-	s.method.divide(longRun, longRun)
-	if m := s.forDenial(v); m == nil || m.withoutDenied {
-		t.Errorf("one long round gives %+v", m)
-	}
-}
-
 func TestServerWithHelpersIsNeverCredited(t *testing.T) {
 	t.Parallel()
 	database, err := net.Listen("tcp", "127.0.0.1:0")
@@ -79,8 +50,8 @@ func TestServerWithHelpersIsNeverCredited(t *testing.T) {
 	}
 	defer database.Close()
 	s := subjectOf(t, specOf(unruly, "", "-dial="+database.Addr().String(), "-child"))
-	mustRound(t, s)
-	got := []bool{s.variants[0].helped, s.variants[1].helped, s.variants[2].helped, s.method.withoutDenied}
+	samples := mustRound(t, s)
+	got := []bool{s.variants[0].helped, s.variants[1].helped, s.variants[2].helped, samples[0].Uncorrected > 0}
 	if want := []bool{false, true, runtime.GOOS == "linux", false}; !slices.Equal(got, want) {
 		t.Errorf("helped, and credited: %v, want %v", got, want)
 	}

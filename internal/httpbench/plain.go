@@ -1,0 +1,90 @@
+package httpbench
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/compare"
+)
+
+const (
+	// A server is steady when the two halves of a stretch of load cost the same to
+	// within this, which is about what a machine drifts in a second.
+	steadyWithin = 0.1
+	// Each stretch is this much longer than the last, so that a cost which keeps
+	// growing does not come to look flat.
+	stretchGrowth = 1.5
+)
+
+// Plain implements compare.Subject.
+func (s *subject) Plain(ctx context.Context, r compare.Round) ([]compare.Sample, error) {
+	s.adopt(r)
+	s.Close()
+	instances, err := s.visit(ctx, r.Variants, true, r.Rand, func(instances []*instance) error {
+		return s.loadUntilSteady(ctx, instances[0], r.Rand)
+	})
+	switch {
+	case err != nil || r.Spoiled():
+		return nil, err
+	case r.Method.Turns == compare.PlainRuns:
+		err = s.record(instances)
+	default:
+		err = s.checkAnswers(instances, roundOf)
+	}
+	return s.samples(instances, roundOf), err
+}
+
+// plainLength is the first stretch of a plain run.
+func (s *subject) plainLength() time.Duration {
+	// Between them, two servers fill the time for which the pilot's are watched.
+	length := watchWait / 2
+	if !s.seesCPU() || s.method.Alone() && s.longestPeriod() == 0 {
+		length = watchWait // none was, so a timer can show only here
+	}
+	length = max(length, 2*waitTrips*s.trip, 2*s.collections())
+	return max(min(length, s.budget/6), 2*s.shortestSlice(), s.longestPeriod())
+}
+
+// loadUntilSteady leaves the last stretch of load in in.round.
+func (s *subject) loadUntilSteady(ctx context.Context, in *instance, rng *rand.Rand) error {
+	if err := s.warm(ctx, []*instance{in}, s.schedule().warmup, rng); err != nil {
+		return err
+	}
+	previous := 0.0
+	for length, stretch := s.plainLength(), 1; ; stretch++ {
+		in.steadyAfter, in.trend = in.loadTime+length/2, 0
+		if err := count(ctx, []*instance{in}, schedule{slice: length / 2, turns: 2, settles: true}, rng); err != nil {
+			return err
+		}
+		trend := s.trend(in)
+		length = time.Duration(stretchGrowth * float64(length))
+		switch {
+		// Work that was put off comes in lumps, but all of it has been counted.
+		case in.round.weight(in.round.outside, s.place) > steadyWithin:
+			return nil
+		// A heap that grows is given a second stretch in which to tell.
+		case math.Abs(trend) < steadyWithin && (stretch > 1 || !in.habit.hoards):
+			return nil
+		case stretch > 2 && in.loadTime+length > s.budget/2:
+			// Noise would not keep to one direction.
+			if trend*previous > 0 && math.Abs(previous) > steadyWithin {
+				in.trend = trend
+			}
+			return nil
+		}
+		previous = trend
+	}
+}
+
+// trend is the logarithm of a request's cost in the last of two slices over that in the first.
+func (s *subject) trend(in *instance) float64 {
+	last, both := &in.last, &in.round
+	if s.spec.open() {
+		// The median of both lies about halfway.
+		return 2 * math.Log(float64(last.Latency.Quantile(0.5))/float64(both.Latency.Quantile(0.5)))
+	}
+	own := func(a *account) float64 { return float64(a.Loaded - a.denied/time.Duration(s.place.Cores)) }
+	return math.Log(own(last) / float64(max(1, last.OK)) / ((own(both) - own(last)) / float64(max(1, both.OK-last.OK))))
+}
