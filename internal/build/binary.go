@@ -32,13 +32,21 @@ type Binary struct {
 	id      int64
 	name    string
 	link    linkCommand
-	linking sync.Map // a *sync.Mutex for each layout
+	// shuffled is false if one executable serves all layouts.
+	shuffled bool
+	linking  sync.Map // a *sync.Mutex for each layout
 }
 
 // Link returns the path of an executable whose functions are in the order that
 // the layout's number stands for; layouts count from 0. Those that have not been
 // asked for lately are removed and linked again, so ask before each use.
 func (bin *Binary) Link(ctx context.Context, layout int) (string, error) {
+	var seed int64
+	if bin.shuffled {
+		seed = layoutSeed(bin.builder.seed, layout)
+	} else {
+		layout = 0
+	}
 	lock, _ := bin.linking.LoadOrStore(layout, new(sync.Mutex))
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
@@ -53,7 +61,7 @@ func (bin *Binary) Link(ctx context.Context, layout int) (string, error) {
 		return "", err
 	}
 	err := b.job(ctx, func() error {
-		_, err := proc.Run(ctx, bin.link.command(out, layoutSeed(b.seed, layout)))
+		_, err := proc.Run(ctx, bin.link.command(out, seed))
 		return err
 	})
 	if err != nil {

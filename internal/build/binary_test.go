@@ -82,6 +82,27 @@ func TestLayouts(t *testing.T) {
 	}
 }
 
+func TestOneLayoutWithAnOldRelease(t *testing.T) {
+	t.Parallel()
+	p := simple(t, "runs")
+	sides := p.sides(Selection{Variants: variants("old=", "new=GOGC=400")})
+	sides[0].Record.Go = "go1.22.12 X:rangefunc"
+	sides[1].Flags = []string{"-tags=other"}
+	sides[0].builder.pairLayouts(t.Context(), sides)
+	for _, s := range sides {
+		bin := p.binary(s)
+		if first, later := must(bin.Link(t.Context(), 0)), must(bin.Link(t.Context(), 5)); first != later {
+			t.Errorf("%s: got %s and %s", s.Name, first, later)
+		}
+		if got := p.output(s, Target{}); got != "runs" || s.linker != "" || len(s.Warnings) > 0 {
+			t.Errorf("%s: got %s, linker %q and warnings %q", s.Name, got, s.linker, s.Warnings)
+		}
+	}
+	if cmd := p.binary(sides[0]).link.command("out", 0); strings.Contains(cmd.String(), "-randlayout") {
+		t.Errorf("got %s", cmd)
+	}
+}
+
 func TestLinkCacheDropsTheLeastRecentlyUsed(t *testing.T) {
 	p := newProject(t)
 	cache := linkCache{limit: keptLinks + 2}

@@ -41,7 +41,7 @@ func (t Target) key() string {
 // Build compiles a target, and leaves linking to the Binary. Sides that differ
 // only in how they are run get the same Binary, as does a second call.
 func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
-	bin, err := s.builder.binaries.get(s.inputs()+s.linker+t.key(), func() (bin *Binary, err error) {
+	bin, err := s.builder.binaries.get(fmt.Sprint(s.inputs(), s.linker, s.shuffled(), t.key()), func() (bin *Binary, err error) {
 		err = s.builder.job(ctx, func() error {
 			bin, err = s.compile(ctx, t)
 			return err
@@ -57,7 +57,7 @@ func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
 // compile has the go command compile everything and show its link command,
 // which is all that a further layout needs: no package is loaded again.
 func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
-	bin := &Binary{builder: s.builder, id: s.builder.builds.Add(1), name: path.Base(t.Package.ImportPath)}
+	bin := &Binary{builder: s.builder, id: s.builder.builds.Add(1), name: path.Base(t.Package.ImportPath), shuffled: s.shuffled()}
 	args := []string{"build"}
 	switch {
 	case t.Test && len(t.Package.TestFiles) == 0:

@@ -87,12 +87,15 @@ func (c linkCommand) within(t *toolchain) linkCommand {
 	return c
 }
 
-// command links one layout into out.
+// command links one layout into out. Seed 0 leaves the functions in the linker's order.
 func (c linkCommand) command(out string, seed int64) *exec.Cmd {
 	// Symbols and DWARF take much of a link's time, and profiles need neither.
 	// They come first, so that the user's flags can ask for them again.
-	args := slices.Concat(c.program[1:], []string{"-o", out, "-s", "-w"}, c.flags, []string{fmt.Sprintf("-randlayout=%d", seed), c.archive})
-	cmd := exec.Command(c.program[0], args...)
+	args := slices.Concat(c.program[1:], []string{"-o", out, "-s", "-w"}, c.flags)
+	if seed != 0 {
+		args = append(args, fmt.Sprintf("-randlayout=%d", seed))
+	}
+	cmd := exec.Command(c.program[0], append(args, c.archive)...)
 	cmd.Dir, cmd.Env = c.dir, c.env
 	return cmd
 }

@@ -3,15 +3,26 @@ package build
 import (
 	"context"
 	"fmt"
+	"go/version"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/proc"
 )
+
+// shuffled reports whether the linkers of all sides have -randlayout. Shuffling
+// has a cost of its own, which must not fall on some sides only.
+func (s *Side) shuffled() bool {
+	return !slices.ContainsFunc(s.siblings, func(side *Side) bool {
+		release, _, _ := strings.Cut(side.Record.Go, " ")
+		return version.IsValid(release) && version.Compare(release, "go1.23") < 0
+	})
+}
 
 // pairLayouts gives sides that build different binaries a linker under which one
 // seed places their common functions alike, so that the layout's effect cancels.
@@ -19,7 +30,7 @@ import (
 // the same kind, since a difference between the kinds would not average out.
 func (b *Builder) pairLayouts(ctx context.Context, sides []*Side) {
 	differs := func(s *Side) bool { return s.inputs() != sides[0].inputs() }
-	if runtime.GOOS != "linux" || !slices.ContainsFunc(sides, differs) {
+	if runtime.GOOS != "linux" || !sides[0].shuffled() || !slices.ContainsFunc(sides, differs) {
 		return
 	}
 	linkers := make([]string, len(sides))
