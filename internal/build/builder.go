@@ -32,6 +32,11 @@ type Builder struct {
 	temp    string
 	release []func()
 
+	// leftOut holds the folders that LeaveOut was given.
+	leftOut []string
+	// ignoredLimit bounds the ignored files in each copy.
+	ignoredLimit amount
+
 	// jobs bounds the go commands and linkers that run at once.
 	jobs   *semaphore.Weighted
 	linked linkCache
@@ -49,7 +54,7 @@ type Builder struct {
 // New returns a builder whose link layouts follow from seed.
 func New(seed int64) (*Builder, error) {
 	b := &Builder{seed: seed, jobs: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}
-	b.linked.limit = linkedBytes
+	b.linked.limit, b.ignoredLimit = linkedBytes, amount{ignoredFiles, ignoredBytes}
 	if err := b.claimDir(); err != nil {
 		return nil, fmt.Errorf("make a folder for builds in the user's cache: %w", err)
 	}
@@ -60,6 +65,14 @@ func New(seed int64) (*Builder, error) {
 	}
 	b.temp, b.release = temp, append(b.release, remove)
 	return b, nil
+}
+
+// LeaveOut keeps the untracked files of a folder, such as the one that results are
+// saved in, out of all copies. Call it before any other method.
+func (b *Builder) LeaveOut(dir string) {
+	if dir, err := filepath.Abs(dir); err == nil {
+		b.leftOut = append(b.leftOut, dir)
+	}
 }
 
 // Close removes every checkout and binary.

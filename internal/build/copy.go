@@ -5,52 +5,138 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
-	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// copyTree copies a file or a folder, without any .git in it. Symbolic links
-// stay links, and sockets and the like are left out.
-func copyTree(ctx context.Context, src, dst string) error {
-	return filepath.WalkDir(src, func(path string, entry fs.DirEntry, err error) error {
+// amount measures a set of files.
+type amount struct{ files, bytes int64 }
+
+var unlimited = amount{math.MaxInt64, math.MaxInt64}
+
+func (a amount) plus(b amount) amount { return amount{a.files + b.files, a.bytes + b.bytes} }
+
+func (a amount) exceeds(limit amount) bool { return a.files > limit.files || a.bytes > limit.bytes }
+
+// unreadable reports whether a file has gone, or belongs to another user, as a
+// container's volume does. The user's own programs do without it too.
+func unreadable(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
+}
+
+// listFiles names the file or the folder top and all in it, relative to root. It
+// passes over any .git and the folders in skip, and stops once past the limit.
+func listFiles(ctx context.Context, root, top string, skip []string, limit amount) (names []string, size amount, err error) {
+	err = filepath.WalkDir(filepath.Join(root, top), func(path string, entry fs.DirEntry, err error) error {
+		if unreadable(err) {
+			return nil
+		}
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		rel, _ := within(src, path)
-		target := filepath.Join(dst, rel)
-		switch {
-		case entry.IsDir() && (entry.Name() == ".git" || path == dst):
-			return filepath.SkipDir
-		case entry.Name() == ".git":
+		if entry.Name() == ".git" || slices.Contains(skip, path) {
+			if entry.IsDir() {
+				return filepath.SkipDir
+			}
 			return nil
-		case entry.IsDir():
-			return os.MkdirAll(target, 0o700)
 		}
-		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
-			return err
+		name, _ := within(root, path)
+		names = append(names, name)
+		size.files++
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
+			size.bytes += info.Size()
 		}
-		return copyEntry(path, target)
+		if size.exceeds(limit) {
+			return filepath.SkipAll
+		}
+		return nil
 	})
+	return names, size, err
 }
 
-func copyEntry(src, dst string) error {
+// copyFrom copies the named files, links and empty folders from under root. What
+// the source has already stays as it is.
+func (s *source) copyFrom(ctx context.Context, root string, names []string) error {
+	group, needed := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	byFolder := make(map[string][]string)
+	for _, name := range names {
+		byFolder[filepath.Dir(name)] = append(byFolder[filepath.Dir(name)], name)
+	}
+	for dir, names := range byFolder {
+		group.Go(func() error {
+			if made, err := s.makeFolder(dir); !made {
+				return err
+			}
+			for _, name := range names {
+				if err := needed.Err(); err != nil {
+					return err
+				}
+				if err := s.copyEntry(root, name); err != nil && !errors.Is(err, fs.ErrExist) && !unreadable(err) {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// makeFolder is false if a file is in the way, or a link, which may lead anywhere.
+func (s *source) makeFolder(dir string) (bool, error) {
+	if dir == "." {
+		return true, nil
+	}
+	if made, err := s.makeFolder(filepath.Dir(dir)); !made {
+		return false, err
+	}
+	path := filepath.Join(s.root, dir)
+	if err := os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
+		return err == nil, err
+	}
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir(), err
+}
+
+// copyEntry leaves out sockets and the like.
+func (s *source) copyEntry(root, name string) error {
+	src, dst := filepath.Join(root, name), filepath.Join(s.root, name)
 	info, err := os.Lstat(src)
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return os.Mkdir(dst, 0o700)
+	case info.Mode().IsRegular():
+		return CopyFile(src, dst, info)
+	case info.Mode()&fs.ModeSymlink == 0:
+		return nil
+	}
+	target, err := os.Readlink(src)
 	if err != nil {
 		return err
 	}
-	if info.Mode()&fs.ModeSymlink != 0 {
-		target, err := os.Readlink(src)
-		if err != nil {
-			return err
-		}
-		return os.Symlink(target, dst)
+	return os.Symlink(s.linkTarget(name, target), dst)
+}
+
+// linkTarget is what a symbolic link must say in a copy. One into the repository
+// leads into the copy, and one out of it leads where it did.
+func (s *source) linkTarget(name, target string) string {
+	dir := filepath.Dir(name)
+	if !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(dir, target)) {
+		return target
 	}
-	if !info.Mode().IsRegular() {
-		return nil
+	dir = filepath.Join(s.originRoot, dir)
+	target = from(dir, target)
+	if _, inside := within(s.originRoot, resolved(target)); inside {
+		target, _ = filepath.Rel(dir, resolved(target))
 	}
-	return CopyFile(src, dst, info)
+	return target
 }
 
 // CopyFile makes a writable copy of the regular file that info describes. It
@@ -69,71 +155,4 @@ func CopyFile(src, dst string, info fs.FileInfo) error {
 	}
 	_, err = io.Copy(out, in)
 	return errors.Join(err, out.Close(), os.Chtimes(dst, info.ModTime(), info.ModTime()))
-}
-
-// copyTests replaces the test files and testdata of base by those of head.
-func copyTests(ctx context.Context, head, base *source) error {
-	old, err := base.tests()
-	if err != nil {
-		return err
-	}
-	for _, name := range old {
-		// Testdata that the head lacks stays, as the base's own code may embed it.
-		if filepath.Base(name) != "testdata" || exists(head.root, name) {
-			if err := os.RemoveAll(filepath.Join(base.root, name)); err != nil {
-				return err
-			}
-		}
-	}
-	names, err := head.tests()
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		dir := filepath.Dir(name)
-		_, inside := within(base.root, resolved(filepath.Join(base.root, dir)))
-		// The tests of a package that is new in the head cannot compile in the base.
-		if !inside || hasCode(head.root, dir) && !hasCode(base.root, dir) {
-			continue
-		}
-		if err := copyTree(ctx, filepath.Join(head.root, name), filepath.Join(base.root, name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// tests lists the source's test files and testdata folders, relative to its root.
-func (s *source) tests() (names []string, err error) {
-	dir := resolved(s.dir)
-	err = filepath.WalkDir(s.root, func(path string, entry fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrPermission) {
-			return filepath.SkipDir // such as a container's volume
-		}
-		if err != nil {
-			return err
-		}
-		// What is being compared may itself lie in a testdata or hidden folder.
-		if _, onTheWay := within(path, dir); onTheWay {
-			return nil
-		}
-		name := entry.Name()
-		if name == "testdata" || strings.HasSuffix(name, "_test.go") {
-			rel, _ := within(s.root, path)
-			names = append(names, rel)
-		}
-		if entry.IsDir() && (name[0] == '.' || name == "testdata" || name == "vendor" || name == "node_modules") {
-			return filepath.SkipDir
-		}
-		return nil
-	})
-	return names, err
-}
-
-// hasCode reports whether a folder holds Go files other than tests.
-func hasCode(root, dir string) bool {
-	entries, _ := os.ReadDir(filepath.Join(root, dir))
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return strings.HasSuffix(entry.Name(), ".go") && !strings.HasSuffix(entry.Name(), "_test.go")
-	})
 }

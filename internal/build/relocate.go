@@ -61,10 +61,12 @@ func (s *source) workspace(ctx context.Context, repo *repository, gowork string)
 	}
 	work = filepath.Join(dir, "go.work")
 	for _, suffix := range []string{"", ".sum"} {
-		if suffix == "" || exists(gowork+suffix) {
-			if err := copyEntry(resolved(gowork+suffix), work+suffix); err != nil {
-				return "", "", err
-			}
+		data, err := os.ReadFile(gowork + suffix)
+		if err == nil {
+			err = os.WriteFile(work+suffix, data, 0o600)
+		}
+		if err != nil && (suffix == "" || exists(gowork+suffix)) {
+			return "", "", err
 		}
 	}
 	return work, filepath.Dir(gowork), nil

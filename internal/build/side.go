@@ -104,7 +104,7 @@ func (b *Builder) newSides(ctx context.Context, sel Selection) ([]*Side, error) 
 			if sel.Base != "" {
 				v.Name = src.name
 			}
-			sides = append(sides, &Side{Variant: v, Dir: src.dir, builder: b, source: src})
+			sides = append(sides, &Side{Variant: v, Dir: src.dir, Warnings: slices.Clone(src.warnings), builder: b, source: src})
 		}
 	}
 	group, needed := errgroup.WithContext(ctx)
@@ -140,6 +140,7 @@ func (s *Side) findToolchain(ctx context.Context) (err error) {
 
 // failed says which side an error belongs to, where there is a choice.
 func (s *Side) failed(err error) error {
+	err = s.source.inUserPaths(err)
 	if len(s.siblings) == 1 {
 		return err
 	}
@@ -151,5 +152,9 @@ func (s *Side) inputs() string { return fmt.Sprintf("%p %q", s.tool, s.Flags) }
 
 // Environ is the environment in which to run the side's binaries.
 func (s *Side) Environ() []string {
-	return slices.Concat(withoutEnv(os.Environ(), "PWD"), tempEnv(s.builder.temp), s.Env, s.source.env)
+	env := os.Environ()
+	if s.source.copied() {
+		env = gitEnviron()
+	}
+	return slices.Concat(withoutEnv(env, "PWD"), tempEnv(s.builder.temp), s.Env, s.source.env)
 }

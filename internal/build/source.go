@@ -3,16 +3,8 @@ package build
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
-
-	"golang.org/x/sync/errgroup"
-
-	"github.com/twinlap/twinlap/internal/proc"
+	"strings"
 )
 
 // source is the files of one revision: the user's own, or a copy.
@@ -29,7 +21,8 @@ type source struct {
 	// env keeps the go command within a copy.
 	env []string
 	// advice follows a build error, with what may have caused it in this source.
-	advice string
+	advice   string
+	warnings []string
 }
 
 func (s *source) copied() bool { return s.root != s.originRoot }
@@ -56,13 +49,25 @@ func (s *source) pattern(pattern string) string {
 	return "." + string(filepath.Separator) + rel
 }
 
+// inUserPaths makes an error name the user's files in place of their copies.
+func (s *source) inUserPaths(err error) error {
+	return reworded{err, strings.ReplaceAll(err.Error(), s.root, s.originRoot)}
+}
+
+type reworded struct {
+	cause error
+	text  string
+}
+
+func (r reworded) Error() string { return r.text }
+func (r reworded) Unwrap() error { return r.cause }
+
 // sources returns the working tree, or the base and the head, ready to build.
 func (b *Builder) sources(ctx context.Context, sel Selection) ([]*source, error) {
-	repo, err := openRepository(ctx, sel.Dir)
+	repo, err := openRepository(ctx, sel.Dir, filepath.Join(b.dir, "scratch"))
 	if err != nil && sel.Base != "" {
 		return nil, err
 	}
-	env := slices.Concat(os.Environ(), sel.Variants[0].buildEnv())
 	origin := source{name: WorkingTree, originRoot: projectRoot(repo, sel.Dir), originDir: sel.Dir, dir: sel.Dir}
 	origin.root = origin.originRoot
 
@@ -81,35 +86,10 @@ func (b *Builder) sources(ctx context.Context, sel Selection) ([]*source, error)
 		sources[1].name += " (again)"
 	}
 
-	group, groupCtx := errgroup.WithContext(ctx)
-	for _, src := range sources {
-		if src.checkedOut || sel.Prepare != "" {
-			src.root = filepath.Join(b.dir, "src", strconv.FormatInt(b.checkouts.Add(1), 10), filepath.Base(src.originRoot))
-			src.dir = src.counterpart(sel.Dir)
-			group.Go(func() error { return src.fill(groupCtx, repo, env, sel.Prepare != "") })
-		}
+	if sel.Base == "" && sel.Prepare == "" {
+		return sources, nil // variants read the same files, so an edit reaches all alike
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	if sel.Prepare == "" && sel.Base != "" {
-		sources[0].advice = "\nA revision has only its committed files; if it needs generated ones, make them with --prepare."
-	}
-	if sel.Prepare != "" {
-		// One at a time: generators tend to share ports, caches and install folders.
-		for _, src := range sources {
-			if err := src.prepare(ctx, sel, b.temp); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if sel.TestsFromHead {
-		sources[0].advice += "\nWith --bench-from head, the newer tests must compile against the older code and go.mod."
-		if err := copyTests(ctx, sources[1], sources[0]); err != nil {
-			return nil, fmt.Errorf("give %s the tests of %s: %w", sources[0].name, sources[1].name, err)
-		}
-	}
-	return sources, nil
+	return sources, b.copySources(ctx, sel, repo, sources)
 }
 
 // projectRoot is the folder that a copy must hold. Without a repository, that
@@ -130,50 +110,4 @@ func (s *source) identify(ctx context.Context, repo *repository, revision string
 		s.commit, s.dirty = repo.state(ctx)
 	}
 	return err
-}
-
-// fill writes the files of a copy.
-func (s *source) fill(ctx context.Context, repo *repository, env []string, withGit bool) error {
-	err := os.MkdirAll(s.root, 0o700)
-	if err != nil {
-		return err
-	}
-	switch {
-	case s.checkedOut:
-		err = checkOut(ctx, repo.gitDir, s.commit, repo.root, s.root)
-	case repo != nil:
-		err = repo.copyWorkingTree(ctx, s.root)
-	default:
-		err = copyTree(ctx, s.originRoot, s.root)
-	}
-	if err == nil && withGit && s.commit != "" {
-		err = repo.lend(ctx, s.commit, s.root)
-	}
-	if err == nil {
-		// The folder may be newer than the revision, which then has no packages in it.
-		err = os.MkdirAll(s.dir, 0o700)
-	}
-	if err == nil {
-		err = s.relocate(ctx, repo, lookupEnv(env, "GOWORK"))
-	}
-	if err != nil {
-		// Git does not say why it could not write a file, so ask the system.
-		trial := os.WriteFile(s.root+".trial", make([]byte, 64<<10), 0o600)
-		return fmt.Errorf("check out %s: %w", s.name, errors.Join(err, trial))
-	}
-	return nil
-}
-
-func (s *source) prepare(ctx context.Context, sel Selection, temp string) error {
-	cmd := proc.Shell(sel.Prepare)
-	cmd.Dir = s.dir
-	cmd.Env = slices.Concat(gitEnviron(), tempEnv(temp))
-	if len(sel.Variants) == 1 {
-		cmd.Env = append(cmd.Env, sel.Variants[0].buildEnv()...)
-	}
-	cmd.Env = slices.Concat(cmd.Env, s.env, []string{"PWD=" + s.dir})
-	if _, err := proc.Run(ctx, cmd); err != nil {
-		return fmt.Errorf("--prepare failed in %s: %w", s.name, err)
-	}
-	return nil
 }

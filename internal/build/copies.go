@@ -1,0 +1,125 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/twinlap/twinlap/internal/proc"
+)
+
+// copySources moves the sources into copies that differ only as their revisions do.
+func (b *Builder) copySources(ctx context.Context, sel Selection, repo *repository, sources []*source) error {
+	base, head := sources[0], sources[len(sources)-1]
+	env := sel.Variants[0].buildEnv()
+	caches, err := b.caches(ctx, sel.Dir, env)
+	if err != nil {
+		return err
+	}
+	tree, err := scanWorkingTree(ctx, repo, head.originRoot, caches)
+	if err != nil {
+		return err
+	}
+	group, needed := errgroup.WithContext(ctx)
+	for _, src := range sources {
+		// Of one length, since loggers and stack traces print the paths of source files.
+		src.root = filepath.Join(b.dir, "src", fmt.Sprintf("%04d", b.checkouts.Add(1)), filepath.Base(src.originRoot))
+		src.dir = src.counterpart(sel.Dir)
+		group.Go(func() error { return src.fill(needed, tree) })
+	}
+	if err := errors.Join(group.Wait(), tree.checkUnchanged()); err != nil {
+		return err
+	}
+	ignored, err := shareIgnored(ctx, tree, sources, b.ignoredLimit, sel.Prepare != "")
+	if err != nil {
+		return fmt.Errorf("copy the files that git ignores: %w", err)
+	}
+	// One at a time: generators tend to share ports, caches and install folders.
+	for _, src := range sources {
+		if err := src.relocate(ctx, repo, lookupEnv(slices.Concat(os.Environ(), env), "GOWORK")); err != nil {
+			return fmt.Errorf("%s: %w", src.name, src.inUserPaths(err))
+		}
+		if err := src.prepare(ctx, sel, b.temp); err != nil {
+			return err
+		}
+	}
+	if err := ignored.finish(ctx); err != nil {
+		return fmt.Errorf("copy the files that git ignores: %w", err)
+	}
+	if sel.Base != "" && sel.Prepare == "" {
+		base.advice = "\nA revision has its committed files and your ignored ones; if it needs generated ones of its own, make them with --prepare."
+	}
+	if sel.TestsFromHead {
+		base.advice += "\nWith --bench-from head, the newer tests must compile against the older code and go.mod."
+		if err := copyTests(ctx, head, base); err != nil {
+			return fmt.Errorf("give %s the tests of %s: %w", base.name, head.name, err)
+		}
+	}
+	return nil
+}
+
+// caches lists the folders of Go's and our own, which some CI systems want to
+// lie inside the repository. One that holds dir is more than a cache.
+func (b *Builder) caches(ctx context.Context, dir string, env []string) ([]string, error) {
+	// The installed release knows the folders as well as any that go.mod asks for.
+	tool, err := b.newToolchain(ctx, b.dir, slices.Concat(env, []string{"GOTOOLCHAIN=local", "GOWORK=off"}))
+	if err != nil {
+		return nil, err
+	}
+	ours := filepath.Dir(filepath.Dir(b.dir))
+	var caches []string
+	for _, cache := range append([]string{ours, b.temp, tool.settings["GOCACHE"], tool.settings["GOMODCACHE"], tool.settings["GOROOT"]}, b.leftOut...) {
+		if _, holds := within(resolved(cache), resolved(dir)); !holds {
+			caches = append(caches, resolved(cache))
+		}
+	}
+	return caches, nil
+}
+
+// fill writes the files of the source's revision, and a .git.
+func (s *source) fill(ctx context.Context, tree *workingTree) error {
+	err := os.MkdirAll(s.root, 0o700)
+	if err != nil {
+		return err
+	}
+	if s.checkedOut {
+		err = checkout{s, tree, tree.repo.gitDir, s.commit, "."}.write(ctx)
+	} else {
+		err = tree.copyTo(ctx, s)
+	}
+	if err == nil && s.commit != "" {
+		err = tree.repo.lend(ctx, s.commit, s.root)
+	}
+	if err == nil {
+		// The folder may be newer than the revision, which then has no packages in it.
+		err = os.MkdirAll(s.dir, 0o700)
+	}
+	if err != nil {
+		// Git does not say why it could not write a file, so ask the system.
+		trial := os.WriteFile(s.root+".trial", make([]byte, 64<<10), 0o600)
+		return fmt.Errorf("check out %s: %w", s.name, errors.Join(err, trial))
+	}
+	return nil
+}
+
+func (s *source) prepare(ctx context.Context, sel Selection, temp string) error {
+	if sel.Prepare == "" {
+		return nil
+	}
+	cmd := proc.Shell(sel.Prepare)
+	cmd.Dir = s.dir
+	cmd.Env = slices.Concat(gitEnviron(), tempEnv(temp))
+	if len(sel.Variants) == 1 {
+		cmd.Env = append(cmd.Env, sel.Variants[0].buildEnv()...)
+	}
+	cmd.Env = slices.Concat(cmd.Env, s.env, []string{"PWD=" + s.dir})
+	if _, err := proc.Run(ctx, cmd); err != nil {
+		return fmt.Errorf("--prepare failed in %s: %w", s.name, s.inUserPaths(err))
+	}
+	return nil
+}
