@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -137,9 +136,7 @@ func TestSubmodules(t *testing.T) {
 
 func TestPrepare(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS == "windows" {
-		t.Skip("the commands are for a Unix shell")
-	}
+	needsUnixShell(t)
 	p := newProject(t).write("go.mod", module("app"), "main.go", printsV, "value", "old", "gone", "").commit()
 	p.run("git", "tag", "v1")
 	p.write("value", "new").run("rm", "gone")
