@@ -98,11 +98,16 @@ func (c checkout) extract(ctx context.Context, entries []treeEntry) error {
 		name, _ := within(c.top, e.name)
 		names.WriteString(filepath.ToSlash(name) + "\x00")
 	}
+	// A merge writes what the index lacks. Unlike checkout-index, it fetches all
+	// that a partial clone is missing in one request.
+	remove := gitCommand(c.dir(), c.env(), "update-index", "--force-remove", "-z", "--stdin")
+	remove.Stdin = strings.NewReader(names.String())
+	if _, err := proc.Run(ctx, remove); err != nil {
+		return err
+	}
 	// The filter of Git LFS would go to the network, and write to the user's store.
-	cmd := gitCommand(c.dir(), c.env(), "-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=", "-c", "filter.lfs.required=false",
-		"checkout-index", "--force", "-z", "--stdin")
-	cmd.Stdin = strings.NewReader(names.String())
-	if _, err := proc.Run(ctx, cmd); err != nil {
+	if _, err := c.git(ctx, "-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=", "-c", "filter.lfs.clean=", "-c", "filter.lfs.required=false",
+		"read-tree", "-m", "-u", c.commit); err != nil {
 		return err
 	}
 	for _, e := range entries {

@@ -117,6 +117,21 @@ func TestSparseCheckoutIsFilledOnBothSides(t *testing.T) {
 	}
 }
 
+func TestPartialCloneFetchesOnce(t *testing.T) {
+	t.Parallel()
+	top := newProject(t)
+	origin := top.in("origin").write("a", "old a", "b", "old b", "c", "old c").commit().write("a", "a", "b", "b", "c", "c").commit()
+	origin.run("git", "config", "uploadpack.allowFilter", "true")
+	top.run("git", "clone", "--quiet", "--filter=blob:none", "file://"+filepath.ToSlash(origin.dir), "clone")
+	p := top.in("clone")
+	packs := func() int { return len(must(filepath.Glob(p.in(".git/objects/pack/*.pack").dir))) }
+	before := packs()
+	p.wantFile(p.sides(Selection{Base: "HEAD~"}), "c", "old c", "c")
+	if fetches := packs() - before; fetches != 1 {
+		t.Errorf("got %d fetches", fetches)
+	}
+}
+
 func TestErrorsNameTheUsersFiles(t *testing.T) {
 	t.Parallel()
 	p := simple(t, "").commit().write("v.go", "package main")
