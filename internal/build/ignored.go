@@ -30,8 +30,9 @@ type ignoredShare struct {
 	prepared bool
 	// generated holds the entries' files that are compiled. Each revision may
 	// need others, so they wait for --prepare to have had its turn.
-	generated   []ignoredEntry
-	vendorLists []vendorList
+	generated []ignoredEntry
+	// lentVendors are vendor folders that hold code from a folder of the user's.
+	lentVendors []string
 }
 
 // shareIgnored copies the ignored files, except those that finish is to.
@@ -40,12 +41,11 @@ func shareIgnored(ctx context.Context, user *workingTree, sources []*source, lim
 	if err != nil {
 		return nil, err
 	}
-	if len(leftOut) > 0 {
-		sources[0].warnings = append(sources[0].warnings, fmt.Sprintf(
-			"every side runs without %s, since no more than %d files and %d MiB that git ignores are copied",
-			nameSome(leftOut), limit.files, limit.bytes>>20))
-	}
 	share := &ignoredShare{user: user, sources: sources, prepared: prepared}
+	if len(leftOut) > 0 {
+		share.warn("every side runs without %s, since no more than %d files and %d MiB that git ignores are copied",
+			nameSome(leftOut), limit.files, limit.bytes>>20)
+	}
 	compiled := compiledFiles{root: user.root, embeds: map[string][]string{}}
 	var names []string
 	for _, entry := range entries {
@@ -72,6 +72,11 @@ func shareIgnored(ctx context.Context, user *workingTree, sources []*source, lim
 		backdate(fresh)
 	}
 	return share, err
+}
+
+// warn speaks through one side, so that it is said once.
+func (sh *ignoredShare) warn(format string, args ...any) {
+	sh.sources[0].warnings = append(sh.sources[0].warnings, fmt.Sprintf(format, args...))
 }
 
 // chooseIgnored takes entries up to the limit: first those that Go gives a

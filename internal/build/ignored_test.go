@@ -115,4 +115,8 @@ func TestIgnoredVendor(t *testing.T) {
 	sel := Selection{Base: "HEAD", Prepare: "go mod vendor"}
 	p.want(sel, "old", "new")
 	p.wantWarning(p.sides(sel), "")
+
+	p.write("go.mod", module("app", "require dep v0.1.0", "replace dep => ./dep")).run("go", "mod", "vendor")
+	p.want(againstHead, "old", "new")
+	p.wantWarning(p.sides(againstHead), "without vendor")
 }
