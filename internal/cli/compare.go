@@ -36,6 +36,9 @@ func (f *compareFlags) run(cmd *cobra.Command, studies []study.Study) error {
 	builder, err := build.New(opts.Seed)
 	if err == nil {
 		defer builder.Close()
+		if f.output.out != "" {
+			builder.LeaveOut(f.output.out)
+		}
 		planned, err = study.Plan(ctx, builder, studies, opts)
 	}
 	switch {
