@@ -64,7 +64,7 @@ is the baseline. They take turns every few milliseconds until the answer is know
 	flags.IntSliceVar(&spec.CPU, "cpu", nil, "a `LIST` of GOMAXPROCS values, as in go test")
 	shared.register(cmd, false)
 	flags.StringVar(&spec.Mode, "mode", "", "overrule how variants take turns: `MODE` is "+strings.Join(gobench.Modes, ", "))
-	flags.BoolVar(&spec.Steady, "steady", false, "late iterations cost what early ones do: skip the one-second round that checks each verdict")
+	flags.BoolVar(&spec.Steady, "steady", false, "late iterations cost what early ones do: skip the plain run that checks each verdict")
 	flags.DurationVar(&spec.Benchtime, "benchtime", 0, "overrule how long a variant works in each round")
 	return cmd
 }
