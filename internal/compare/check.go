@@ -13,7 +13,8 @@ func (r *race) closeAnswered(ctx context.Context) {
 	for ctx.Err() == nil {
 		wanted, dissent := false, false
 		for _, v := range r.open()[1:] {
-			if p := &r.pairs[v-1]; r.answered(p) {
+			// Rounds that miss what matters may be too noisy ever to give an answer.
+			if p := &r.pairs[v-1]; r.answered(p) || p.rounds() >= firstLayouts && !r.final && r.spent > r.opts.Budget/3 {
 				found := r.check(p)
 				wanted, dissent = wanted || found == unchecked, dissent || found == contradicted
 			}

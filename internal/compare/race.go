@@ -27,10 +27,10 @@ type race struct {
 	rng  *rand.Rand
 
 	// pairs[i] compares variant i+1 with the baseline.
-	pairs   []pair
-	method  Method
-	piloted bool
-	layouts int
+	pairs         []pair
+	method        Method
+	piloted, aged bool
+	layouts       int
 	// fresh is set if each round starts new processes, and final once time is up.
 	fresh, final bool
 	// spent is measuring time, and aside that of links and of checks by plain runs.
@@ -131,7 +131,11 @@ func (r *race) round(ctx context.Context) error {
 		measure = r.plain
 	}
 	o, took, err := r.call(ctx, measure)
-	r.spent += took
+	if r.method.Aged && !r.method.Alone() && !r.aged {
+		r.aged, r.aside = true, r.aside+took // it holds a history as long as the plain run
+	} else {
+		r.spent += took
+	}
 	if err != nil {
 		return r.unlessExclusive(err)
 	}

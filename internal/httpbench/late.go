@@ -11,10 +11,6 @@ const (
 	pollEvery = 10 * time.Millisecond
 	// A server is at work when it uses more of a core than an idle runtime does.
 	atWork = 0.15
-	// Timers are set to round numbers. Each of these waits is just above one: for
-	// any server, and for one whose heap grows with every request.
-	watchWait = 5300 * time.Millisecond
-	hoardWait = 10300 * time.Millisecond
 	// minLateWork is above what it takes to time out the idle connections.
 	minLateWork = 8 * time.Millisecond
 	// minFlush is above what it takes to close the connections and free the heap.
@@ -71,8 +67,8 @@ func (in *instance) flushed() time.Duration {
 	return time.Duration(float64(in.atExit-*in.habit.idleExit) * float64(in.round.OK) / float64(max(1, in.served)))
 }
 
-// watch keeps servers idle, at least for as long as meanwhile runs, and then ends
-// them. A batch on a timer longer than a round never runs in a round, but it does here.
+// watch keeps servers idle for as long as meanwhile runs, and then ends them.
+// A batch on a timer longer than a round never runs in a round, but it does here.
 func (s *subject) watch(ctx context.Context, instances []*instance, meanwhile func() error) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
@@ -82,12 +78,6 @@ func (s *subject) watch(ctx context.Context, instances []*instance, meanwhile fu
 		watchers.Go(func() { bursts[i], ages[i] = in.largestBurst(watching) })
 	}
 	err := meanwhile()
-	if err == nil {
-		select {
-		case <-ctx.Done():
-		case <-time.After(s.watchLength() - time.Since(instances[0].server.started)):
-		}
-	}
 	stop()
 	watchers.Wait()
 	closeAll(instances)
@@ -99,15 +89,6 @@ func (s *subject) watch(ctx context.Context, instances []*instance, meanwhile fu
 		}
 	}
 	return err
-}
-
-func (s *subject) watchLength() time.Duration {
-	for _, v := range s.variants {
-		if v.habit.hoards {
-			return min(hoardWait, s.budget/2)
-		}
-	}
-	return min(watchWait, s.budget/2)
 }
 
 // largestBurst is the most work in one stretch. The sum would grow with the watch

@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	// Timers are set to round numbers, and the first stretch of load outlasts one of 5 s.
+	firstStretch = 5300 * time.Millisecond
 	// A server is steady when the two halves of a stretch of load cost the same to
 	// within this, which is about what a machine drifts in a second.
 	steadyWithin = 0.1
@@ -38,13 +40,8 @@ func (s *subject) Plain(ctx context.Context, r compare.Round) ([]compare.Sample,
 
 // plainLength is the first stretch of a plain run.
 func (s *subject) plainLength() time.Duration {
-	// Between them, two servers fill the time for which the pilot's are watched.
-	length := watchWait / 2
-	if !s.seesCPU() || s.method.Alone() && s.longestPeriod() == 0 {
-		length = watchWait // none was, so a timer can show only here
-	}
-	length = max(length, 2*waitTrips*s.trip, 2*s.collections())
-	return max(min(length, s.budget/6), 2*s.shortestSlice(), s.longestPeriod())
+	length := max(firstStretch, 2*waitTrips*s.trip, 2*s.collections())
+	return max(min(length, s.budget/5), 2*s.shortestSlice(), s.longestPeriod())
 }
 
 // loadUntilSteady leaves the last stretch of load in in.round.
@@ -62,12 +59,9 @@ func (s *subject) loadUntilSteady(ctx context.Context, in *instance, rng *rand.R
 		length = time.Duration(stretchGrowth * float64(length))
 		switch {
 		// Work that was put off comes in lumps, but all of it has been counted.
-		case in.round.weight(in.round.outside, s.place) > steadyWithin:
+		case in.round.weight(in.round.outside, s.place) > steadyWithin, math.Abs(trend) < steadyWithin:
 			return nil
-		// A heap that grows is given a second stretch in which to tell.
-		case math.Abs(trend) < steadyWithin && (stretch > 1 || !in.habit.hoards):
-			return nil
-		case stretch > 2 && in.loadTime+length > s.budget/2:
+		case stretch > 2 && in.loadTime+length > s.budget:
 			// Noise would not keep to one direction.
 			if trend*previous > 0 && math.Abs(previous) > steadyWithin {
 				in.trend = trend
