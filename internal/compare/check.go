@@ -69,16 +69,20 @@ func (r *race) check(p *pair) finding {
 	for _, l := range p.plain {
 		gaps = append(gaps, change.Gap(l.baseline.Costs[r.Primary], l.variant.Costs[r.Primary]))
 	}
-	return weigh(gaps, max(r.Margin/2, math.Abs(change.Size())/4, change.Spread()))
+	found := weigh(gaps, max(r.Margin/2, math.Abs(change.Size())/4, change.Spread()))
+	if found == unchecked && len(gaps) > 0 && r.checking > 2*r.opts.Budget {
+		return contradicted // it takes too long to find out which is right
+	}
+	return found
 }
 
 func (r *race) runPlain(ctx context.Context) error {
-	if _, err := r.link(ctx); err != nil {
+	// The layouts of the rounds are linked already.
+	if _, err := r.link(ctx, r.plainRuns%max(1, r.layouts)); err != nil {
 		return err
 	}
 	o, took, err := r.call(ctx, r.plain)
-	r.aside += took
-	r.layouts++
+	r.aside, r.checking, r.plainRuns = r.aside+took, r.checking+took, r.plainRuns+1
 	if err == nil {
 		r.addPlain(o.Samples)
 		// When time is up, only plain runs can still give an answer.

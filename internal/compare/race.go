@@ -30,11 +30,15 @@ type race struct {
 	pairs         []pair
 	method        Method
 	piloted, aged bool
-	layouts       int
+	// layouts counts those that have been measured.
+	layout, layouts int
 	// fresh is set if each round starts new processes, and final once time is up.
 	fresh, final bool
 	// spent is measuring time, and aside that of links and of checks by plain runs.
 	spent, aside time.Duration
+	// plainRuns counts the checks, and checking is the time that they took.
+	plainRuns int
+	checking  time.Duration
 	// lastRound is the length of a round, but not of a method's first, which may
 	// hold a long warm-up.
 	lastRound time.Duration
@@ -84,7 +88,7 @@ func (r *race) fits(limit time.Duration) bool {
 // are repeated on it until they have cost as much: the time is then within a
 // factor of two of the best, whichever of the two noises is larger.
 func (r *race) measureLayout(ctx context.Context, limit time.Duration) {
-	link, err := r.link(ctx)
+	link, err := r.link(ctx, r.layouts)
 	until := r.spent
 	if r.layouts >= firstLayouts {
 		until += link
@@ -100,10 +104,11 @@ func (r *race) measureLayout(ctx context.Context, limit time.Duration) {
 	r.closeAnswered(ctx)
 }
 
-// link makes the next layout ready, and returns the time that it took.
-func (r *race) link(ctx context.Context) (took time.Duration, err error) {
+// link makes a layout the current one, and returns the time that it took.
+func (r *race) link(ctx context.Context, layout int) (took time.Duration, err error) {
 	start := r.opts.now()
-	r.fresh, err = r.Subject.Link(ctx, r.layouts, r.open())
+	r.layout = layout
+	r.fresh, err = r.Subject.Link(ctx, layout, r.open())
 	took = r.opts.now().Sub(start)
 	r.aside += took
 	return took, err
@@ -114,7 +119,7 @@ func (r *race) pilot(ctx context.Context) error {
 	if o.Samples == nil {
 		r.spent += took
 	} else {
-		r.aside += took
+		r.aside, r.checking = r.aside+took, took
 	}
 	if err != nil {
 		return r.unlessExclusive(err)
@@ -165,7 +170,7 @@ func (r *race) call(ctx context.Context, measure func(context.Context, Round) (O
 	for failures := 0; ; {
 		start, suspended := r.opts.now(), r.opts.Suspended()
 		spoiled := func() bool { return r.opts.Suspended() > suspended }
-		o, err = measure(ctx, Round{Variants: r.open(), Layout: r.layouts, Method: r.method, Budget: r.opts.Budget, Rand: r.rng, Spoiled: spoiled})
+		o, err = measure(ctx, Round{Variants: r.open(), Layout: r.layout, Method: r.method, Budget: r.opts.Budget, Rand: r.rng, Spoiled: spoiled})
 		if ctx.Err() != nil {
 			return Outcome{}, took + r.opts.now().Sub(start), ctx.Err()
 		}

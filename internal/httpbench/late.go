@@ -43,11 +43,11 @@ func (srv *server) worksFor(d time.Duration) bool {
 // timer that it is known to have has fired.
 func (in *instance) settle(ctx context.Context) {
 	srv, h := in.server, &in.habit
-	if !in.subject.seesCPU() || h.restless {
+	if !in.subject.seesCPU() || h.restless || h.behind {
 		return
 	}
 	start, before := time.Now(), srv.cpu()
-	limit := time.Second + h.period + 5*in.round.Elapsed
+	limit := 3*time.Second + h.period + 2*in.round.Elapsed
 	for ctx.Err() == nil {
 		switch working, waited := srv.worksFor(pollEvery), time.Since(start); {
 		case !working && !srv.TreeBusy() && (waited > h.period+h.period/4 || srv.cpu()-before > minLateWork):
@@ -102,7 +102,11 @@ func (in *instance) largestBurst(ctx context.Context) (largest, began time.Durat
 			continue
 		}
 		if work := srv.cpu() - before; work > max(largest, minLateWork) {
-			largest, began = work, age+3*pollEvery
+			// Of bursts that repeat, the first tells the period.
+			if work > 2*largest {
+				began = age + 3*pollEvery
+			}
+			largest = work
 		}
 	}
 	return largest, began
