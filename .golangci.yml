@@ -117,6 +117,7 @@ linters:
             - "**/internal/probe/**"
             - "!$test"
           allow:
+            - github.com/twinlap/twinlap/internal/probe
             - github.com/twinlap/twinlap/internal/proc
             - github.com/twinlap/twinlap/internal/redact
             - github.com/twinlap/twinlap/internal/result
