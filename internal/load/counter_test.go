@@ -36,7 +36,9 @@ func TestCounterRunsOnAcrossGenerators(t *testing.T) {
 					w.slice(g, pace, &total)
 				}
 			}
+			values.Lock()
 			w.equal("distinct values", int64(len(values.counts)), total.Sent)
+			values.Unlock()
 			if servers == 1 {
 				values.wantCounters(w, total.Sent)
 			}
