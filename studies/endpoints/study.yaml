@@ -1,7 +1,6 @@
 format: 1
 question: What do text, JSON and PostgreSQL cost a server, and which libraries serve them best?
 margin: 15%
-budget: 20s
 
 variants:
   - {name: text, path: /text}

@@ -1,7 +1,6 @@
 format: 1
 question: Should a batch of records be marshalled serially, by goroutines or by a worker pool?
 margin: 15%
-budget: 15s
 
 variants:
   - name: serial

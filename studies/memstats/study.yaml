@@ -1,7 +1,6 @@
 format: 1
 question: What does watching the heap cost a server?
 margin: 15%
-budget: 25s
 
 variants:
   - {name: control, path: /readMem0/} # does not look

@@ -1,7 +1,6 @@
 format: 1
 question: Should a handler allocate its buffer, or borrow it from a sync.Pool or a bounded pool?
 margin: 15%
-budget: 15s
 
 variants:
   - {name: allocate, path: /basic-handler}

@@ -1,7 +1,6 @@
 format: 1
 question: Should a function return []T or []*T?
 margin: 10%
-budget: 15s
 
 variants:
   - {name: values, path: /users-structure}
