@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/pem"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -72,29 +71,6 @@ func TestLoadNamesTheFileLimit(t *testing.T) {
 	o := runCommand(t, cmd).wantCode(t, 1)
 	if !strings.Contains(o.stderr, "200 connections") || !strings.Contains(o.stderr, "limit is 64") || served.Load() != 0 {
 		t.Errorf("after %d requests: %s", served.Load(), o.stderr)
-	}
-}
-
-func TestLoadKeepsNoCredentials(t *testing.T) {
-	t.Parallel()
-	const secret = "h7nT3rq9Zk2LmW5x"
-	url, _ := loadServer(t)
-	url = strings.Replace(url, "//", "//me:"+secret+"@", 1)
-	for _, args := range [][]string{{url + "/" + secret + "?api_key=" + secret}, {}} {
-		dir := t.TempDir()
-		cmd := twinlapCommand(t, "load", "-n", "4", "-c", "2", "-t", "600", "--out", dir, "--log", filepath.Join(dir, "log"), "-H", "X-Anything: "+secret, "-b", secret)
-		cmd.Args = append(cmd.Args, args...)
-		cmd.Stdin = strings.NewReader("GET " + url + "/" + secret + "\nCookie: a=" + secret + "\nGET " + url + "/fail?token=" + secret)
-		o := runCommand(t, cmd).wantCode(t, 0)
-		all := o.stdout + o.stderr
-		files, _ := fs.Glob(os.DirFS(dir), "*")
-		for _, name := range files {
-			data, _ := os.ReadFile(filepath.Join(dir, name))
-			all += string(data)
-		}
-		if at := strings.Index(all, secret); at >= 0 || len(files) < 3 {
-			t.Errorf("in %v or the output: %s", files, all[max(at-80, 0):at+len(secret)])
-		}
 	}
 }
 

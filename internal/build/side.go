@@ -7,10 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kballard/go-shellquote"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -133,7 +131,7 @@ func (s *Side) findToolchain(ctx context.Context) (err error) {
 		Go:       s.tool.settings["GOVERSION"],
 		Revision: s.source.commit,
 		Dirty:    s.source.dirty,
-		Settings: shellquote.Join(redact.Args(s.words())...),
+		Settings: s.SavedSettings(),
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
@@ -51,7 +52,8 @@ func ParseVariant(text string) (Variant, error) {
 		case assignment.MatchString(word):
 			v.Env = append(v.Env, word)
 		case flag == "":
-			return Variant{}, usage.Errorf("variant %q: %q is neither KEY=value nor a build flag; write a variant as NAME=SETTINGS, as in lazy=GOGC=400", v.Name, word)
+			return Variant{}, usage.Errorf("variant %q: %q is neither KEY=value nor a build flag; write a variant as NAME=SETTINGS, as in lazy=GOGC=400",
+				v.Name, redact.Value(v.Name, word))
 		case slices.Contains(switchFlags, flag), slices.Contains(valueFlags, flag) && hasValue:
 			v.Flags = append(v.Flags, word)
 		case !slices.Contains(valueFlags, flag):
@@ -82,6 +84,9 @@ func (v Variant) words() []string {
 	}
 	return words
 }
+
+// SavedSettings is the settings as they may be saved.
+func (v Variant) SavedSettings() string { return shellquote.Join(redact.Settings(v.words())...) }
 
 // buildEnv is the part of Env that the go command heeds. The runtime's own
 // settings are left out, as they would only slow the compiler or make it chatter.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/report"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -77,6 +76,7 @@ func (p *printer) print(run *result.Run, dir string) error {
 	if p.format != report.Text {
 		_, _ = os.Stderr.Write(report.Caveats(run, textOptions(os.Stderr)))
 	}
+	defer func() { _, _ = os.Stderr.Write(report.Samples(run)) }()
 	// A reader such as head may have all that it wants.
 	if _, err := os.Stdout.Write(data); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("printing the result: %w", err)
@@ -100,6 +100,7 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 type output struct {
 	printer
 	command string
+	args    []string
 	started time.Time
 	// chosen is whether the user named the folder, and so counts on it.
 	chosen bool
@@ -114,6 +115,7 @@ func (f *outputFlags) open(cmd *cobra.Command) (*output, error) {
 		return nil, err
 	}
 	o := &output{printer: p, command: cmd.Name(), started: time.Now(), chosen: f.out != ""}
+	o.args, _ = cmd.Context().Value(savedArgsKey{}).([]string)
 	if o.folder, err = result.NewFolder(f.out, o.newRun()); err != nil {
 		if o.chosen {
 			return nil, usage.Errorf("--out: %w; name a folder that you can write to", err)
@@ -135,7 +137,7 @@ func (o *output) newRun() *result.Run {
 		Interrupted: true,
 		Warnings:    []string{},
 		Method: result.Method{
-			Args:    redact.Args(os.Args[1:]),
+			Args:    o.args,
 			Version: version(),
 			Started: o.started,
 			Machine: result.Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpuName(), Cores: runtime.NumCPU()},

@@ -38,18 +38,18 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "add a `HEADER`, written 'Name: value' (repeatable)")
 	flags.StringVarP(&f.body, "body", "b", "", "request body, as `TEXT`")
 	flags.StringVarP(&f.bodyFile, "body-file", "f", "", "request body, from a `FILE`")
-	flags.StringVar(&f.targetsFile, "targets", "", "read requests from a `FILE` in vegeta's text or JSON format; - is standard input")
+	flags.StringVar(&f.targetsFile, "targets", "", "read requests from a `FILE` of URLs, or in vegeta's text or JSON format; - is standard input")
 	flags.BoolVar(&p.Templates, "template", false, "fill in {{counter}}, {{uuid}} and {{random MIN MAX}} in path, headers and body")
 	flags.IntVar(&p.Pipeline, "pipeline", 1, "requests in flight on each connection (streams, with --http2)")
 	flags.BoolVar(&p.HTTP2, "http2", false, "use HTTP/2; on an http:// URL, h2c")
 	flags.BoolVar(&p.NoKeepAlive, "no-keepalive", false, "open a new connection for each request")
 	flags.StringVar(&p.UnixSocket, "unix-socket", "", "connect to this `PATH` in place of the URL's host")
-	flags.BoolVarP(&p.TLS.Insecure, "insecure", "k", false, "do not verify the server's certificate")
+	flags.BoolVarP(&p.TLS.Insecure, "insecure", "k", false, "do not verify the server's certificate, and accept old ciphers")
 	flags.StringVar(&f.caFile, "cacert", "", "trust the certificates in this PEM `FILE`, and no others")
 	flags.StringVar(&f.cert, "cert", "", "client certificate, a PEM `FILE`")
 	flags.StringVar(&f.key, "key", "", "its private key, a PEM `FILE` (default: the --cert file)")
 	flags.StringVar(&p.TLS.ServerName, "sni", "", "the `NAME` to ask for and verify in TLS (default: the URL's host)")
-	flags.StringVar(&p.ExpectStatus, "expect-status", load.DefaultStatuses, "the `CODES` that count as ok, such as 200,404 or 2xx")
+	flags.StringVar(&p.ExpectStatus, "expect-status", "", "the `CODES` that count as ok, such as 200,404 (default "+load.DefaultStatuses+")")
 	flags.StringVar(&p.ExpectBody, "expect-body", "", "a body must match this `REGEX` to count as ok")
 }
 
@@ -107,9 +107,6 @@ func (f *requestFlags) target(url string) load.Target {
 }
 
 func (f *requestFlags) readTargets(cmd *cobra.Command) ([]load.Target, error) {
-	if cmd.Flags().Changed("method") {
-		return nil, usage.Errorf("each target names its own method: leave out --method")
-	}
 	in := cmd.InOrStdin()
 	name, dir := "standard input", ""
 	if f.targetsFile != "-" {
@@ -134,6 +131,11 @@ func (f *requestFlags) readTargets(cmd *cobra.Command) ([]load.Target, error) {
 		return nil, cmd.Context().Err()
 	}
 	for i := range list {
+		if list[i].Method == "" {
+			list[i].Method = strings.ToUpper(f.method)
+		} else if cmd.Flags().Changed("method") {
+			return nil, usage.Errorf("each target names its own method: leave out --method")
+		}
 		if list[i].Body == nil {
 			list[i].Body = f.content
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/report"
 	"github.com/twinlap/twinlap/internal/study"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -46,7 +47,18 @@ func Main(args []string, builtin fs.FS) int {
 	// Whatever cobra rejects before a command starts is a mistake in the command line.
 	started := false
 	root := newRoot(study.Library{Builtin: builtin})
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if !cmd.DisableFlagParsing {
+			_, words, _ := root.Find(args) // it has found cmd once already
+			given, err := givenFlags(cmd.Flags(), words)
+			if err != nil {
+				return err
+			}
+			cmd.SetContext(context.WithValue(cmd.Context(), savedArgsKey{}, savedArgs(cmd, given)))
+		}
+		started = true
+		return nil
+	}
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 
@@ -62,7 +74,7 @@ func Main(args []string, builtin fs.FS) int {
 		fmt.Fprintf(os.Stderr, "twinlap: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return int(exitUsage)
 	}
-	fmt.Fprintf(os.Stderr, "twinlap: %s\n", report.Lines(err.Error()))
+	fmt.Fprintf(os.Stderr, "twinlap: %s\n", report.Lines(redact.Known(err.Error())))
 	if usage.Is(err) {
 		return int(exitUsage)
 	}

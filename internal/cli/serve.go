@@ -64,7 +64,9 @@ func parseOptions(cmd *cobra.Command, service study.Service, args []string) (ser
 			return nil
 		})
 	}
-	err = flags.Parse(args[1:])
+	if err = flags.Parse(args[1:]); err == nil {
+		_, err = givenFlags(flags, args[1:])
+	}
 	if errors.Is(err, pflag.ErrHelp) {
 		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Usage:\n  twinlap serve %s [OPTION ...] [-- SERVER ARGUMENTS]\n\nOptions:\n%s", args[0], flags.FlagUsagesWrapped(80))
 		return nil, err

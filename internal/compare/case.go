@@ -118,6 +118,8 @@ type Fault struct {
 	// Crowded is set if a rival process was alive, and may have held a port or a
 	// lock that this one wanted.
 	Crowded bool
+	// Samples are failing responses, for the terminal alone.
+	Samples result.Samples
 }
 
 func (f *Fault) Error() string { return f.Err.Error() }

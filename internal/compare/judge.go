@@ -1,9 +1,11 @@
 package compare
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
+	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/stats"
 )
@@ -50,7 +52,10 @@ func (r *race) judge(v int) result.Comparison {
 		Metrics: p.metrics(r.Primary), Rounds: p.rounds(), Weights: p.weights(r.Primary),
 	}
 	if p.fault != nil {
-		c.Verdict, c.Reason = result.Invalid, p.fault.Error()
+		c.Verdict, c.Reason = result.Invalid, redact.Known(p.fault.Error())
+		if fault, ok := errors.AsType[*Fault](p.fault); ok {
+			c.Samples = fault.Samples
+		}
 	}
 	if c.Rounds == 0 {
 		return c
@@ -71,6 +76,9 @@ func (r *race) judge(v int) result.Comparison {
 	c.Mode, c.ModeReason, c.Warnings, c.Latency, c.Understated = notes.Mode, notes.ModeReason, notes.Warnings, notes.Latency, notes.Understated
 	if r.method.Reason != "" {
 		c.ModeReason = r.method.Reason
+	}
+	for i, warning := range c.Warnings {
+		c.Warnings[i] = redact.Known(warning)
 	}
 	for _, d := range notes.Doubts {
 		doubt(&c, d, r.rule.Tolerance(change))

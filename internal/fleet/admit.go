@@ -63,9 +63,6 @@ func (l allowList) check(addresses []string) error {
 // decodeAssignment refuses a field that it does not know, since to leave it out
 // would be to send other requests than those asked for.
 func decodeAssignment(message []byte) (a assignment, err error) {
-	if len(message) > maxPlan {
-		return a, errors.New("the plan is too large")
-	}
 	decoder := json.NewDecoder(bytes.NewReader(message))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&a); err != nil {

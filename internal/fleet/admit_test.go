@@ -86,7 +86,7 @@ func FuzzAssignment(f *testing.F) {
 		Pace: load.Pace{Duration: time.Second, Rate: load.Steady(5)}, Templates: true, Connections: 4,
 		Targets: []load.Target{{URL: "http://a.test/{{counter}}", Body: []byte("x")}, {URL: "A.test:80"}},
 	}
-	f.Add(must(json.Marshal(assignment{Run: 1, Agents: []string{"you", "me"}, Plan: plan})))
+	f.Add(must(json.Marshal(assignment{Agents: []string{"you", "me"}, Plan: plan})))
 	f.Add([]byte(`{"agents":["me"],"plan":{"connections":-1,"unix_socket":"80","part":{"of":-3}}}`))
 	f.Fuzz(func(t *testing.T, message []byte) {
 		a, err := decodeAssignment(message)
@@ -141,7 +141,10 @@ func TestClockGapIsWithinHalfTheBestRoundTrip(t *testing.T) {
 func TestAcceptedURLKeepsNoSecretInASavedRun(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		url := rapid.StringMatching(`(nats://b:1,)?(nats://|tls://)?(me:)?[0-9=',/:@#?% ]{0,2}SECRET[0-9=',/:@#?% ]{0,2}@a:4222`).Draw(t, "url")
-		shown := strings.Join(redact.Args([]string{"--nats", url, "--nats=" + url}), " ")
+		shown := ""
+		for server := range strings.SplitSeq(url, ",") {
+			shown += redact.URL(server)
+		}
 		if err := (Link{URL: url}).Check(); err != nil {
 			shown = err.Error()
 		}

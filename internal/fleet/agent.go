@@ -57,7 +57,8 @@ type lease struct {
 	end   context.CancelCauseFunc
 	timer *time.Timer
 	// job is the latest run, or nil.
-	job *job
+	job  *job
+	plan planReceiver
 }
 
 // Serve stays in the pool until ctx ends or NATS turns the agent away for good.
@@ -162,6 +163,8 @@ func (p *post) obey(o order) status {
 		return status{Refusal: context.Cause(l.ctx).Error()}
 	case p.leaving:
 		return status{Refusal: errLeaving.Error()}
+	case l.plan.run == o.Run:
+		return status{Plan: len(l.plan.data)}
 	}
 	return status{}
 }
@@ -191,20 +194,21 @@ func (p *post) grant(o order) error {
 	return nil
 }
 
-// assign begins a run, unless it has heard of that run before.
+// assign takes a piece of a plan and, with the last, begins its run, unless it has
+// heard of that run before.
 func (p *post) assign(l *lease, message []byte) {
-	a, err := decodeAssignment(message)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// A plan that cannot be read may lack its number, and is still to be answered.
-	run := max(a.Run, 1)
-	if l.ctx.Err() != nil || p.leaving || l.job.running() || l.job != nil && run <= l.job.run {
+	whole, run := l.plan.take(message), l.plan.run
+	if !whole || l.ctx.Err() != nil || p.leaving || l.job.running() || l.job != nil && run <= l.job.run {
 		return
 	}
+	data := l.plan.data
 	j := newJob(l.ctx, run)
 	l.job = j
 	go func() {
 		var part load.Plan
+		a, err := decodeAssignment(data)
 		if err == nil {
 			part, err = p.allowed.admit(a, p.id)
 		}

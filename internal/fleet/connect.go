@@ -35,7 +35,8 @@ func (l Link) Check() error {
 	for server := range strings.SplitSeq(l.URL, ",") {
 		server = strings.TrimSpace(server)
 		at := strings.LastIndexByte(server, '@')
-		exposed := at >= 0 && !strings.HasSuffix(redact.Text(server), redact.Mask+server[at:])
+		// Without a colon, it may be the rest of a token that holds a comma.
+		exposed := at >= 0 && (!strings.Contains(server[:at], ":") || !strings.HasSuffix(redact.URL(server), redact.Mask+server[at:]))
 		if !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
@@ -96,7 +97,8 @@ func (l Link) connect(name string, options ...nats.Option) (*nats.Conn, error) {
 	}
 	nc, err := nats.Connect(l.URL, options...)
 	if err != nil {
-		return nil, fmt.Errorf("cannot connect to NATS at %s: %w; %s", redact.URL(l.URL), err, advice(err))
+		first, _, _ := strings.Cut(l.URL, ",")
+		return nil, fmt.Errorf("cannot connect to NATS at %s: %w; %s", redact.URL(first), err, advice(err))
 	}
 	return nc, nil
 }

@@ -50,12 +50,10 @@ type Coordinator struct {
 	members   []*member
 	byID      map[string]*member
 
-	run       int
-	plan      []byte
-	planSent  time.Time
-	planTries int
-	stopping  bool
-	emit      func(*load.Snapshot)
+	run      int
+	plan     planSender
+	stopping bool
+	emit     func(*load.Snapshot)
 }
 
 // Run is a load.Runner. If it fails before the start, no request has been sent.
@@ -100,10 +98,10 @@ func (c *Coordinator) open(ctx context.Context, plan load.Plan) (err error) {
 		return err
 	}
 	c.addresses, _ = plan.Addresses() // Split has read them
-	if c.nc, err = c.connect("twinlap load"); err != nil {
+	if _, err := encodeAssignment(assignment{Plan: plan}); err != nil {
 		return err
 	}
-	if _, err := c.encode(assignment{Plan: plan}); err != nil {
+	if c.nc, err = c.connect("twinlap load"); err != nil {
 		return err
 	}
 	c.epoch, c.inbox, c.byID = time.Now(), nats.NewInbox()+".", map[string]*member{}
@@ -115,9 +113,8 @@ func (c *Coordinator) open(ctx context.Context, plan load.Plan) (err error) {
 	return c.recruit(ctx)
 }
 
-// encode refuses a plan that would not arrive, or not as it is.
-func (c *Coordinator) encode(a assignment) (message []byte, err error) {
-	limit := int(min(c.nc.MaxPayload(), maxPlan))
+// encodeAssignment refuses a plan that would not arrive, or not as it is.
+func encodeAssignment(a assignment) (message []byte, err error) {
 	size, text := 0, true
 	measure := func(headers []load.Header) {
 		for _, h := range headers {
@@ -133,36 +130,36 @@ func (c *Coordinator) encode(a assignment) (message []byte, err error) {
 		return nil, usage.Errorf("agents take URLs and headers in UTF-8 only: percent-encode other bytes")
 	}
 	// Targets may share one body, and so be far larger encoded than they are now.
-	if size = size / 3 * 4; size <= limit {
+	if size = size / 3 * 4; size <= maxPlan {
 		if message, err = json.Marshal(a); err != nil {
 			return nil, err
 		}
 		size = len(message)
 	}
-	if size > limit {
-		return nil, usage.Errorf("the plan is too large for NATS: with its bodies in base64 it takes %d bytes, and the payload limit is %d. "+
-			"Send smaller bodies or fewer targets, or raise the server's max_payload, to at most %d MB", size, limit, maxPlan>>20)
+	if size > maxPlan {
+		return nil, usage.Errorf("the plan is too large for agents: with its bodies in base64 it takes %d bytes, and the limit is %d MB. "+
+			"Send smaller bodies or fewer targets", size, maxPlan>>20)
 	}
 	return message, nil
 }
 
 // prepare returns once every agent has its connections open and a known clock.
 func (c *Coordinator) prepare(ctx context.Context, plan load.Plan) (err error) {
-	c.run, c.since, c.planTries = c.run+1, time.Since(c.epoch), 0
-	a := assignment{Run: c.run, Plan: plan}
+	c.run, c.since = c.run+1, time.Since(c.epoch)
+	a := assignment{Plan: plan}
 	plan.Targets = plan.Targets[:1] // an agent's line says nothing of targets
 	for _, m := range c.members {
 		a.Agents = append(a.Agents, m.id)
 		m.share = share{recorder: load.NewRecorder(plan)}
 	}
-	if c.plan, err = c.encode(a); err != nil {
+	c.plan = planSender{}
+	if c.plan.whole, err = encodeAssignment(a); err != nil {
 		return err
 	}
-	c.sendPlan()
 	allReady := c.all(func(m *member) bool { return m.phase == ready && m.clock.samples >= clockSamples })
 	c.exchange(ctx, briskBeat, func() bool {
 		for _, m := range c.members {
-			if m.phase == unassigned && c.planTries > maxPlanTries {
+			if m.phase == unassigned && m.planned < c.plan.sent && c.plan.tries > maxPlanTries {
 				m.lost = "the plan does not reach it; check that NATS permits " + planSubject("*")
 			}
 			if m.lost != "" {

@@ -51,7 +51,7 @@ func (c *Coordinator) all(holds func(*member) bool) func() bool {
 }
 
 func (c *Coordinator) beat(waited time.Duration) {
-	unplanned := false
+	c.sendPlan()
 	for _, m := range c.members {
 		if m.lost != "" {
 			continue
@@ -61,11 +61,6 @@ func (c *Coordinator) beat(waited time.Duration) {
 			continue
 		}
 		c.send(m, c.orderFor(m))
-		// Several statuses that know nothing of the run mean that its plan went astray.
-		unplanned = unplanned || m.phase == unassigned && m.clock.samples >= clockSamples
-	}
-	if unplanned && !c.stopping && c.plan != nil && time.Since(c.planSent) > leaseLength/2 {
-		c.sendPlan()
 	}
 }
 
@@ -87,12 +82,6 @@ func (c *Coordinator) send(m *member, o order) {
 	_ = c.nc.PublishRequest(agentSubject(m.id), c.inbox+m.id, message)
 }
 
-func (c *Coordinator) sendPlan() {
-	_ = c.nc.Publish(planSubject(c.lease), c.plan) // beat sends it again
-	c.planSent = time.Now()
-	c.planTries++
-}
-
 func (c *Coordinator) receive(message *nats.Msg) {
 	now := time.Since(c.epoch)
 	m := c.byID[strings.TrimPrefix(message.Subject, c.inbox)]
@@ -107,7 +96,7 @@ func (c *Coordinator) receive(message *nats.Msg) {
 	}
 	m.held, m.silent = true, 0
 	m.clock.add(s.Sent, s.Clock, now)
-	if c.run == 0 || s.Run != c.run {
+	if m.planned = max(m.planned, s.Plan); c.run == 0 || s.Run != c.run {
 		return
 	}
 	had := m.have

@@ -188,14 +188,28 @@ func TestLateStartIsCountedAndTold(t *testing.T) {
 	}
 }
 
+func TestLargePlanCrossesASlowLink(t *testing.T) {
+	r := newRig(t, server.Options{})
+	const bytesPerSecond = 3e6 / 8
+	via := r.relay(func(_ string, payload []byte) int {
+		time.Sleep(time.Duration(float64(len(payload)) / bytesPerSecond * float64(time.Second)))
+		return 1
+	})
+	r.agents(1, func(a *Agent) { a.URL = via })
+	plan := r.plan(load.Pace{Requests: 2}, "/")
+	plan.Targets[0].Body = make([]byte, 900_000)
+	if got, err := measure(t.Context(), r.coordinator(1), plan); err != nil || got.Requests.OK != 2 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestPlanThatCannotTravel(t *testing.T) {
 	r := newRig(t, server.Options{MaxPayload: 4096})
 	r.agents(1)
 	plan := r.plan(load.Pace{Requests: 1}, "/")
 	for want, target := range map[string]load.Target{
-		"payload limit is 4096": {URL: r.web.URL, Body: make([]byte, 3050)},
-		"max_payload":           {URL: r.web.URL, Body: make([]byte, 1<<20)},
-		"UTF-8":                 {URL: r.web.URL, Headers: []load.Header{{Name: "City", Value: "K\xf6ln"}}},
+		"too large": {URL: r.web.URL, Body: make([]byte, maxPlan)},
+		"UTF-8":     {URL: r.web.URL, Headers: []load.Header{{Name: "City", Value: "K\xf6ln"}}},
 	} {
 		plan.Targets[0] = target
 		_, err := measure(t.Context(), r.coordinator(1), plan)
@@ -218,15 +232,12 @@ func TestAgentRefusesBadPlansAndServesOn(t *testing.T) {
 		if err := c.open(t.Context(), load.Plan{Targets: []load.Target{{URL: "127.0.0.1:1"}}}); err != nil {
 			t.Fatal(err)
 		}
-		plan := must(json.Marshal(assignment{Run: 1, Agents: []string{c.members[0].id}, Plan: r.plan(load.Pace{Requests: 1}, "/")}))
+		plan := must(json.Marshal(assignment{Agents: []string{c.members[0].id}, Plan: r.plan(load.Pace{Requests: 1}, "/")}))
 		reply := must(c.nc.Request(agentSubject(c.members[0].id), []byte(`{"lease":">"}`), time.Minute))
 		if reply.Header.Get("Nats-Service-Error-Code") != "400" {
 			t.Errorf("a wildcard was taken for a lease: %s", reply.Data)
 		}
-		if err := c.nc.Publish(planSubject(c.lease), []byte(spoil(string(plan)))); err != nil {
-			t.Fatal(err)
-		}
-		c.run = 1
+		c.run, c.plan.whole = 1, []byte(spoil(string(plan)))
 		c.exchange(t.Context(), briskBeat, func() bool { return c.members[0].lost != "" || c.members[0].phase == ready })
 		if why := c.members[0].lost; !strings.Contains(why, want) || r.open.Load() > 0 {
 			t.Errorf("refused with %q, want %q; %d connections", why, want, r.open.Load())

@@ -25,6 +25,8 @@ type member struct {
 // share is a member's part in the current run.
 type share struct {
 	phase phase
+	// planned is how many bytes of the plan it has.
+	planned int
 	// whole is set once all its counts are in. To lose it after that loses nothing.
 	whole bool
 	clock clockGap

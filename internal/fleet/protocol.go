@@ -18,7 +18,7 @@ import (
 const (
 	serviceName = "twinlap"
 	// protocolVersion tells apart builds that carry no version of their own.
-	protocolVersion = "1.0.0"
+	protocolVersion = "1.1.0"
 	// The keys of the service's metadata.
 	nameKey, versionKey = "name", "twinlap"
 
@@ -28,7 +28,7 @@ const (
 
 	// MaxAgents bounds what a coordinator, or a plan, can make either side hold.
 	MaxAgents = 1000
-	// maxPlan is the largest payload limit that NATS recommends.
+	// maxPlan bounds an encoded assignment.
 	maxPlan = 8 << 20
 	// maxBacklog bounds the snapshots that are on their way from one agent. The
 	// largest, with a hundred targets at full speed, are a few megabytes each.
@@ -42,8 +42,6 @@ func planSubject(lease string) string { return "twinlap.plan." + lease }
 
 // assignment is one run. Each agent takes the part that matches its place in Agents.
 type assignment struct {
-	// Run counts a lease's runs from 1.
-	Run    int       `json:"run"`
 	Agents []string  `json:"agents"`
 	Plan   load.Plan `json:"plan"`
 }
@@ -57,7 +55,7 @@ type order struct {
 	Claim   []string `json:"claim,omitempty"`
 	Release bool     `json:"release,omitempty"`
 
-	// The rest applies to this run alone.
+	// The rest applies to this run alone. A lease's runs count from 1.
 	Run int `json:"run,omitempty"`
 	// Start is on the agent's clock.
 	Start time.Duration `json:"start,omitempty"`
@@ -86,6 +84,8 @@ type status struct {
 
 	Run   int   `json:"run,omitempty"`
 	Phase phase `json:"phase,omitempty"`
+	// Plan is how many bytes of the run's assignment have arrived, while it is unassigned.
+	Plan int `json:"plan,omitempty"`
 	// Late is how long after its moment the start arrived.
 	Late time.Duration `json:"late,omitempty"`
 	// Failure says why the run ended before its plan did, unless it was told to stop.

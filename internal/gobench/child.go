@@ -27,8 +27,6 @@ type command struct {
 	flags, args []string
 	// patience is the longest wait for a word from the binary.
 	patience time.Duration
-	// secrets are kept out of what is quoted from it.
-	secrets *redact.Secrets
 }
 
 // child is a running test binary and the pipes to its probe.
@@ -39,7 +37,6 @@ type child struct {
 	clock           *sharedClock
 
 	patience time.Duration
-	secrets  *redact.Secrets
 	hung     atomic.Bool
 	unwatch  func() bool
 }
@@ -73,7 +70,7 @@ func (c command) start(ctx context.Context) (*child, error) {
 
 // spawn runs the binary, once connect has given it its ends of the pipes.
 func (c command) spawn(ctx context.Context, connect func(cmd *exec.Cmd, orders, answers *os.File) (*sharedClock, error)) (*child, error) {
-	ch := &child{patience: c.patience, secrets: c.secrets}
+	ch := &child{patience: c.patience}
 	theirOrders, orders, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -147,9 +144,9 @@ func (c *child) read() (word, rest string, err error) {
 	<-c.Done()
 	switch {
 	case c.hung.Load():
-		return "", "", fmt.Errorf("%w for %w", errHung, c.failure(fmt.Sprintf("%v; if it is that slow and not hung, raise --budget", c.patience), c.Output()))
+		return "", "", fmt.Errorf("%w for %w", errHung, failure(fmt.Sprintf("%v; if it is that slow and not hung, raise --budget", c.patience), c.Output()))
 	case c.Err() != nil:
-		return "", "", c.failure("the test binary failed: "+c.Err().Error(), c.Output())
+		return "", "", failure("the test binary failed: "+c.Err().Error(), c.Output())
 	}
 	return "", "", errExited
 }
@@ -159,8 +156,8 @@ func (c *child) giveUp() {
 	c.Kill()
 }
 
-func (c *child) failure(summary, output string) error {
-	return errors.New(strings.TrimSpace(summary + "\n" + c.secrets.Output(output)))
+func failure(summary, output string) error {
+	return errors.New(strings.TrimSpace(summary + "\n" + redact.Output(output)))
 }
 
 // departure is the probe's report that a benchmark's function has returned.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/twinlap/twinlap/internal/redact"
 )
 
 // found is a benchmark that has no sub-benchmarks, or one that failed.
@@ -70,7 +72,7 @@ func (s *search) run(ctx context.Context, cmd command) (inside string, err error
 				c.order("skip")
 				continue
 			}
-			s.status("finding benchmarks: " + caseName(name))
+			s.status("finding benchmarks: " + caseName(topName(name)))
 			c.order("once")
 		case word == "left":
 			d, err := parseDeparture(rest)
@@ -79,12 +81,12 @@ func (s *search) run(ctx context.Context, cmd command) (inside string, err error
 			}
 			stack = stack[:len(stack)-1]
 			failures = failures || d.status == "failed"
-			s.record(c, d, time.Since(entered))
+			s.record(d, time.Since(entered))
 		}
 	}
 }
 
-func (s *search) record(c *child, d departure, took time.Duration) {
+func (s *search) record(d departure, took time.Duration) {
 	if s.over[d.name] {
 		return
 	}
@@ -93,9 +95,9 @@ func (s *search) record(c *child, d departure, took time.Duration) {
 	case "ran":
 		s.found = append(s.found, found{name: d.name, took: took})
 	case "skipped":
-		s.found = append(s.found, found{name: d.name, skipped: strings.TrimSpace("skipped " + strings.TrimSpace(c.secrets.Output(d.output)))})
+		s.found = append(s.found, found{name: d.name, skipped: strings.TrimSpace("skipped " + strings.TrimSpace(redact.Output(d.output)))})
 	case "failed":
-		s.found = append(s.found, found{name: d.name, err: c.failure(d.name+" failed", d.output)})
+		s.found = append(s.found, found{name: d.name, err: failure(d.name+" failed", d.output)})
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -201,18 +202,18 @@ func (p *planner) skip(s suite, name, reason string) {
 	if s.among {
 		name = s.importPath + "." + name
 	}
-	p.plan.Skipped = append(p.plan.Skipped, result.Skipped{Case: name, Reason: reason})
+	p.plan.Skipped = append(p.plan.Skipped, result.Skipped{Case: redact.Known(name), Reason: reason})
 }
 
 func (p *planner) addCase(importPath, name string, entries []*entry) {
 	c := compare.Case{
-		Level: result.Bench, Package: importPath, Name: name,
+		Level: result.Bench, Package: importPath, Name: redact.Known(name),
 		Primary: cmp.Or(p.Primary, result.SecPerOp), Margin: cmp.Or(p.Margin, DefaultMargin),
 		Vouched: p.Steady || p.Benchtime > 0, Subject: &subject{spec: p.Spec, entries: entries},
 	}
 	for i, e := range entries {
 		e.index, e.history = i, history(e, entries)
-		c.Variants = append(c.Variants, e.label)
+		c.Variants = append(c.Variants, redact.Known(e.label))
 	}
 	p.plan.Cases = append(p.plan.Cases, c)
 }
@@ -225,7 +226,7 @@ func (p *planner) addFailure(importPath, name string, err error) {
 		labels = []string{"baseline", "variant"}
 	}
 	p.plan.Cases = append(p.plan.Cases, compare.Case{
-		Level: result.Bench, Package: importPath, Name: name, Variants: labels,
+		Level: result.Bench, Package: importPath, Name: redact.Known(name), Variants: labels,
 		Primary: cmp.Or(p.Primary, result.SecPerOp), Margin: cmp.Or(p.Margin, DefaultMargin),
 		Err: err,
 	})

@@ -49,7 +49,7 @@ func open(ctx context.Context, cmd command, name string, procs int, history []st
 	}
 	c.close()
 	if errors.Is(err, errExited) {
-		err = c.failure(name+" did not run this time; its name must be the same in every run", c.Output())
+		err = failure(name+" did not run this time; its name must be the same in every run", c.Output())
 	}
 	return nil, err
 }
@@ -171,7 +171,7 @@ func (s *session) await(n int) (*timing, error) {
 		default:
 			var d departure
 			if d, err = parseDeparture(rest); err == nil {
-				err = s.failure(fmt.Sprintf("%s %s with b.N = %d", s.name, d.status, n), d.output)
+				err = failure(fmt.Sprintf("%s %s with b.N = %d", s.name, d.status, n), d.output)
 			}
 		}
 		if err != nil {

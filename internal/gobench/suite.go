@@ -146,9 +146,9 @@ func (p *planner) build(ctx context.Context, side *build.Side, pkg build.Package
 	const leastPatience = 10 * time.Second
 	e.command = command{
 		path: path, dir: pkg.Dir, env: side.Environ(), args: slices.Concat(p.Args, side.Args),
-		patience: max(p.Patience, leastPatience), secrets: new(redact.Secrets),
+		patience: max(p.Patience, leastPatience),
 	}
-	e.command.secrets.Given(e.command.env, e.command.args)
+	redact.Args(p.Args)
 	return e, nil
 }
 

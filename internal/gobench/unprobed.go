@@ -43,7 +43,7 @@ func (c command) results(ctx context.Context, benchtime string, found func(name 
 		if errors.Is(err, errExited) {
 			return nil
 		} else if err != nil {
-			return errors.Join(err, ch.failure("", strings.Join(last, "\n")))
+			return errors.Join(err, failure("", strings.Join(last, "\n")))
 		}
 		last = append(last[max(0, len(last)-quotedLines):], word+" "+rest)
 		if line := resultLine.FindString(word + " " + rest); line != "" {

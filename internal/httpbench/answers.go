@@ -67,13 +67,13 @@ func (s Spec) checkAnswers(baseline, variant *account) error {
 	}
 	if mixesDiffer(baseline.Status, variant.Status) {
 		verb := "answers"
-		if redirects(&variant.Tally) > redirects(&baseline.Tally) {
+		if variant.Redirects() > baseline.Redirects() {
 			verb = "redirects: it answers"
 		}
 		return fmt.Errorf("it %s %s where the baseline answers %s, so the two do different work", verb, describeMix(variant.Status), describeMix(baseline.Status))
 	}
 	// Redirects to a login page or a trailing slash are alike whatever has changed.
-	if cmp.Or(s.Load.ExpectStatus, load.DefaultStatuses) == load.DefaultStatuses && redirects(&variant.Tally) == 1 {
+	if s.Load.OnlyRedirected(&variant.Tally) {
 		return fmt.Errorf("every answer is a redirect (%s), which is not followed; check the path, log in with --setup or -H, "+
 			"or if that is intended, give --expect-status 3xx", describeMix(variant.Status))
 	}
@@ -103,15 +103,6 @@ func mixesDiffer[K comparable](a, b map[K]int64) bool {
 		}
 	}
 	return false
-}
-
-// redirects is the share of responses that point elsewhere.
-func redirects(t *load.Tally) float64 {
-	var n int64
-	for _, status := range []int{301, 302, 303, 307, 308} {
-		n += t.Status[status]
-	}
-	return float64(n) / max(1, sum(t.Status))
 }
 
 func percent(fraction float64) string {

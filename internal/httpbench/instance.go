@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -123,7 +124,9 @@ func (in *instance) startFault(err error, patience time.Duration) error {
 
 // blame is fault without a look at the server.
 func (in *instance) blame(err error) *compare.Fault {
-	return &compare.Fault{Variant: in.index, Err: errors.New(in.Name + ": " + in.subject.secrets.scrub(err.Error()))}
+	samples := in.last.SafeSamples()
+	maps.Copy(samples, in.round.SafeSamples())
+	return &compare.Fault{Variant: in.index, Err: errors.New(in.Name + ": " + err.Error()), Samples: samples}
 }
 
 // Slice makes an instance a compare.Runner.

@@ -92,10 +92,13 @@ func (n *notes) those(size float64, has func(*variant) bool) (names string, errs
 func (n *notes) answers() {
 	for _, v := range n.pair {
 		if v.total.Failed > 0 {
-			n.warn("%s: %s", v.Name, n.subject.secrets.scrub(failures(&v.total.Tally).Error()))
+			n.warn("%s: %s", v.Name, failures(&v.total.Tally))
 		}
 		if v.blind != nil {
-			n.warn("%s: no allocation counts, since %s; check --debug", v.Name, n.subject.secrets.scrub(v.blind.Error()))
+			n.warn("%s: no allocation counts, since %s; check --debug", v.Name, v.blind)
+		}
+		if v.total.CutUploads > 0 {
+			n.warn("%s answered %d requests without reading their whole body; check that it does the work", v.Name, v.total.CutUploads)
 		}
 	}
 	if a, b := n.pair[0], n.pair[1]; !n.subject.spec.AnySize && muchSmaller(&a.total, &b.total) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
@@ -142,24 +143,9 @@ func TestDataThatContainsItself(t *testing.T) {
 	}
 }
 
-func TestQuoteHidesCredentials(t *testing.T) {
-	s := newSecrets(Spec{Load: load.Plan{Headers: []load.Header{{Name: "X-Tenant-Pass", Value: "a=1; b=c4rd1nals99"}}}}, nil)
-	log := `got c4rd1nals99
-headers: map[Authorization:[Bearer tr0ub4dor33]]
-{"api_key":"c0rrecth0rse","status code": 500}
-auth: failed to open users.db`
-	quoted := s.quote(log)
-	for _, secret := range []string{"c4rd1nals99", "tr0ub4dor33", "c0rrecth0rse"} {
-		if strings.Contains(quoted, secret) {
-			t.Errorf("%s is quoted:\n%s", secret, quoted)
-		}
-	}
-	wantWords(t, quoted, "500", "failed to open users.db")
-}
-
 func TestQuoteHidesCredentialsOfBystanders(t *testing.T) {
-	s := newSecrets(Spec{Bystander: []load.Target{{URL: "/", Headers: []load.Header{{Name: "X-Api-Key", Value: "c4rd1nals99"}}}}}, nil)
-	if quoted := s.quote("refused c4rd1nals99"); quoted != "refused REDACTED" {
+	newSubject(Spec{Bystander: []load.Target{{URL: "/", Headers: []load.Header{{Name: "X-Tenant", Value: "a=1; b=c4rd1nals99"}}}}}, []*variant{{}})
+	if quoted := redact.Output("refused c4rd1nals99"); quoted != "refused REDACTED" {
 		t.Errorf("got %q", quoted)
 	}
 }
@@ -167,11 +153,10 @@ func TestQuoteHidesCredentialsOfBystanders(t *testing.T) {
 func TestQuoteStartsAtAHandlersPanic(t *testing.T) {
 	const first = "2026/01/02 13:15:18 http: panic serving 127.0.0.1:55752: nil map\n"
 	log := "started\n" + first + strings.Repeat("middleware()\n", 2*quotedLines)
-	s := newSecrets(Spec{}, nil)
-	if quoted := s.quote(log); !strings.HasPrefix(quoted, first) {
+	if quoted := quote(log); !strings.HasPrefix(quoted, first) {
 		t.Errorf("got:\n%s", quoted)
 	}
-	if quoted := s.quote(log + "fatal error: out of memory"); quoted != "fatal error: out of memory" {
+	if quoted := quote(log + "fatal error: out of memory"); quoted != "fatal error: out of memory" {
 		t.Errorf("a crash after it gives:\n%s", quoted)
 	}
 }

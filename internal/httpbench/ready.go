@@ -20,6 +20,7 @@ import (
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/load/targets"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/redact"
 )
 
 const (
@@ -147,13 +148,13 @@ func (s *subject) setUp(ctx context.Context, srv *server) error {
 	for line := range strings.Lines(text) {
 		if h, err := targets.ParseHeader(strings.TrimSpace(line)); err == nil {
 			srv.headers = append(srv.headers, h)
-			s.secrets.addHeader(h)
+			redact.Header(h.Name, h.Value)
 		}
 	}
 	var failed *proc.Error
 	switch {
 	case errors.As(err, &failed):
-		return errors.New(strings.TrimSpace(fmt.Sprintf("--setup failed: %v\n%s", failed.Err, s.secrets.quote(failed.Output))))
+		return errors.New(strings.TrimSpace(fmt.Sprintf("--setup failed: %v\n%s", failed.Err, quote(redact.Known(failed.Output)))))
 	case errors.Is(err, context.DeadlineExceeded):
 		return errors.New("--setup did not end in time; if it needs longer, raise --start-timeout")
 	}

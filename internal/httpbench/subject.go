@@ -14,6 +14,7 @@ import (
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/redact"
 )
 
 // variant is a Variant with its program, and what rounds have shown of it.
@@ -51,7 +52,6 @@ type subject struct {
 	spec     Spec
 	variants []*variant
 	place    proc.Placement
-	secrets  *secrets
 	// port and log are set by Serve alone. Otherwise any free port will do, and
 	// the end of the output is kept for errors.
 	port int
@@ -74,11 +74,18 @@ type subject struct {
 }
 
 func newSubject(spec Spec, variants []*variant) *subject {
+	redact.Settings(spec.Server.Env)
+	redact.Args(spec.Server.Args)
+	redact.Hide(spec.Server.Setup)
+	for _, v := range variants {
+		redact.Settings(v.Env)
+		redact.Args(v.Args)
+		load.Plan{Headers: spec.Load.Headers, Targets: slices.Concat(v.Targets, spec.Bystander)}.HideSecrets()
+	}
 	return &subject{
 		spec: spec, variants: variants,
-		place:   proc.ThisMachine().Place(spec.Server.CPUs),
-		secrets: newSecrets(spec, variants),
-		client:  newClient(spec.Load.TLS),
+		place:  proc.ThisMachine().Place(spec.Server.CPUs),
+		client: newClient(spec.Load.TLS),
 	}
 }
 

@@ -16,15 +16,12 @@ import (
 
 	"github.com/twinlap/twinlap/internal/load/targets"
 	"github.com/twinlap/twinlap/internal/load/template"
-	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
 const (
 	// maxInFlight bounds connections × pipeline, and with it memory.
 	maxInFlight = 1 << 20
-	// maxGroups is how many targets get results of their own.
-	maxGroups = 100
 	// maxTime keeps sums of nanoseconds far from overflow.
 	maxTime = 365 * 24 * time.Hour
 )
@@ -35,8 +32,10 @@ type program struct {
 	origins  []*origin
 	okStatus [1000]bool
 	okBody   *regexp.Regexp
+	// keptBytes is how much of a body is kept, if any is.
+	keptBytes int
 
-	bodyTemplates map[*byte]*template.Template // by the body's first byte
+	bodyTemplates map[sharedBody]*template.Template
 }
 
 // origin is one server and the targets that go to it. Workers share it.
@@ -82,7 +81,7 @@ func (p Plan) Check() error {
 }
 
 func (p Plan) program(logged bool) (*program, error) {
-	prog := &program{Plan: p.withDefaults(), bodyTemplates: map[*byte]*template.Template{}}
+	prog := &program{Plan: p.withDefaults(), bodyTemplates: map[sharedBody]*template.Template{}}
 	if err := cmp.Or(prog.checkLimits(), prog.compileExpectations()); err != nil {
 		return nil, err
 	}
@@ -170,7 +169,7 @@ func (p *program) shareConnections() error {
 }
 
 func (p *program) compileExpectations() (err error) {
-	for item := range strings.SplitSeq(strings.ToLower(p.ExpectStatus), ",") {
+	for item := range strings.SplitSeq(strings.ToLower(cmp.Or(p.ExpectStatus, DefaultStatuses)), ",") {
 		first, last, isRange := strings.Cut(strings.TrimSpace(item), "-")
 		if !isRange {
 			last = first
@@ -184,38 +183,14 @@ func (p *program) compileExpectations() (err error) {
 			p.okStatus[status] = true
 		}
 	}
-	if p.ExpectBody != "" {
+	if p.keptBytes = maxSample; p.ExpectBody != "" {
+		p.keptBytes = maxChecked
 		if p.okBody, err = regexp.Compile(p.ExpectBody); err != nil {
 			return usage.Errorf("--expect-body: %w", err)
 		}
 	}
 	return nil
 }
-
-// groups names the targets that get results of their own, and gives each
-// target's index among them. With only one name, there are no groups.
-func (p Plan) groups() (names []string, index []int) {
-	index = make([]int, len(p.Targets))
-	seen := map[string]int{}
-	for i, t := range p.Targets {
-		key := t.Method + " " + t.URL
-		group, ok := seen[key]
-		if !ok {
-			if group = len(seen); group < maxGroups {
-				seen[key], names = group, append(names, targetName(t))
-			} else if len(names) == maxGroups {
-				names = append(names, "all other targets")
-			}
-		}
-		index[i] = group
-	}
-	if len(names) == 1 {
-		return nil, slices.Repeat([]int{-1}, len(index))
-	}
-	return names, index
-}
-
-func targetName(t Target) string { return cmp.Or(t.Method, "GET") + " " + redact.URL(t.URL) }
 
 func (t TLS) config(http2 bool) (*tls.Config, error) {
 	config := &tls.Config{
@@ -225,6 +200,12 @@ func (t TLS) config(http2 bool) (*tls.Config, error) {
 	}
 	if host, _, err := net.SplitHostPort(t.ServerName); err == nil {
 		config.ServerName = host
+	}
+	if t.Insecure {
+		config.MinVersion = tls.VersionTLS10
+		for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
+			config.CipherSuites = append(config.CipherSuites, suite.ID)
+		}
 	}
 	if http2 {
 		config.NextProtos = []string{"h2"}

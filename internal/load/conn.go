@@ -9,8 +9,13 @@ import (
 	"github.com/twinlap/twinlap/internal/load/transport"
 )
 
-// maxChecked is how much of a body --expect-body sees. It bounds memory.
-const maxChecked = 1 << 20
+// These bound memory: how much of a body --expect-body sees, how much of a failing
+// one is kept as a sample, and for how many statuses.
+const (
+	maxChecked = 1 << 20
+	maxSample  = 4 << 10
+	maxSamples = 20
+)
 
 // flight is a request that has been sent and has not yet ended.
 type flight struct {
@@ -18,19 +23,25 @@ type flight struct {
 	due, sent int64
 	counter   int64
 	bodyBytes int64
-	body      []byte // kept only for --expect-body
+	body      []byte // kept only for --expect-body or a sample
 	log       logEntry
 	stream    uint32
+	status    uint16
 	mediaType media.Type
+	coding    media.Coding
+	grpc      media.GRPCCode
+	refusals  uint8
 	// started: some of its response has arrived. expired: it has been counted
-	// as timed out, and only holds its place in a pipeline.
-	started, expired bool
+	// as timed out, and only holds its place in a pipeline. cut: it was answered
+	// before its body had been sent, and the rest never was.
+	started, expired, cut bool
 }
 
 // protocol speaks one version of HTTP over a conn's current socket.
 type protocol interface {
-	// write sends what it can of the conn's unwritten flights.
-	write()
+	// write sends what it can of the conn's unwritten flights, and reports whether
+	// that completed one whose response had come early.
+	write() bool
 	receive(data []byte)
 	// closed is told of the socket's end, which may complete a response.
 	closed(err error)
@@ -92,7 +103,9 @@ func (c *conn) remove(i int) {
 func (c *conn) send() {
 	switch {
 	case c.proto != nil:
-		c.proto.write()
+		if c.proto.write() {
+			c.settle()
+		}
 	case c.socket == nil && len(c.flights) > 0:
 		c.dial()
 	}
@@ -206,19 +219,19 @@ func (c *conn) lose(err error) {
 // receiveBody counts a piece of f's response.
 func (c *conn) receiveBody(f *flight, data []byte) {
 	f.bodyBytes += int64(len(data))
-	if c.w.program.okBody != nil && len(f.body) < maxChecked {
+	if c.w.keeps(f) {
 		if f.body == nil {
 			f.body = c.w.spareBody()
 		}
-		f.body = append(f.body, data[:min(len(data), maxChecked-len(f.body))]...)
+		f.body = append(f.body, data[:min(len(data), c.w.program.keptBytes-len(f.body))]...)
 	}
 }
 
 // complete ends flight i with a whole response.
-func (c *conn) complete(i, status int) {
+func (c *conn) complete(i int) {
 	f := &c.flights[i]
 	if !f.expired {
-		c.w.answer(f, status)
+		c.w.answer(f)
 	}
 	c.answered = true
 	c.retiring = c.retiring || f.request.closes

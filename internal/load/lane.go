@@ -150,7 +150,7 @@ func (l *lane) launch(c *conn, own, due int64) {
 		f.counter = w.program.Part.number(o.number(own)+w.job.shift) + 1
 	}
 	if w.log != nil {
-		f.log = w.log.begin(due)
+		f.log = w.log.begin(due + w.lag)
 	}
 	w.tally.Sent++
 	w.inFlight++

@@ -41,7 +41,7 @@ type Measurement struct {
 // Run carries out the measurement. It returns a result whenever any request
 // was sent, even with an error. The end of ctx is no error, but fails every check.
 func (m Measurement) Run(ctx context.Context, runner Runner) (*result.Load, error) {
-	if m.FindMax {
+	if m.Plan.HideSecrets(); m.FindMax {
 		return m.search(ctx, runner)
 	}
 	return m.once(ctx, runner)
@@ -58,7 +58,7 @@ func (m Measurement) once(ctx context.Context, runner Runner) (*result.Load, err
 		return nil, err
 	}
 	out := r.Result()
-	out.Agents = agents
+	out.Agents, out.Samples = agents, r.total.SafeSamples()
 	out.Incomplete = slices.ContainsFunc(agents, func(a result.Agent) bool { return a.Lost })
 	reason := ""
 	switch {
@@ -66,6 +66,8 @@ func (m Measurement) once(ctx context.Context, runner Runner) (*result.Load, err
 		reason, err = interrupted, nil
 	case out.Incomplete, err != nil:
 		reason = "the result is incomplete"
+	case out.OnlyRedirects:
+		reason = "every answer was a redirect"
 	}
 	for _, c := range m.Checks {
 		out.Checks = append(out.Checks, c.judge(&r.total, out, reason))

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/load/h2"
@@ -53,10 +54,18 @@ func closedByServer(err error) bool {
 }
 
 // answer counts a complete response.
-func (w *worker) answer(f *flight, status int) {
-	p := w.program
+func (w *worker) answer(f *flight) {
+	p, status := w.program, int(f.status)
 	if w.now-f.sent > int64(p.Timeout) { // it beat the look for time-outs, but not the clock
 		w.fail(f, errTimeout)
+		return
+	}
+	if f.grpc != 0 && p.okStatus[status] {
+		class := "grpc-status " + strconv.Itoa(int(f.grpc))
+		w.sample(class, f)
+		w.tally.addFailure(class, Failure{Count: 1, Example: f.grpc.String()})
+		w.logLine(f, status, class)
+		w.finish(f, false, false)
 		return
 	}
 	if status != w.status {
@@ -69,17 +78,41 @@ func (w *worker) answer(f *flight, status int) {
 	}
 	switch {
 	case !p.okStatus[status]:
+		w.sampleStatus(f)
 		if w.log != nil {
 			w.logLine(f, status, "unexpected status "+strconv.Itoa(status))
 		}
 		w.finish(f, false, false)
-	case p.okBody != nil && !p.okBody.Match(f.body):
+	case p.okBody != nil && !p.okBody.Match(w.decoder.Decode(f.coding, f.body, maxChecked)):
+		w.sampleStatus(f)
 		w.tally.BodyMismatches++
 		w.logLine(f, status, "unexpected body")
 		w.finish(f, false, false)
 	default:
+		if f.cut {
+			w.tally.CutUploads++
+		}
 		w.logLine(f, status, "")
 		w.finish(f, true, true)
+	}
+}
+
+// keeps reports whether more of f's body is wanted.
+func (w *worker) keeps(f *flight) bool {
+	p := w.program
+	return (p.okBody != nil || !p.okStatus[f.status] && !w.sampled[f.status]) && len(f.body) < p.keptBytes
+}
+
+func (w *worker) sampleStatus(f *flight) {
+	if !w.sampled[f.status] {
+		w.sampled[f.status] = true
+		w.sample("status "+strconv.Itoa(int(f.status)), f)
+	}
+}
+
+func (w *worker) sample(kind string, f *flight) {
+	if _, have := w.tally.Samples[kind]; !have && len(f.body) > 0 {
+		w.tally.addSample(kind, string(w.decoder.Decode(f.coding, f.body, maxSample)))
 	}
 }
 
@@ -88,13 +121,24 @@ func (w *worker) fail(f *flight, err error) {
 	class := classify(err)
 	failure := Failure{Count: 1}
 	if _, seen := w.tally.Errors[class]; !seen {
-		if failure.Example = err.Error(); class == classClosed {
-			failure.Example = "the server closed the connection before the response was complete"
-		}
+		failure.Example = w.describe(class, err)
 	}
 	w.tally.addFailure(class, failure)
 	w.logLine(f, 0, class)
 	w.finish(f, false, class == classTimeout)
+}
+
+func (w *worker) describe(class string, err error) string {
+	switch text := err.Error(); {
+	case class == classClosed:
+		return "the server closed the connection before the response was complete"
+	case class != classTLS || w.program.TLS.Insecure:
+		return text
+	case strings.Contains(text, "protocol version"), strings.Contains(text, "handshake failure"), strings.Contains(text, "insufficient security"):
+		return text + "; the server may have only old ciphers (RSA key exchange, 3DES) or TLS before 1.2, which -k accepts, or may want --cert"
+	default:
+		return text
+	}
 }
 
 // finish does the counting that every outcome shares. A sampled request goes

@@ -149,6 +149,10 @@ func (p Plan) At(base string) (Plan, error) {
 	return p, nil
 }
 
+// OnlyRedirected reports whether every answer was a redirect, and the user did not
+// ask for those. The page itself was then never loaded.
+func (p Plan) OnlyRedirected(t *Tally) bool { return p.ExpectStatus == "" && t.Redirects() == 1 }
+
 func (p Plan) withDefaults() Plan {
 	if p.Connections == 0 {
 		p.Connections = DefaultConnections
@@ -158,9 +162,6 @@ func (p Plan) withDefaults() Plan {
 	}
 	if p.Timeout == 0 {
 		p.Timeout = DefaultTimeout
-	}
-	if p.ExpectStatus == "" {
-		p.ExpectStatus = DefaultStatuses
 	}
 	return p
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/twinlap/twinlap/internal/load/h2"
 	"github.com/twinlap/twinlap/internal/load/http1"
 )
 
@@ -18,43 +19,72 @@ const (
 
 // overHTTP1 sends requests in order, and matches responses to them by that order.
 type overHTTP1 struct {
-	c       *conn
-	parser  http1.Parser
-	unsent  []byte // the rest of the last written request's body
-	scratch []byte
+	c      *conn
+	parser http1.Parser
+	// upload is the last written request's body, until the system has it all.
+	upload h2.Upload
+	// answered is set while that request's response of success waits for the upload.
+	answered bool
+	scratch  []byte
 }
 
 func newHTTP1(c *conn) *overHTTP1 {
 	return &overHTTP1{c: c, parser: http1.Parser{Memo: &c.w.memo, Types: c.w.types}}
 }
 
-func (p *overHTTP1) write() {
-	c := p.c
-	for (len(p.unsent) > 0 || c.written < len(c.flights) && !c.retiring) && !c.socket.Full() {
-		if n := min(len(p.unsent), writeSize); n > 0 {
-			c.socket.Write(p.unsent[:n])
-			p.unsent = p.unsent[n:]
-			continue
+func (p *overHTTP1) write() (completed bool) {
+	for c := p.c; !c.socket.Full(); {
+		switch {
+		case p.upload == nil && c.written < len(c.flights) && !c.retiring:
+			p.writeRequests()
+		case p.upload != nil && p.upload.Len() > 0:
+			c.socket.Write(p.upload.Next(writeSize))
+		case p.upload == nil || c.socket.Sending():
+			return false
+		case p.answered:
+			p.upload, p.answered = nil, false
+			p.complete()
+			p.parser.Reset()
+			return true
+		default:
+			p.upload = nil
 		}
-		out := c.w.out[:0]
-		for ; c.written < len(c.flights) && len(p.unsent) == 0 && len(out) < writeSize; c.written++ {
-			f := &c.flights[c.written]
-			body := f.request.bodyFor(f.counter, &p.scratch)
-			out, f.log.bytesOut = f.request.appendHeader(out, body, f.counter), len(body)
-			if len(body) > inlineBody {
-				p.unsent = body
-			} else {
-				out = append(out, body...)
-			}
-		}
-		c.socket.Write(out)
-		c.w.out = out
 	}
+	return false
+}
+
+func (p *overHTTP1) writeRequests() {
+	c := p.c
+	out := c.w.out[:0]
+	for ; c.written < len(c.flights) && p.upload == nil && len(out) < writeSize; c.written++ {
+		f := &c.flights[c.written]
+		var body []byte
+		if len(f.request.body) > inlineBody {
+			p.upload = f.request.upload(f.counter)
+			f.log.bytesOut = p.upload.Len()
+		} else {
+			body = f.request.smallBody(f.counter, &p.scratch)
+			f.log.bytesOut = len(body)
+		}
+		out = append(f.request.appendHeader(out, f.log.bytesOut, f.counter), body...)
+	}
+	c.socket.Write(out)
+	c.w.out = out
+}
+
+// uploading reports whether some of the body of the request that is being answered has yet to leave.
+func (p *overHTTP1) uploading() bool {
+	return p.upload != nil && p.c.written == 1 && (p.upload.Len() > 0 || p.c.socket.Full())
 }
 
 func (p *overHTTP1) receive(data []byte) {
 	c := p.c
 	for len(data) > 0 {
+		if p.answered { // the server has taken the rest of the body for a request
+			p.complete()
+			c.lose(io.EOF)
+			return
+		}
 		if c.written == 0 {
 			// Nothing was asked: this is a 408 before an idle close, or a body
 			// longer than its header said. The socket cannot be trusted again.
@@ -68,29 +98,33 @@ func (p *overHTTP1) receive(data []byte) {
 			c.lose(err)
 			return
 		}
-		data = data[n:]
+		data, f.status = data[n:], uint16(p.parser.Status())
 		if c.receiveBody(f, body); !p.parser.Complete() {
 			continue
 		}
-		p.complete()
-		if answeredEarly := c.written == 0 && len(p.unsent) > 0; answeredEarly || !p.parser.Reusable() {
+		early := p.uploading()
+		if p.answered = p.upload != nil && c.written == 1 && (early || c.socket.Sending()) && f.status/100 == 2 && p.parser.Reusable(); p.answered {
+			continue
+		}
+		if p.complete(); early || !p.parser.Reusable() {
 			c.lose(io.EOF)
 			return
 		}
 		p.parser.Reset()
 	}
-	if n := p.parser.Opaque(); n > 0 && c.w.program.okBody == nil {
+	if n := p.parser.Opaque(); n > 0 && !c.w.keeps(&c.flights[0]) {
 		c.socket.Skip(n)
 	}
 }
 
 func (p *overHTTP1) complete() {
-	p.c.flights[0].mediaType = p.parser.MediaType()
-	p.c.complete(0, p.parser.Status())
+	f := &p.c.flights[0]
+	f.mediaType, f.coding, f.grpc, f.cut = p.parser.MediaType(), p.parser.Coding(), p.parser.GRPCCode(), p.uploading()
+	p.c.complete(0)
 }
 
 func (p *overHTTP1) closed(err error) {
-	if p.parser.EndsWithClose() && errors.Is(err, io.EOF) {
+	if p.answered || p.parser.EndsWithClose() && errors.Is(err, io.EOF) {
 		p.complete()
 	}
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/twinlap/twinlap/internal/load/media"
 )
 
+// maxRefusals is how often a refused stream is sent again.
+const maxRefusals = 3
+
 // overHTTP2 gives each flight a stream.
 type overHTTP2 struct {
 	c       *conn
@@ -27,7 +30,7 @@ func newHTTP2(c *conn) *overHTTP2 {
 	return p
 }
 
-func (p *overHTTP2) write() {
+func (p *overHTTP2) write() (completed bool) {
 	c, s := p.c, p.session
 	for ; c.written < len(c.flights) && !c.retiring && s.Room(); c.written++ {
 		p.open(&c.flights[c.written])
@@ -37,6 +40,7 @@ func (p *overHTTP2) write() {
 			c.socket.Write(s.Out.Next(s.Out.Len()))
 		}
 	}
+	return !c.socket.Sending() && s.FinishAnswered(false)
 }
 
 func (p *overHTTP2) open(f *flight) {
@@ -49,12 +53,14 @@ func (p *overHTTP2) open(f *flight) {
 		}
 		p.session.Field(r.fields[i].name, value)
 	}
-	var own []byte // several streams may be sending bodies at once
-	body := r.bodyFor(f.counter, &own)
-	if r.sized {
-		p.session.Field("content-length", strconv.Itoa(len(body)))
+	body := r.upload(f.counter)
+	if body != nil {
+		f.log.bytesOut = body.Len()
 	}
-	f.stream, f.log.bytesOut = p.session.Open(body, r.isHEAD), len(body)
+	if r.sized {
+		p.session.Field("content-length", strconv.Itoa(f.log.bytesOut))
+	}
+	f.stream = p.session.Open(body, r.isHEAD)
 }
 
 func (p *overHTTP2) receive(data []byte) {
@@ -71,7 +77,7 @@ func (p *overHTTP2) receive(data []byte) {
 	}
 }
 
-func (p *overHTTP2) closed(error) {}
+func (p *overHTTP2) closed(error) { p.session.FinishAnswered(true) }
 
 // cancel resets the stream, unless the whole connection has fallen silent.
 func (p *overHTTP2) cancel(f *flight) bool {
@@ -93,7 +99,10 @@ func (p *overHTTP2) index(stream uint32) int {
 }
 
 // Started implements h2.Events.
-func (p *overHTTP2) Started(stream uint32) { p.c.flights[p.index(stream)].started = true }
+func (p *overHTTP2) Started(stream uint32, status int) {
+	f := &p.c.flights[p.index(stream)]
+	f.started, f.status = true, uint16(status)
+}
 
 // Body implements h2.Events.
 func (p *overHTTP2) Body(stream uint32, data []byte) {
@@ -101,7 +110,14 @@ func (p *overHTTP2) Body(stream uint32, data []byte) {
 }
 
 // Finished implements h2.Events.
-func (p *overHTTP2) Finished(stream uint32, status int) { p.c.complete(p.index(stream), status) }
+func (p *overHTTP2) Finished(stream uint32, r h2.Response) {
+	i := p.index(stream)
+	f := &p.c.flights[i]
+	if f.coding, f.grpc, f.cut = r.Coding, r.GRPC, r.Cut; r.GRPC != 0 {
+		f.body, f.coding = append(f.body[:0], r.GRPCMessage...), 0 // which says more than the body
+	}
+	p.c.complete(i)
+}
 
 // Failed implements h2.Events. A request that the server did not act on goes
 // again, whatever its method, as long as the server is taking some.
@@ -111,7 +127,11 @@ func (p *overHTTP2) Failed(stream uint32, err error) {
 	c.remove(i)
 	switch {
 	case f.expired:
-	case errors.Is(err, h2.ErrUnprocessed) && !f.started && (c.reusedFor(&f) || i > 0):
+	case errors.Is(err, h2.ErrUnprocessed) && !f.started && (c.reusedFor(&f) || i > 0) && f.refusals < maxRefusals:
+		// GOAWAY ends a connection that has done some work, so it cannot go on for ever.
+		if !p.session.Ending() {
+			f.refusals++
+		}
 		c.w.tally.Retries++
 		*c.add() = f
 	default:

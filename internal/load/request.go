@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/twinlap/twinlap/internal/load/h2"
 	"github.com/twinlap/twinlap/internal/load/targets"
 	"github.com/twinlap/twinlap/internal/load/template"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -73,17 +74,16 @@ func (p *program) compile(t Target, u targets.URL) (*request, error) {
 
 // bodyTemplate is nil for a body that never changes. Targets that share a body share it too.
 func (p *program) bodyTemplate(body []byte) (*template.Template, error) {
-	if !p.Templates || !bytes.Contains(body, []byte("{{")) {
-		return nil, nil
+	parsed, known := p.bodyTemplates[shared(body)]
+	if known || !p.Templates {
+		return parsed, nil
 	}
-	if p.bodyTemplates[&body[0]] == nil {
-		parsed, err := template.Parse(string(body))
-		if err != nil {
-			return nil, err
-		}
-		p.bodyTemplates[&body[0]] = &parsed
+	t, err := template.Parse(string(body))
+	if _, fixed := t.Fixed(); !fixed {
+		parsed = &t
 	}
-	return p.bodyTemplates[&body[0]], nil
+	p.bodyTemplates[shared(body)] = parsed
+	return parsed, err
 }
 
 // headers lists what a request carries apart from Content-Length, Host first.
@@ -140,20 +140,20 @@ func (p *Plan) compileHTTP1(r *request, method string, u targets.URL, headers []
 		return err
 	}
 	if _, fixed := r.head.Fixed(); fixed && r.bodyTemplate == nil {
-		r.wire, r.head = r.appendHeader(nil, r.body, 0), template.Template{}
+		r.wire, r.head = r.appendHeader(nil, len(r.body), 0), template.Template{}
 	}
 	return nil
 }
 
-// appendHeader adds the HTTP/1.1 header that goes with body.
-func (r *request) appendHeader(dst, body []byte, counter int64) []byte {
+// appendHeader adds the HTTP/1.1 header for a body of that length.
+func (r *request) appendHeader(dst []byte, length int, counter int64) []byte {
 	if r.wire != nil {
 		return append(dst, r.wire...)
 	}
 	dst = r.head.Append(dst, counter)
 	if r.sized {
 		dst = append(dst, "Content-Length: "...)
-		dst = append(strconv.AppendInt(dst, int64(len(body)), 10), "\r\n"...)
+		dst = append(strconv.AppendInt(dst, int64(length), 10), "\r\n"...)
 	}
 	return append(dst, "\r\n"...)
 }
@@ -181,11 +181,23 @@ func (p *Plan) compileHTTP2(r *request, method string, u targets.URL, headers []
 	return nil
 }
 
-// bodyFor returns the body to send. A templated one is built in *scratch.
-func (r *request) bodyFor(counter int64, scratch *[]byte) []byte {
+// smallBody returns a body that is sent in one piece. A templated one is built in *scratch.
+func (r *request) smallBody(counter int64, scratch *[]byte) []byte {
 	if r.bodyTemplate == nil {
 		return r.body
 	}
 	*scratch = r.bodyTemplate.Append((*scratch)[:0], counter)
 	return *scratch
+}
+
+// upload returns a body that is sent piece by piece, or nil for an empty one.
+func (r *request) upload(counter int64) h2.Upload {
+	switch {
+	case len(r.body) == 0:
+		return nil
+	case r.bodyTemplate != nil && len(r.body) > inlineBody:
+		return r.bodyTemplate.Fill(counter)
+	}
+	var own []byte
+	return bytes.NewBuffer(r.smallBody(counter, &own))
 }

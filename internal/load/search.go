@@ -78,7 +78,7 @@ func (m Measurement) search(ctx context.Context, runner Runner) (*result.Load, e
 		case step.Passed:
 			b.passed, search.Rate, best = rate, new(rate), out
 			best.Search = &search
-		case out.Requests.OK == 0 && b.passed == 0 && out.Errors[classTimeout] == 0:
+		case (out.Requests.OK == 0 || out.OnlyRedirects) && b.passed == 0 && out.Errors[classTimeout] == 0:
 			return best, nil // broken, not overloaded
 		case held && !retried:
 			// One hiccup can trip a check, and would cap all the rest of the search.
@@ -104,6 +104,9 @@ func judgeStep(rate float64, out *result.Load) (step result.Step, held bool) {
 	held = float64(out.Requests.OK) >= heldShare*float64(out.Requests.Sent+out.Requests.Unsent) && keptPace(out)
 	if !held {
 		step.Tripped = append(step.Tripped, "rate not held")
+	}
+	if out.OnlyRedirects {
+		step.Tripped = append(step.Tripped, "only redirects")
 	}
 	step.Passed = len(step.Tripped) == 0
 	return step, held

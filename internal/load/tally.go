@@ -1,9 +1,13 @@
 package load
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/load/media"
+	"github.com/twinlap/twinlap/internal/redact"
+	"github.com/twinlap/twinlap/internal/result"
 )
 
 // Tally counts what happened to requests. Tallies of different workers,
@@ -18,9 +22,12 @@ type Tally struct {
 	BodyMismatches int64 `json:"body_mismatches,omitempty"`
 	Retries        int64 `json:"retries,omitempty"`
 	Reconnects     int64 `json:"reconnects,omitempty"`
+	CutUploads     int64 `json:"cut_uploads,omitempty"`
 
 	Status map[int]int64      `json:"status,omitempty"`
 	Errors map[string]Failure `json:"errors,omitempty"`
+	// Samples holds the start of a failing response for each status, secrets and all.
+	Samples map[string]string `json:"samples,omitempty"`
 	// ContentTypes counts responses by media type, if Options ask for it: in lower
 	// case, without parameters, "" for none, and "other" once there are too many.
 	ContentTypes map[string]int64 `json:"content_types,omitempty"`
@@ -37,6 +44,8 @@ type Tally struct {
 	CPU    time.Duration `json:"cpu,omitempty"`
 	Worked time.Duration `json:"worked,omitempty"`
 	Waited time.Duration `json:"waited,omitempty"`
+	// Suspended is for how long the generator was stopped.
+	Suspended time.Duration `json:"suspended,omitempty"`
 }
 
 // Failure counts one class of error.
@@ -45,7 +54,7 @@ type Failure struct {
 	Example string `json:"example"`
 }
 
-// Outcomes is what is counted both for a whole plan and for each method and URL.
+// Outcomes is what is counted both for a whole plan and for each target.
 type Outcomes struct {
 	OK        int64 `json:"ok,omitempty"`
 	Failed    int64 `json:"failed,omitempty"`
@@ -86,6 +95,8 @@ func (t *Tally) Merge(other *Tally) {
 	t.BodyMismatches += other.BodyMismatches
 	t.Retries += other.Retries
 	t.Reconnects += other.Reconnects
+	t.CutUploads += other.CutUploads
+	t.Suspended += other.Suspended
 	t.CPU += other.CPU
 	t.Worked += other.Worked
 	t.Waited += other.Waited
@@ -97,6 +108,9 @@ func (t *Tally) Merge(other *Tally) {
 	}
 	for class, f := range other.Errors {
 		t.addFailure(class, f)
+	}
+	for kind, body := range other.Samples {
+		t.addSample(kind, body)
 	}
 	t.FailureLatency.Merge(&other.FailureLatency)
 	t.Lateness.Merge(&other.Lateness)
@@ -163,6 +177,38 @@ func (t *Tally) addFailure(class string, f Failure) {
 		f = Failure{old.Count + f.Count, old.Example}
 	}
 	t.Errors[class] = f
+}
+
+func (t *Tally) addSample(kind, body string) {
+	if t.Samples == nil {
+		t.Samples = map[string]string{}
+	}
+	if _, have := t.Samples[kind]; !have && len(t.Samples) < maxSamples {
+		t.Samples[kind] = body
+	}
+}
+
+// SafeSamples returns the samples without secrets.
+func (t *Tally) SafeSamples() result.Samples {
+	safe := result.Samples{}
+	for kind, body := range t.Samples {
+		if len(body) >= maxSample { // half a secret would not be recognised
+			body = body[:strings.LastIndexAny(body, " \n,>")+1]
+		}
+		safe[kind] = strings.Join(strings.Fields(redact.Response(body)), " ")
+	}
+	return safe
+}
+
+// Redirects is the share of responses that point elsewhere.
+func (t *Tally) Redirects() float64 {
+	var redirects, all int64
+	for status, n := range t.Status {
+		if all += n; slices.Contains([]int{301, 302, 303, 307, 308}, status) {
+			redirects += n
+		}
+	}
+	return float64(redirects) / float64(max(1, all))
 }
 
 func (t *Tally) target(i int) *Outcomes {

@@ -16,6 +16,17 @@ func Warnings(r *result.Load) []string {
 	if r.Incomplete {
 		warn("An agent was lost, so its last requests are missing from these numbers. Check the agents and run again.")
 	}
+	if r.OnlyRedirects {
+		warn("Every answer was a redirect, which is not followed, so the page itself was not loaded. " +
+			"Check the URL, or log in with -H. If redirects are what you measure, give --expect-status 3xx.")
+	}
+	if r.CutUploads > 0 {
+		warn("%d requests were answered with success before their body was sent, and the server did not take the rest. "+
+			"They count as ok; check that it is meant to ignore the body.", r.CutUploads)
+	}
+	if r.Suspended > 0 {
+		warn("twinlap was suspended for %.1f s. That time is left out of all figures, but the server had a rest. Run again if that matters.", r.Suspended)
+	}
 	if r.Requests.Unsent > 0 {
 		cause := fmt.Sprintf("all %d connections were busy. Raise -c, or lower --rate.", r.Asked.Connections)
 		if r.Generator.Limited {

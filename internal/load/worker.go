@@ -7,6 +7,7 @@ import (
 	"github.com/twinlap/twinlap/internal/load/http1"
 	"github.com/twinlap/twinlap/internal/load/media"
 	"github.com/twinlap/twinlap/internal/load/transport"
+	"github.com/twinlap/twinlap/internal/proc"
 )
 
 // job is one run or slice. Times are on transport's clock.
@@ -40,12 +41,17 @@ type worker struct {
 	// Shared by its connections, which take turns.
 	out         []byte
 	memo        http1.Memo
+	decoder     media.Decoder
 	spareBodies [][]byte
 	logLines    []byte
 
-	job      *job
-	now      int64 // as of the last call to clock
-	inFlight int
+	job *job
+	now int64 // as of the last call to clock
+	// lag is how far suspends have put its clock behind transport's in this job, and
+	// suspended the last reading of proc.Suspended.
+	lag       int64
+	suspended time.Duration
+	inFlight  int
 	// overhang sums how long after job.stop requests ended.
 	overhang int64
 
@@ -56,6 +62,8 @@ type worker struct {
 	// A run of equal statuses is counted here, which spares a map update each.
 	status    int
 	statusRun int64
+	// sampled holds the statuses of which this job has kept a failing response.
+	sampled [1000]bool
 	// types is nil unless responses are counted by media type.
 	types      *media.Table
 	typeCounts [media.Most]int64
@@ -66,14 +74,27 @@ type worker struct {
 	full, empty chan *Snapshot
 }
 
+// clock stands still while twinlap is suspended, so that the server is not blamed for that time.
 func (w *worker) clock() int64 {
-	w.now = transport.Now()
-	return w.now
+	now := transport.Now() - w.lag
+	if now-w.now > int64(proc.ShortestSuspend) {
+		before := w.suspended
+		w.suspended = proc.Suspended()
+		lost := min(int64(w.suspended-before), now-w.now)
+		w.lag, now = w.lag+lost, now-lost
+		if w.index == 0 {
+			w.tally.Suspended += time.Duration(lost)
+		}
+	}
+	w.now = now
+	return now
 }
 
+func (w *worker) resetClock() { w.now, w.lag, w.suspended = transport.Now(), 0, proc.Suspended() }
+
 func (w *worker) wait(deadline int64) {
-	before := transport.Now()
-	w.loop.Wait(deadline)
+	before := w.clock()
+	w.loop.Wait(min(deadline, never-w.lag) + w.lag)
 	w.tally.Waited += time.Duration(w.clock() - before)
 	w.loop.Dispatch()
 	w.clock()
@@ -104,7 +125,8 @@ func (w *worker) connect(cancelled *atomic.Bool) {
 			c.dial()
 		}
 	}
-	start := w.clock()
+	w.resetClock()
+	start := w.now
 	for _, limit := range []time.Duration{fallback, patience} {
 		deadline := start + int64(min(limit, w.program.Timeout))
 		for w.dialling() && w.now < deadline && !cancelled.Load() {
@@ -127,6 +149,8 @@ func (w *worker) dialling() bool {
 
 // run carries out a job, and hands over all that it counted.
 func (w *worker) run(j *job) {
+	w.resetClock()
+	clear(w.sampled[:])
 	// Hear first of connections that the server closed while nothing was sent.
 	for w.wait(0); w.now < j.start && !j.cancelled.Load(); {
 		w.wait(j.start)

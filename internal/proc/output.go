@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/twinlap/twinlap/internal/redact"
 )
 
 const (
@@ -18,6 +22,8 @@ const (
 	// drainTimeout ends the wait for a pipe that is held open by a process that
 	// left the group. It is long so that a starved machine loses no output.
 	drainTimeout = 10 * time.Second
+	// breaks are where output may be cut.
+	breaks = " \t\n,"
 )
 
 // excerpt keeps the start and the end of whatever is written to it.
@@ -46,11 +52,14 @@ func (e *excerpt) String() string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	tail := lastBytes(e.tail)
-	gap := ""
-	if lost := e.total - int64(len(e.head)+len(tail)); lost > 0 {
-		gap = fmt.Sprintf("\n[%d bytes left out]\n", lost)
+	text := string(e.head) + string(tail)
+	if e.total > int64(len(text)) {
+		// The cuts fall between words, since half a secret would not be recognised.
+		head := e.head[:cmp.Or(bytes.LastIndexAny(e.head, breaks)+1, len(e.head))]
+		tail = tail[bytes.IndexAny(tail, breaks)+1:]
+		text = fmt.Sprintf("%s\n[%d bytes left out]\n%s", bytes.TrimSpace(head), e.total-int64(len(head)+len(tail)), tail)
 	}
-	return strings.TrimSpace(strings.ToValidUTF8(string(e.head)+gap+string(tail), "\uFFFD"))
+	return redact.Output(strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD")))
 }
 
 // pipes carries a child's output to writers. Package exec can do so too, but

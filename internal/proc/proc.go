@@ -129,7 +129,8 @@ func (p *Process) Err() error {
 	}
 }
 
-// Output is what the command has printed so far, without the middle if long.
+// Output is what the command has printed so far, without secrets, and without
+// the middle if long.
 func (p *Process) Output() string { return p.output.String() }
 
 // Stop asks the group to end, kills it after grace, and waits for Done.

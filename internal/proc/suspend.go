@@ -8,8 +8,8 @@ import (
 
 const (
 	beatInterval = 100 * time.Millisecond
-	// longestDelay is more than a busy machine holds up a beat.
-	longestDelay = 700 * time.Millisecond
+	// ShortestSuspend is more than a busy machine holds up a beat.
+	ShortestSuspend = 700 * time.Millisecond
 )
 
 // heartbeat adds up the long gaps between its beats.
@@ -25,7 +25,7 @@ func (h *heartbeat) beat() time.Duration {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := h.now()
-	if gap := now.Sub(h.last); gap > longestDelay {
+	if gap := now.Sub(h.last); gap > ShortestSuspend {
 		h.gaps += gap
 	}
 	h.last = now

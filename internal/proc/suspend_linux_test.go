@@ -26,7 +26,7 @@ func TestSuspended(t *testing.T) {
 	t.Parallel()
 	p := start(t, helper("TestSelfStopping"))
 	eventually(t, "it has stopped", func() bool { return stopSignal(p.Pid()) == syscall.SIGSTOP })
-	const pause = longestDelay + beatInterval
+	const pause = ShortestSuspend + beatInterval
 	time.Sleep(pause)
 	if err := syscall.Kill(p.Pid(), syscall.SIGCONT); err != nil {
 		t.Fatal(err)

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"encoding/csv"
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -107,8 +108,11 @@ func loadRecords(l *result.Load) [][]string {
 			add("step", strings.Join(s.Tripped, ", "), nil, &s.Asked, s.Rate, counts(s.Requests), s.Latency)
 		}
 	}
+	from := 0.0
 	for _, m := range l.Timeline {
-		add("moment", "", &m.At, nil, m.Rate, nil, result.Latency{P50: m.P50, P99: m.P99})
+		count := func(rate float64) int64 { return int64(math.Round(rate * (m.At - from))) }
+		add("moment", "", &m.At, nil, m.Rate, []int64{count(m.Rate), count(m.Failed)}, result.Latency{P50: m.P50, P99: m.P99})
+		from = m.At
 	}
 	return records
 }

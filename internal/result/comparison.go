@@ -78,7 +78,8 @@ type Comparison struct {
 	Warnings   []string `json:"warnings,omitempty"`
 	// Understated is set when the generator held a variant back. What is saved
 	// of that is a warning.
-	Understated bool `json:"-"`
+	Understated bool    `json:"-"`
+	Samples     Samples `json:"-"`
 
 	Latency *LatencyCurves `json:"latency,omitempty"`
 	Explain *Explanation   `json:"explain,omitempty"`

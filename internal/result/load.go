@@ -16,6 +16,13 @@ type Load struct {
 	Errors map[string]int64 `json:"errors"`
 	// ErrorExamples holds one message for each class in Errors.
 	ErrorExamples map[string]string `json:"error_examples,omitempty"`
+	Samples       Samples           `json:"-"`
+	// OnlyRedirects is true if every answer was a redirect that was not asked for.
+	OnlyRedirects bool `json:"only_redirects,omitempty"`
+	// CutUploads were answered with success, and ended by the server before they were all sent.
+	CutUploads int64 `json:"cut_uploads,omitempty"`
+	// Suspended is for how long twinlap was stopped. No other time includes it.
+	Suspended float64 `json:"suspended,omitempty"`
 	// BodyMismatches failed --expect-body. They count under Status and as failed.
 	BodyMismatches int64 `json:"body_mismatches,omitempty"`
 	// Retries are requests sent again because the server had closed their
@@ -46,6 +53,10 @@ type Load struct {
 	// FullTable records that the user asked to see all of Percentiles.
 	FullTable bool `json:"full_table,omitempty"`
 }
+
+// Samples holds the start of one failing response for each status. A response may
+// hold anything, so they are never saved.
+type Samples map[string]string
 
 // Requests accounts for every request: Sent = OK + Failed + Unfinished.
 type Requests struct {
@@ -122,7 +133,7 @@ type Generator struct {
 	Lateness *Latency `json:"lateness,omitempty"`
 }
 
-// Target is the share of a run that went to one method and URL.
+// Target is the share of a run that went to one request of the list.
 type Target struct {
 	// Name is the method and URL, without credentials.
 	Name      string  `json:"name"`

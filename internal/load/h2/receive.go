@@ -4,21 +4,25 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
 
 	"github.com/twinlap/twinlap/internal/load/http1"
+	"github.com/twinlap/twinlap/internal/load/media"
 )
 
 const maxHeader = http1.MaxHeader
 
 // header is the header block being received.
 type header struct {
-	size, status int
-	length       int64
-	contentType  string
-	endsStream   bool
+	size, status            int
+	length                  int64
+	contentType             string
+	endsStream              bool
+	coding                  media.Coding
+	grpcStatus, grpcMessage string
 }
 
 func (h *header) add(f hpack.HeaderField) {
@@ -27,6 +31,12 @@ func (h *header) add(f hpack.HeaderField) {
 		h.status, _ = strconv.Atoi(f.Value) // zero is refused later
 	case "content-type":
 		h.contentType = f.Value
+	case "content-encoding":
+		h.coding = media.ParseCoding(f.Value)
+	case "grpc-status":
+		h.grpcStatus = f.Value
+	case "grpc-message":
+		h.grpcMessage = f.Value
 	case "content-length":
 		if n, err := strconv.ParseInt(f.Value, 10, 64); err == nil {
 			h.length = n
@@ -140,11 +150,10 @@ func (s *Session) headerFragment(id uint32, fragment []byte, last bool) error {
 		return err
 	}
 	st := s.find(id)
-	if st == nil {
+	if st == nil || st.answered {
 		return nil
 	}
 	if st.status == 0 { // not trailers
-		s.events.Started(id)
 		if s.OnContentType != nil {
 			s.OnContentType(id, h.contentType)
 		}
@@ -154,9 +163,17 @@ func (s *Session) headerFragment(id uint32, fragment []byte, last bool) error {
 		if !st.toHEAD && h.status != 204 && h.status != 304 {
 			st.expected = h.length
 		}
+		s.events.Started(id, st.status)
+		st.response = Response{Coding: h.coding}
+		if rest, ok := strings.CutPrefix(h.contentType, "application/grpc"); ok && !strings.HasPrefix(rest, "-web") {
+			st.response.GRPC, st.response.GRPCMessage = media.GRPCUnknown, "the response has no grpc-status"
+		}
+	}
+	if h.grpcStatus != "" {
+		st.response.GRPC, st.response.GRPCMessage = media.ParseGRPCCode(h.grpcStatus), h.grpcMessage
 	}
 	if h.endsStream {
-		s.finish(st)
+		s.ended(st)
 	}
 	return nil
 }
@@ -164,13 +181,13 @@ func (s *Session) headerFragment(id uint32, fragment []byte, last bool) error {
 func (s *Session) data(f *http2.DataFrame) {
 	s.acknowledge(0, &s.unacked, f.Length)
 	st := s.find(f.StreamID)
-	if st == nil {
+	if st == nil || st.answered {
 		return
 	}
 	st.received += int64(len(f.Data()))
 	s.events.Body(st.id, f.Data())
 	if f.StreamEnded() {
-		s.finish(st)
+		s.ended(st)
 	} else {
 		s.acknowledge(st.id, &st.unacked, f.Length)
 	}
@@ -183,25 +200,38 @@ func (s *Session) acknowledge(id uint32, unacked *int, n uint32) {
 	}
 }
 
+// ended follows the last frame of a response. An early success still wants the rest of the body.
+func (s *Session) ended(st *stream) {
+	switch {
+	case st.body == nil:
+	case st.status/100 == 2 && st.response.GRPC == 0:
+		st.answered = true
+		s.answered++
+		return
+	default:
+		_ = s.framer.WriteRSTStream(st.id, http2.ErrCodeCancel)
+	}
+	s.finish(st)
+}
+
 func (s *Session) finish(st *stream) {
 	ended := *st
-	if len(ended.body) > 0 { // answered before it was all sent
-		s.Cancel(ended.id)
-	} else {
-		s.forget(ended.id)
-	}
+	ended.response.Cut = st.body != nil
+	s.forget(ended.id)
 	switch {
 	case ended.status == 0:
 		s.events.Failed(ended.id, fmt.Errorf("%w: a response has no status", ErrProtocol))
 	case ended.expected >= 0 && ended.expected != ended.received:
 		s.events.Failed(ended.id, fmt.Errorf("%w: %d bytes of body where Content-Length says %d", ErrProtocol, ended.received, ended.expected))
 	default:
-		s.events.Finished(ended.id, ended.status)
+		s.events.Finished(ended.id, ended.response)
 	}
 }
 
 func (s *Session) fail(id uint32, err error) {
-	if s.find(id) != nil {
+	if st := s.find(id); st != nil && st.answered {
+		s.finish(st) // the server wants no more of the body
+	} else if st != nil {
 		s.forget(id)
 		s.events.Failed(id, err)
 	}

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
+
+	"github.com/twinlap/twinlap/internal/load/media"
 )
 
 const (
@@ -37,10 +39,28 @@ var (
 // Events hears of responses. Each stream ends in one Finished or Failed,
 // unless it is cancelled or the session ends first.
 type Events interface {
-	Started(stream uint32)
+	// Started has status zero for an interim response.
+	Started(stream uint32, status int)
 	Body(stream uint32, data []byte)
-	Finished(stream uint32, status int)
+	Finished(stream uint32, r Response)
 	Failed(stream uint32, err error)
+}
+
+// Response is what a complete response says of itself.
+type Response struct {
+	Coding      media.Coding
+	GRPC        media.GRPCCode
+	GRPCMessage string
+	// Cut is set if the request's body was not all sent.
+	Cut bool
+}
+
+// Upload is a request's body. A bytes.Buffer is one.
+type Upload interface {
+	// Len is how many bytes are still to be sent.
+	Len() int
+	// Next returns at most n of them.
+	Next(n int) []byte
 }
 
 type stream struct {
@@ -50,8 +70,11 @@ type stream struct {
 	expected int64 // Content-Length, or -1
 	received int64
 	unacked  int
-	body     []byte // still to be sent
+	body     Upload // nil once it is all sent
 	window   int    // for sending it
+	response Response
+	// answered is set if a response of success is complete, and waits for the body.
+	answered bool
 }
 
 // Session is one connection. What it has to send gathers in Out.
@@ -66,6 +89,8 @@ type Session struct {
 	block   bytes.Buffer
 	streams []stream // by rising id
 	nextID  uint32
+	// answered counts the streams that are.
+	answered int
 
 	greeted, ending                  bool
 	maxStreams, maxFrame, initWindow int // the server's settings
@@ -108,14 +133,14 @@ func (s *Session) Field(name, value string) {
 	_ = s.encoder.WriteField(hpack.HeaderField{Name: name, Value: value})
 }
 
-// Open sends a request's header and returns its stream. The body must stay
-// unchanged until the stream ends; WriteBodies sends it.
-func (s *Session) Open(body []byte, toHEAD bool) uint32 {
+// Open sends a request's header and returns its stream. WriteBodies sends the
+// body, which is nil if it is empty.
+func (s *Session) Open(body Upload, toHEAD bool) uint32 {
 	id := s.nextID
 	s.nextID += 2
 	s.ending = id == lastStream
 	fragment := s.block.Next(s.maxFrame)
-	_ = s.framer.WriteHeaders(http2.HeadersFrameParam{StreamID: id, BlockFragment: fragment, EndStream: len(body) == 0, EndHeaders: s.block.Len() == 0})
+	_ = s.framer.WriteHeaders(http2.HeadersFrameParam{StreamID: id, BlockFragment: fragment, EndStream: body == nil, EndHeaders: s.block.Len() == 0})
 	for s.block.Len() > 0 {
 		fragment = s.block.Next(s.maxFrame)
 		_ = s.framer.WriteContinuation(id, s.block.Len() == 0, fragment)
@@ -128,16 +153,31 @@ func (s *Session) Open(body []byte, toHEAD bool) uint32 {
 // until Out holds limit bytes. It reports whether it stopped for the limit.
 func (s *Session) WriteBodies(limit int) bool {
 	for i := range s.streams {
-		for st := &s.streams[i]; len(st.body) > 0 && min(st.window, s.window) > 0; {
+		for st := &s.streams[i]; st.body != nil && min(st.window, s.window) > 0; {
 			if s.Out.Len() >= limit {
 				return true
 			}
-			n := min(len(st.body), st.window, s.window, s.maxFrame, limit)
-			_ = s.framer.WriteData(st.id, n == len(st.body), st.body[:n])
-			st.body, st.window, s.window = st.body[n:], st.window-n, s.window-n
+			data := st.body.Next(min(st.window, s.window, s.maxFrame, limit))
+			if st.body.Len() == 0 {
+				st.body = nil
+			}
+			_ = s.framer.WriteData(st.id, st.body == nil, data)
+			st.window, s.window = st.window-len(data), s.window-len(data)
 		}
 	}
 	return false
+}
+
+// FinishAnswered ends the streams that were answered before their bodies were sent:
+// those that now are or, if the connection is lost, all. It reports whether there were any.
+func (s *Session) FinishAnswered(lost bool) (finished bool) {
+	for i := len(s.streams) - 1; i >= 0 && s.answered > 0; i-- {
+		if st := &s.streams[i]; st.answered && (lost || st.body == nil) {
+			s.finish(st)
+			finished = true
+		}
+	}
+	return finished
 }
 
 // Cancel gives up on a stream.
@@ -160,6 +200,9 @@ func (s *Session) find(id uint32) *stream {
 
 func (s *Session) forget(id uint32) {
 	if i, ok := s.index(id); ok {
+		if s.streams[i].answered {
+			s.answered--
+		}
 		s.streams = slices.Delete(s.streams, i, i+1)
 	}
 }

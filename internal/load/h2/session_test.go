@@ -1,6 +1,7 @@
 package h2
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,9 +10,9 @@ import (
 
 type transcript struct{ strings.Builder }
 
-func (t *transcript) Started(id uint32)              { fmt.Fprintln(t, "started", id) }
+func (t *transcript) Started(id uint32, status int)  { fmt.Fprintln(t, "started", id, status) }
 func (t *transcript) Body(id uint32, data []byte)    { fmt.Fprintf(t, "body %d %q\n", id, data) }
-func (t *transcript) Finished(id uint32, status int) { fmt.Fprintln(t, "finished", id, status) }
+func (t *transcript) Finished(id uint32, r Response) { fmt.Fprintln(t, "finished", id, r.GRPC) }
 func (t *transcript) Failed(id uint32, _ error)      { fmt.Fprintln(t, "failed", id) }
 
 func frame(kind, flags, stream byte, payload string) string {
@@ -24,13 +25,14 @@ func play(pieces ...[]byte) string {
 	s := NewSession(&t)
 	_ = s.Receive([]byte(frame(4, 0, 0, "")))
 	s.Open(nil, false)
-	s.Open([]byte("abc"), false)
+	s.Open(bytes.NewBufferString("abc"), false)
 	for _, piece := range pieces {
 		if s.Receive(piece) != nil {
 			return t.String() + "error\n"
 		}
 	}
 	s.WriteBodies(defaultFrame)
+	s.FinishAnswered(false)
 	return t.String()
 }
 
@@ -39,7 +41,7 @@ var conversation = frame(1, 4, 1, "\x08\x03103") + frame(1, 0, 1, "") + frame(9,
 	frame(7, 0, 0, "\x00\x00\x00\x01\x00\x00\x00\x00") + frame(1, 5, 1, "\x00\x01a\x01b")
 
 func TestConversation(t *testing.T) {
-	want := "started 1\nstarted 1\nbody 1 \"hi\"\nfailed 3\nfinished 1 200\n"
+	want := "started 1 0\nstarted 1 200\nbody 1 \"hi\"\nfailed 3\nfinished 1 OK\n"
 	if got := play([]byte(conversation)); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}

@@ -44,7 +44,7 @@ func (p *Parser) headerLine(line []byte, toHEAD bool) error {
 	switch bytes.IndexByte(line, ':') {
 	case -1, 0:
 		return malformed("a header line has no name")
-	case len("content-length"), len("transfer-encoding"), len("connection"):
+	case len("content-length"), len("transfer-encoding"), len("connection"), len("content-encoding"), len("grpc-status"):
 		p.field = append(p.field, line...)
 	case len("content-type"):
 		if p.Types != nil {
@@ -54,7 +54,7 @@ func (p *Parser) headerLine(line []byte, toHEAD bool) error {
 	return nil
 }
 
-// add takes note of a header line, if it bears on framing or is the media type.
+// add takes note of a header line, if it bears on framing or on how the response counts.
 func (h *head) add(line []byte, types *media.Table) error {
 	name, value, _ := bytes.Cut(line, []byte(":"))
 	switch {
@@ -71,6 +71,10 @@ func (h *head) add(line []byte, types *media.Table) error {
 		h.chunked = is(trim(value[bytes.LastIndexByte(value, ',')+1:]), "chunked")
 	case is(name, "content-type") && types != nil:
 		h.mediaType = media.Find(types, value)
+	case is(name, "content-encoding"):
+		h.coding = media.ParseCoding(string(value))
+	case is(name, "grpc-status"):
+		h.grpc = media.ParseGRPCCode(string(value))
 	case is(name, "connection"):
 		for item := range bytes.SplitSeq(value, []byte(",")) {
 			h.closes = h.closes || is(trim(item), "close")

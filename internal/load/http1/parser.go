@@ -43,6 +43,8 @@ type head struct {
 	encoded, chunked          bool  // there is a Transfer-Encoding; its last coding is chunked
 	http10, closes, keepAlive bool
 	mediaType                 media.Type
+	coding                    media.Coding
+	grpc                      media.GRPCCode
 }
 
 // Parser reads the responses of one connection, in pieces of any size.
@@ -111,8 +113,14 @@ func (p *Parser) Complete() bool { return p.state == complete }
 // EndsWithClose reports whether the connection's end would complete the response.
 func (p *Parser) EndsWithClose() bool { return p.state == bodyUntilClose }
 
-// Status is the code of a complete response.
+// Status is the code of a response whose body has begun, or that is complete.
 func (p *Parser) Status() int { return p.head.status }
+
+// Coding is the Content-Encoding of a complete response.
+func (p *Parser) Coding() media.Coding { return p.head.coding }
+
+// GRPCCode is the grpc-status in a complete response's header or trailers.
+func (p *Parser) GRPCCode() media.GRPCCode { return p.head.grpc }
 
 // MediaType is that of a complete response, if Types is set.
 func (p *Parser) MediaType() media.Type { return p.head.mediaType }
@@ -185,6 +193,8 @@ func (p *Parser) line(line []byte, toHEAD bool) error {
 	case trailerLine:
 		if len(line) == 0 {
 			p.state = complete
+		} else if name, value, _ := bytes.Cut(line, []byte(":")); is(name, "grpc-status") {
+			p.head.grpc = media.ParseGRPCCode(string(value))
 		}
 	}
 	return nil

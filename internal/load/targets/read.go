@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -48,8 +49,9 @@ func ReadText(path string) ([]byte, error) {
 	return data, usage.Mark(err)
 }
 
-// Read reads a list in vegeta's text or JSON-lines format. Errors carry name
-// and a line number. A body file is looked for in the working directory, as
+// Read reads a list of URLs, whose targets have no method, or one in vegeta's text
+// or JSON-lines format. The first line tells which. Errors carry name and a line
+// number. A body file is looked for in the working directory, as
 // vegeta does, and then in dir.
 func Read(in io.Reader, name, dir string) ([]Target, error) {
 	limited := &io.LimitedReader{R: in, N: maxBytes + 1}
@@ -80,7 +82,9 @@ func Read(in io.Reader, name, dir string) ([]Target, error) {
 }
 
 type reader struct {
-	dir    string
+	dir string
+	// read takes a line of the file's format.
+	read   func(line string) error
 	list   []Target
 	bodies map[string][]byte // by path, so that targets share them
 	held   int               // bytes in bodies
@@ -93,21 +97,62 @@ func (r *reader) line(text string) error {
 	if strings.HasPrefix(text, "//") {
 		return errors.New("a comment starts with #, not //")
 	}
-	if text[0] == '{' || text[0] == '[' {
-		return r.jsonLine(text)
+	if text[0] == '"' || text[0] == '\'' {
+		return errors.New("the line is in quotes, which cmd.exe's echo keeps: leave them out")
 	}
+	switch {
+	case r.read != nil:
+	case isURL(text):
+		r.read = r.urlLine
+	case text[0] == '{' || text[0] == '[':
+		r.read = r.jsonLine
+	default:
+		r.read = r.textLine
+	}
+	return r.read(text)
+}
+
+// isURL reports whether a line begins with one, with or without its scheme.
+func isURL(line string) bool {
+	word := strings.Fields(line)[0]
+	if scheme, _, ok := strings.Cut(word, "://"); ok && httpguts.ValidHeaderFieldName(scheme) || word[0] == '/' || word == "localhost" {
+		return true
+	}
+	if !strings.ContainsAny(word, ".:/") || strings.HasSuffix(word, ":") || strings.ContainsAny(word[:1], `@{<`) {
+		return false
+	}
+	_, err := ParseURL(word)
+	return err == nil
+}
+
+func (r *reader) urlLine(text string) error {
+	if !isURL(text) {
+		return errors.New("the file began as a list of URLs; to give a method, headers or a body, write every target as 'METHOD URL'")
+	}
+	return r.add(Target{URL: text})
+}
+
+// meantAsURL tells "api:8080/orders" from a header without a space, such as "X-Count:5".
+func (r *reader) meantAsURL(text string) bool {
+	name, value, _ := strings.Cut(text, ":")
+	return isURL(text) && (name == strings.ToLower(name) && !strings.Contains(name, "-") || strings.Contains(value, "/") || strings.Contains(name, ".") ||
+		len(r.list) > 0 && strings.Contains(r.list[len(r.list)-1].URL, name+":"))
+}
+
+func (r *reader) textLine(text string) error {
 	word := strings.Fields(text)[0]
 	rest := strings.TrimSpace(text[len(word):])
-	_, afterColon, _ := strings.Cut(word, ":")
 	switch {
-	case strings.HasPrefix(afterColon, "//"):
-		return errors.New("a URL needs a method before it, as in 'GET http://localhost:8080/'")
+	case r.meantAsURL(text):
+		return errors.New("a URL needs a method before it here, as in 'GET http://localhost:8080/'; a header needs a space after its colon")
+	case strings.ContainsAny(text[:1], "{[<"):
+		return errors.New("a body cannot stand in the list: put it in a file, and name that here as @file")
 	case text[0] != '@' && !strings.Contains(word, ":") && rest != ":" && !strings.HasPrefix(rest, ": "):
 		// A header that lacks its colon must not be taken for a method and a host.
-		if rest == "" || word != strings.ToUpper(word) && !commonMethod(word) {
+		if rest == "" || !commonMethod(word) && (word != strings.ToUpper(word) || !isURL(rest)) {
 			return errors.New("expected 'METHOD URL', 'Name: value' or '@file'")
 		}
-		return r.add(Target{Method: word, URL: rest})
+		return r.addWithMethod(Target{Method: word, URL: rest})
 	case len(r.list) == 0:
 		return errors.New("expected 'METHOD URL' before any header or body")
 	}
@@ -162,14 +207,18 @@ func (r *reader) jsonLine(text string) error {
 			t.Headers = append(t.Headers, h)
 		}
 	}
-	return r.add(t)
+	return r.addWithMethod(t)
 }
 
-func (r *reader) add(t Target) error {
+func (r *reader) addWithMethod(t Target) error {
 	t.Method = strings.ToUpper(t.Method)
 	if err := CheckMethod(t.Method); err != nil {
 		return err
 	}
+	return r.add(t)
+}
+
+func (r *reader) add(t Target) error {
 	// A bare path is for a server that twinlap starts itself.
 	if !strings.HasPrefix(t.URL, "/") {
 		if _, err := ParseURL(t.URL); err != nil {

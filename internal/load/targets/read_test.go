@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,15 +63,43 @@ func TestMistakesNameFileAndLine(t *testing.T) {
 		"GET http://a.test:99999/":                "port",
 		"GET http://a.test/a b":                   "%20",
 		"@missing.bin":                            "missing.bin",
+		"a.test:8080/orders":                      "needs a method",
+		"localhost:8080":                          "needs a method",
+		"me:hunter2@a.test/":                      "needs a method",
+		`{"method":"GET","url":"http://b.test/"}`: "@file",
+		"<order/>":                                "@file",
+		"SELECT everything":                       "@file",
+		`"GET http://a.test/"`:                    "quotes",
 		`{"method":"GET"}`:                        "no valid host",
 		`{"method":"GET","url":"/","headers":{}}`: "headers",
 		`{"method":"GET","url":"/"} {}`:           "one target a line",
 		`{"method":"GET","url":"/","header":{"A":["hunter2\nB: c"]}}`: "line break",
 	} {
-		_, err := Read(strings.NewReader("GET http://a.test/\n\n"+line), "list.txt", "")
+		first := "GET http://a.test/"
+		if line[0] == '{' && want != "@file" {
+			first = `{"method":"GET","url":"/"}`
+		}
+		_, err := Read(strings.NewReader(first+"\n\n"+line), "list.txt", "")
 		if !usage.Is(err) || !strings.HasPrefix(err.Error(), "list.txt:3: ") || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
+	}
+}
+
+func TestAFileHasOneFormat(t *testing.T) {
+	urls := []string{"localhost:8080/a", "http://a.test/?q={{random 1 2}}", "[::1]:80", "/b", "a.test"}
+	got, err := Read(strings.NewReader(strings.Join(urls, "\r\n")), "t", "")
+	if err != nil || !slices.EqualFunc(got, urls, func(t Target, url string) bool { return t.URL == url && t.Method == "" }) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for _, text := range []string{"a.test/\nPOST a.test/", "a.test/\nAccept: text/html", `{"method":"GET","url":"/"}` + "\nGET /"} {
+		if _, err := Read(strings.NewReader(text), "t", ""); err == nil || !strings.HasPrefix(err.Error(), "t:2: ") {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+	got, err = Read(strings.NewReader("GET a.test/\nX-Count:5\nDNT:1\naccept:text/html\nReferer:http://b.test/"), "t", "")
+	if err != nil || len(got[0].Headers) != 4 {
+		t.Errorf("headers without a space: got %v, %v", got, err)
 	}
 }
 
@@ -81,6 +110,7 @@ func TestParseURL(t *testing.T) {
 		"HTTPS://A.test?x=1#f":     {TLS: true, Host: "A.test", Address: "a.test:443", Path: "/?x=1"},
 		"[::1]:81//%2F":            {Host: "[::1]:81", Address: "[::1]:81", Path: "//%2F"},
 		"a.test/?u=http://b.test/": {Host: "a.test", Address: "a.test:80", Path: "/?u=http://b.test/"},
+		"a.test/köln?q=ü":          {Host: "a.test", Address: "a.test:80", Path: "/k%C3%B6ln?q=%C3%BC"},
 		"bücher.test":              {Host: "xn--bcher-kva.test", Address: "xn--bcher-kva.test:80", Path: "/"},
 	} {
 		if got, err := ParseURL(text); err != nil || got != want {

@@ -1,12 +1,13 @@
-// Package targets describes requests as users write them, and reads vegeta's
-// two formats for lists of them.
+// Package targets describes requests as users write them, and reads lists of them.
 package targets
 
 import (
+	"fmt"
 	"net"
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -65,7 +66,8 @@ type URL struct {
 	TLS bool
 	// Host is for the Host header. Address is "host:port", to be dialled.
 	Host, Address string
-	// Path is the path and query, byte for byte as written.
+	// Path is the path and query, as written but for bytes outside ASCII,
+	// which are percent-encoded.
 	Path string
 	User *url.Userinfo
 }
@@ -94,7 +96,7 @@ func ParseURL(text string) (URL, error) {
 	rest, _, _ = strings.Cut(rest, "#")
 	authority := rest
 	if i := strings.IndexAny(rest, "/?"); i >= 0 {
-		authority, u.Path = rest[:i], rest[i:]
+		authority, u.Path = rest[:i], escapeWide(rest[i:])
 	}
 	if !strings.HasPrefix(u.Path, "/") {
 		u.Path = "/" + u.Path
@@ -119,6 +121,18 @@ func ParseURL(text string) (URL, error) {
 	u.User = parsed.User
 	u.Address = net.JoinHostPort(strings.ToLower((&url.URL{Host: u.Host}).Hostname()), port)
 	return u, nil
+}
+
+func escapeWide(path string) string {
+	var escaped []byte
+	for _, c := range []byte(path) {
+		if c < utf8.RuneSelf {
+			escaped = append(escaped, c)
+		} else {
+			escaped = fmt.Appendf(escaped, "%%%02X", c)
+		}
+	}
+	return string(escaped)
 }
 
 // CheckPath refuses a path that would break the request line. Spaces inside

@@ -33,3 +33,14 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestFillingHoldsOnlyAPiece(t *testing.T) {
+	parsed, _ := Parse(strings.Repeat("x", 10<<20) + "{{counter}}")
+	f, length := parsed.Fill(123), 0
+	for f.Len() > 0 {
+		length += len(f.Next(1 << 30))
+	}
+	if length != 10<<20+3 || cap(f.made) > 1<<20 {
+		t.Errorf("%d bytes from a buffer of %d", length, cap(f.made))
+	}
+}

@@ -174,8 +174,9 @@ func (c *portableConn) Write(p []byte) {
 	}
 }
 
-func (c *portableConn) Full() bool { return len(c.unsent) > 0 }
-func (c *portableConn) Skip(int64) {}
+func (c *portableConn) Full() bool    { return len(c.unsent) > 0 }
+func (c *portableConn) Sending() bool { return len(c.sending) > 0 }
+func (c *portableConn) Skip(int64)    {}
 
 func (c *portableConn) Close() {
 	c.closed = true

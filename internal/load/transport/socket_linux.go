@@ -156,8 +156,9 @@ func (s *socket) Write(p []byte) {
 	}
 }
 
-func (s *socket) Full() bool   { return len(s.unsent) > 0 }
-func (s *socket) Skip(n int64) { s.skip = n }
+func (s *socket) Full() bool    { return len(s.unsent) > 0 }
+func (s *socket) Sending() bool { return s.Full() }
+func (s *socket) Skip(n int64)  { s.skip = n }
 
 func (s *socket) fail(op string, err error) {
 	s.Close()

@@ -40,6 +40,9 @@ type Conn interface {
 	Write(p []byte)
 	// Full reports whether such a copy is waiting.
 	Full() bool
+	// Sending reports whether the system has yet to take some of what was written.
+	// Writable follows when it has.
+	Sending() bool
 	// Skip says that only the number of the next n bytes matters, so Received
 	// may be given any bytes in their place.
 	Skip(n int64)
