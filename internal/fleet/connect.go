@@ -35,8 +35,8 @@ func (l Link) Check() error {
 	for server := range strings.SplitSeq(l.URL, ",") {
 		server = strings.TrimSpace(server)
 		at := strings.LastIndexByte(server, '@')
-		// Without a colon, it may be the rest of a token that holds a comma.
-		exposed := at >= 0 && (!strings.Contains(server[:at], ":") || !strings.HasSuffix(redact.URL(server), redact.Mask+server[at:]))
+		// Without a scheme or a user, it may be the rest of a token that holds a comma.
+		exposed := at >= 0 && (!strings.Contains(strings.Trim(server[:at], ":"), ":") || !strings.HasSuffix(redact.URL(server), redact.Mask+server[at:]))
 		if !strings.Contains(server, "://") {
 			server = "nats://" + server
 		}
