@@ -63,6 +63,7 @@ is the baseline. They take turns every few milliseconds until the answer is know
 	flags.StringVar(&spec.Bench, "bench", "", "only the benchmarks that `REGEX` matches, as in go test")
 	flags.IntSliceVar(&spec.CPU, "cpu", nil, "a `LIST` of GOMAXPROCS values, as in go test")
 	shared.register(cmd, false)
+	flags.BoolVar(&spec.MeasureAll, "measure-all", false, "also time the benchmarks that run no changed code")
 	flags.StringVar(&spec.Mode, "mode", "", "overrule how variants take turns: `MODE` is "+strings.Join(gobench.Modes, ", "))
 	flags.BoolVar(&spec.Steady, "steady", false, "late iterations cost what early ones do: skip the plain run that checks each verdict")
 	flags.DurationVar(&spec.Benchtime, "benchtime", 0, "overrule how long a variant works in each round")

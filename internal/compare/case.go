@@ -18,7 +18,9 @@ type Case struct {
 	Study   string
 	Level   result.Level
 	Package string
-	Name    string
+	// Folder is that of result.Comparison.
+	Folder string
+	Name   string
 	// Variants holds two names or more. The first is the baseline.
 	Variants []string
 	Primary  string
@@ -26,9 +28,25 @@ type Case struct {
 	// Vouched is set when the user has answered for the rounds, so that no plain
 	// run need check them.
 	Vouched bool
+	// Reach is what is known before any round of how the change bears on the case.
+	Reach Reach
 	// Subject is nil if Err is set: the case failed before it could be measured.
 	Subject Subject
 	Err     error
+}
+
+// Reach tells whether a change can reach a case. The zero value knows nothing.
+type Reach struct {
+	// Unchanged is set if the variants were shown to run the same code on the same input.
+	Unchanged bool
+	// Changed and Unproven are those of result.Comparison.
+	Changed  []string
+	Unproven string
+	// Glimpsed is set if the variants were timed for some milliseconds. Glimpse is then
+	// the change that this showed, as the logarithm of a ratio; positive is worse. It
+	// is too rough for anything but the order of the cases.
+	Glimpsed bool
+	Glimpse  float64
 }
 
 // Subject measures the variants of one case, and reports what it sees. It judges
@@ -135,4 +153,6 @@ type Plan struct {
 	Skipped  []result.Skipped
 	Builds   []result.Build
 	Warnings []string
+	// Spent is the wall time that planning took after the last build, which counts towards the total.
+	Spent time.Duration
 }

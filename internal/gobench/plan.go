@@ -53,6 +53,14 @@ type Spec struct {
 	// Steady vouches that late iterations cost what early ones do, which spares
 	// the plain run that would check it.
 	Steady bool
+	// MeasureAll times even the benchmarks that the change cannot reach.
+	MeasureAll bool
+	// Test runs each side's tests first.
+	Test bool
+	// Total bounds the time of the whole command after building. Listing is set if
+	// nothing will be measured.
+	Total   time.Duration
+	Listing bool
 	// Patience is how long a benchmark may go without progress.
 	Patience time.Duration
 

@@ -37,12 +37,22 @@ const (
 	P99         = "p99-sec"
 )
 
+// The modes of a comparison that has no rounds.
+const (
+	// Unchanged was shown to run the same code on the same input. Its verdict is Same.
+	Unchanged = "unchanged"
+	// NotRun never had a round before the time ran out. Its verdict is Inconclusive.
+	NotRun = "not run"
+)
+
 // Comparison is one variant against the baseline, on one case.
 type Comparison struct {
 	Study string `json:"study,omitempty"`
 	Level Level  `json:"level"`
 	// Package is the import path of the benchmark or server, when one was built.
 	Package string `json:"package,omitempty"`
+	// Folder names the package as a command line would from where twinlap ran, as in "./parser".
+	Folder string `json:"folder,omitempty"`
 	// Case has no "Benchmark" prefix. Its "/key=value" elements are the
 	// parameters of a sweep.
 	Case     string `json:"case"`
@@ -55,8 +65,14 @@ type Comparison struct {
 	Reason string `json:"reason,omitempty"`
 	// Interval is that of the primary metric. Positive is worse.
 	Interval
-	// Gate is this comparison's part in the outcome of --gate.
+	// Gate is this comparison's part in the outcome of --gate, over all gated metrics.
 	Gate Gate `json:"gate,omitempty"`
+	// Needs is a guess at the whole wall time that would decide an undecided comparison.
+	Needs float64 `json:"needs,omitempty"`
+	// Changed names changed functions that the case ran, and changed files that it
+	// opened. Unproven says why it was measured although it met none.
+	Changed  []string `json:"changed,omitempty"`
+	Unproven string   `json:"unproven,omitempty"`
 
 	Margin  float64           `json:"margin"`
 	Primary string            `json:"primary"`
@@ -109,6 +125,12 @@ type Metric struct {
 	Baseline float64 `json:"baseline"`
 	Variant  float64 `json:"variant"`
 	Interval
+	// Exact is true for a count that is the same in every round, and so has no noise.
+	Exact bool `json:"exact,omitempty"`
+	// Verdict is set for a gated metric, and for a count that surely changed. Slower
+	// means worse. Gate is set for a gated metric.
+	Verdict Verdict `json:"verdict,omitempty"`
+	Gate    Gate    `json:"gate,omitempty"`
 	// The value of each round, in order.
 	BaselineRounds []float64 `json:"baseline_rounds,omitempty"`
 	VariantRounds  []float64 `json:"variant_rounds,omitempty"`

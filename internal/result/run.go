@@ -24,6 +24,12 @@ type Run struct {
 	Studies     []Study      `json:"studies,omitempty"`
 	Skipped     []Skipped    `json:"skipped,omitempty"`
 	Gate        Gate         `json:"gate,omitempty"`
+	// Gated lists what --gate covered, the primary metric first. Early runs lack it.
+	Gated []Limit `json:"gated,omitempty"`
+	// Timings takes the place of Comparisons when there is only one version.
+	Timings []Timing `json:"timings,omitempty"`
+	// Retry is a command line, in the form of Method.Args, that measures just the undecided cases.
+	Retry []string `json:"retry,omitempty"`
 
 	// Load is set for "load" alone. Its fields stand at the top of the JSON.
 	*Load
@@ -57,6 +63,8 @@ type Build struct {
 	// Revision is a commit hash; Dirty marks uncommitted edits on top of it.
 	Revision string `json:"revision,omitempty"`
 	Dirty    bool   `json:"dirty,omitempty"`
+	// Subject is the first line of that commit's message.
+	Subject string `json:"subject,omitempty"`
 	// Settings is the variant's environment and flags, without credentials.
 	Settings string `json:"settings,omitempty"`
 }
@@ -73,6 +81,14 @@ type Skipped struct {
 	Study  string `json:"study,omitempty"`
 	Case   string `json:"case"`
 	Reason string `json:"reason"`
+	// Missing is true if the baseline runs it, and a variant lacks or skips it.
+	Missing bool `json:"missing,omitempty"`
+}
+
+// Limit is a metric and its margin.
+type Limit struct {
+	Unit   string  `json:"unit"`
+	Margin float64 `json:"margin"`
 }
 
 // Gate is the outcome of --gate; it is empty when there was none.
