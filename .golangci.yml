@@ -47,6 +47,7 @@ linters:
             - github.com/twinlap/twinlap/internal/explain
             - github.com/twinlap/twinlap/internal/build
             - github.com/twinlap/twinlap/internal/probe
+            - github.com/twinlap/twinlap/internal/reach
             - github.com/twinlap/twinlap/internal/load
             - github.com/twinlap/twinlap/internal/stats
             - github.com/twinlap/twinlap/internal/proc
@@ -67,6 +68,7 @@ linters:
             - github.com/twinlap/twinlap/internal/explain
             - github.com/twinlap/twinlap/internal/build
             - github.com/twinlap/twinlap/internal/probe
+            - github.com/twinlap/twinlap/internal/reach
             - github.com/twinlap/twinlap/internal/load
             - github.com/twinlap/twinlap/internal/stats
             - github.com/twinlap/twinlap/internal/proc
@@ -152,6 +154,7 @@ linters:
             - "**/internal/stats/**"
             - "**/internal/explain/**"
             - "**/internal/proc/**"
+            - "**/internal/reach/**"
             - "**/internal/result/**"
             - "**/internal/redact/**"
             - "**/internal/usage/**"

@@ -9,10 +9,13 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/proc"
 )
 
@@ -61,13 +64,23 @@ func (bin *Binary) Link(ctx context.Context, layout int) (string, error) {
 		return "", err
 	}
 	err := b.job(ctx, func() error {
-		_, err := proc.Run(ctx, bin.link.command(out, seed))
+		cmd := bin.link.command(out, seed)
+		if layout == 0 && strings.HasSuffix(bin.name, ".test") {
+			cmd.Env = append(slices.Clip(cmd.Env), probe.SymbolsEnv+"="+bin.Symbols())
+		}
+		_, err := proc.Run(ctx, cmd)
 		return err
 	})
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", bin.name, err)
 	}
 	return out, b.linked.add(out)
+}
+
+// Symbols is the file in which probe.Linker describes a test binary's layout 0, once that is linked.
+// Go's own linker writes none.
+func (bin *Binary) Symbols() string {
+	return filepath.Join(bin.builder.dir, "build", strconv.FormatInt(bin.id, 10), "symbols")
 }
 
 // LinkAll links one layout of each binary, in parallel. Cores that this leaves

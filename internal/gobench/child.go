@@ -16,6 +16,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/reach"
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
@@ -27,6 +28,8 @@ type command struct {
 	flags, args []string
 	// patience is the longest wait for a word from the binary.
 	patience time.Duration
+	// watch, if set, is told what the process meets of a change.
+	watch *reach.Watch
 }
 
 // child is a running test binary and the pipes to its probe.
@@ -53,10 +56,16 @@ func (c command) start(ctx context.Context) (*child, error) {
 	ch, err := c.spawn(ctx, func(cmd *exec.Cmd, orders, answers *os.File) (*sharedClock, error) {
 		clock, files, err := inherit(cmd, orders, answers)
 		cmd.Env = append(cmd.Env, probe.BenchEnv+"="+files)
+		if err == nil && c.watch != nil {
+			err = c.watch.Attach(cmd)
+		}
 		return clock, err
 	})
 	if err != nil {
 		return nil, err
+	}
+	if c.watch != nil {
+		c.watch.Follow(ch.Pid())
 	}
 	if _, _, err := ch.read(); err != nil {
 		ch.close()

@@ -30,6 +30,8 @@ type entry struct {
 	command command
 	// warning is for the comparison of this variant with the baseline.
 	warning string
+	// reach is what a survey has shown of the head's benchmark.
+	reach compare.Reach
 
 	pilot
 	// n is b.N in a round, and warmN that of the call before it.
@@ -66,6 +68,14 @@ func history(e *entry, variants []*entry) (names []string) {
 func topName(benchmark string) string {
 	top, _, _ := strings.Cut(benchmark, "/")
 	return top
+}
+
+// watchable is the command of the layout that the linker has described. If that cannot
+// be linked again, the command fails to start.
+func (e *entry) watchable(ctx context.Context) command {
+	cmd := e.command
+	cmd.path, _ = e.binary.Link(ctx, 0)
+	return cmd
 }
 
 func (e *entry) historyIf(aged bool) []string {

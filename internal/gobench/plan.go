@@ -100,25 +100,33 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	if err != nil {
 		return compare.Plan{}, err
 	}
-	for _, s := range suites {
-		items, err := p.explore(ctx, s)
-		for i := 0; i < len(items) && err == nil; i++ {
-			items[i], err = p.keepOnly(items[i])
+	templates, errs := p.buildAll(ctx, suites)
+	built := time.Now()
+	items := make([][][]item, len(suites))
+	for i, s := range suites {
+		if errs[i] == nil {
+			items[i], errs[i] = p.explore(ctx, s, templates[i])
 		}
-		switch {
-		case err == nil:
-			p.addCases(s, items)
-		case len(suites) == 1 || ctx.Err() != nil:
-			return compare.Plan{}, err
-		default:
-			// One broken package need not keep the others from being measured.
-			p.addFailure(s.importPath, s.importPath, err)
+		// One broken package need not keep the others from being measured.
+		if errs[i] != nil && (len(suites) == 1 || ctx.Err() != nil) {
+			return compare.Plan{}, errs[i]
 		}
 	}
+	if spec.Source.Base != "" && !spec.MeasureAll && !spec.Listing {
+		p.survey(ctx, items)
+	}
+	for i, s := range suites {
+		if errs[i] == nil {
+			p.addCases(s, items[i])
+		} else {
+			p.addFailure(s.importPath, s.importPath, errs[i])
+		}
+	}
+	p.plan.Spent = time.Since(built)
 	if len(p.plan.Cases) == 0 && len(p.plan.Skipped) == 0 {
 		return compare.Plan{}, p.nothingFound()
 	}
-	return p.plan, nil
+	return p.plan, ctx.Err()
 }
 
 // check refuses a Spec that cannot work, before anything is built.
@@ -180,7 +188,7 @@ func (p *planner) addCases(s suite, items [][]item) {
 			}
 		}
 		if entries := slices.DeleteFunc(g.entries, func(e *entry) bool { return e.skipped != "" }); len(entries) > 1 {
-			p.addCase(s.importPath, g.name, entries)
+			p.addCase(s, g.name, entries)
 		}
 	}
 	for _, st := range strays {
@@ -213,9 +221,9 @@ func (p *planner) skip(s suite, name, reason string) {
 	p.plan.Skipped = append(p.plan.Skipped, result.Skipped{Case: redact.Known(name), Reason: reason})
 }
 
-func (p *planner) addCase(importPath, name string, entries []*entry) {
+func (p *planner) addCase(s suite, name string, entries []*entry) {
 	c := compare.Case{
-		Level: result.Bench, Package: importPath, Name: redact.Known(name),
+		Level: result.Bench, Package: s.importPath, Folder: s.folder, Reach: entries[len(entries)-1].reach, Name: redact.Known(name),
 		Primary: cmp.Or(p.Primary, result.SecPerOp), Margin: cmp.Or(p.Margin, DefaultMargin),
 		Vouched: p.Steady || p.Benchtime > 0, Subject: &subject{spec: p.Spec, entries: entries},
 	}

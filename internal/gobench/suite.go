@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -15,27 +16,44 @@ import (
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
-// explore builds a suite and returns each side's benchmarks.
-func (p *planner) explore(ctx context.Context, s suite) ([][]item, error) {
-	p.status("building " + s.importPath)
-	templates := make([]entry, len(p.sides))
-	g, building := errgroup.WithContext(ctx)
-	for i, c := range s.copies {
-		if c != nil {
-			g.Go(func() (err error) {
-				templates[i], err = p.build(building, p.sides[i], c.pkg)
-				return err
-			})
+// buildAll returns, for each suite, what its benchmarks share on each side, or its error.
+func (p *planner) buildAll(ctx context.Context, suites []suite) ([][]entry, []error) {
+	templates, errs := make([][]entry, len(suites)), make([]error, len(suites))
+	var all errgroup.Group
+	all.SetLimit(runtime.GOMAXPROCS(0))
+	for i, s := range suites {
+		templates[i] = make([]entry, len(p.sides))
+		all.Go(func() error {
+			p.status("building " + s.importPath)
+			g, building := errgroup.WithContext(ctx)
+			for side, c := range s.copies {
+				if c != nil {
+					g.Go(func() (err error) {
+						templates[i][side], err = p.build(building, p.sides[side], c.pkg)
+						return err
+					})
+				}
+			}
+			errs[i] = g.Wait()
+			return nil
+		})
+		if i == 0 {
+			_ = all.Wait() // the rest then find most of what they need in Go's cache
 		}
 	}
-	if err := g.Wait(); err != nil {
-		return nil, err
-	}
+	_ = all.Wait() // none fails
+	return templates, errs
+}
 
+// explore returns each side's benchmarks.
+func (p *planner) explore(ctx context.Context, s suite, templates []entry) (_ [][]item, err error) {
 	items := make([][]item, len(p.sides))
 	for i, e := range templates {
 		if e.binary == nil {
 			continue
+		}
+		if e.command.path, err = e.binary.Link(ctx, 0); err != nil {
+			return nil, err
 		}
 		find := discover
 		if e.unprobed != "" {
@@ -53,6 +71,9 @@ func (p *planner) explore(ctx context.Context, s suite) ([][]item, error) {
 			for _, e.procs = range p.CPU {
 				items[i] = append(items[i], item{fmt.Sprintf("%s/cpu=%d", caseName(e.name), e.procs), e})
 			}
+		}
+		if items[i], err = p.keepOnly(items[i]); err != nil {
+			return nil, err
 		}
 	}
 	return items, nil

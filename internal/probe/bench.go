@@ -1,17 +1,9 @@
 package probe
 
 import (
-	"embed"
-	"path/filepath"
+	"maps"
 	"runtime"
-	"strings"
 )
-
-//go:embed bench/*.go.in
-var benchFiles embed.FS
-
-//go:embed clock_overlay.go.txt
-var clockSource []byte
 
 // BenchEnv tells a test binary that holds the probe which of its inherited
 // files are the orders, the answers and the shared clock.
@@ -31,44 +23,24 @@ var wrapped = map[string][]edit{
 	},
 }
 
-// clockReadings are the two places through which a program learns the time.
-var clockReadings = map[string][]edit{
+// hooks are the two places through which a program learns the time, the one at which
+// it meets a trap, and the one through which it names files to the kernel.
+var hooks = map[string][]edit{
 	"runtime/time_nofake.go": {{"\treturn nanotime1()", "\treturn twinlapNanotime()"}},
 	"runtime/time.go":        {{"\treturn time_now()", "\treturn twinlapTimeNow()"}},
+	"runtime/signal_unix.go": {{"\tdelayedSignal := ", "\tif sig == _SIGTRAP && twinlapTrap(c) { return }; delayedSignal := "}},
+	"syscall/syscall.go":     {{"func ByteSliceFromString(", "func twinlapByteSliceFromString("}},
 }
 
 // Bench returns the overlay that puts the benchmark probe into the toolchain at
 // goroot. Nothing is added to the user's package, so its names, its TestMain and
 // its go directive do not matter.
 func Bench(goroot string) (map[string][]byte, error) {
-	src := filepath.Join(goroot, "src")
-	overlay := map[string][]byte{}
-	patches := []map[string][]edit{wrapped}
-	// It makes Go compile every package anew, so it is left out where nothing freezes.
+	edits, added := maps.Clone(wrapped), map[string]string{"bench": "testing"}
+	// They make Go compile every package anew, so they are left out where they are of no use.
 	if runtime.GOOS == "linux" {
-		patches = append(patches, clockReadings)
-		overlay[filepath.Join(src, "runtime", "twinlap.go")] = clockSource
+		maps.Copy(edits, hooks)
+		added["runtime"], added["syscall"] = "runtime", "syscall"
 	}
-	for _, files := range patches {
-		for name, edits := range files {
-			path := filepath.Join(src, name)
-			source, err := patched(path, edits)
-			if err != nil {
-				return nil, err
-			}
-			overlay[path] = source
-		}
-	}
-
-	added, err := benchFiles.ReadDir("bench")
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range added {
-		overlay[filepath.Join(src, "testing", strings.TrimSuffix(file.Name(), ".in"))], err = benchFiles.ReadFile("bench/" + file.Name())
-		if err != nil {
-			return nil, err
-		}
-	}
-	return overlay, nil
+	return overlay(goroot, edits, added)
 }
