@@ -51,7 +51,7 @@ func standing(list []result.Comparison) remark {
 	if len(list) == 1 {
 		return remark{Text: about(caseIn(c), Sentence(c)) + ".", Tone: toneOf(c.Verdict)}
 	}
-	verdicts := groupBy(byImportance(list), func(c result.Comparison) result.Verdict { return c.Verdict })
+	verdicts := groupBy(byImportance(list), verdictWord)
 	// What is known comes before what is not, however few cases it holds for.
 	weight := func(same []result.Comparison) int {
 		if same[0].Verdict.Decided() {
@@ -69,7 +69,7 @@ func standing(list []result.Comparison) remark {
 	case result.Invalid:
 		text = fmt.Sprintf("%s could not be compared with %s", c.Variant, c.Baseline)
 	case result.Inconclusive:
-		text = fmt.Sprintf("%s against %s is inconclusive%s", c.Variant, c.Baseline, inMetric(c))
+		text = fmt.Sprintf("%s against %s is %s%s", c.Variant, c.Baseline, verdictWord(most[0]), inMetric(c))
 	default:
 		text = fmt.Sprintf("%s %s %s%s than %s%s", c.Variant, w.verb, span(most), w.noun, c.Baseline, w.scope)
 	}
@@ -84,7 +84,7 @@ func standing(list []result.Comparison) remark {
 		text += fmt.Sprintf(" in all %d cases", len(list))
 	}
 	for _, rest := range verdicts[1:] {
-		said := string(rest[0].Verdict)
+		said := verdictWord(rest[0])
 		if changed(rest[0]) {
 			said = span(rest)
 		}

@@ -18,6 +18,13 @@ func renderBenchfmt(run *result.Run) ([]byte, error) {
 	if run.Load != nil {
 		lines = append(lines, loadLine(run.Load))
 	}
+	for _, t := range filter(run.Timings, func(t result.Timing) bool { return len(t.Costs) > 0 }) {
+		line := &benchfmt.Result{Config: benchConfig("pkg", t.Package), Name: benchfmt.Name(benchWord(t.Case)), Iters: 1}
+		for _, unit := range costUnits(t) {
+			line.Values = append(line.Values, benchValue(unit, t.Costs[unit].Value))
+		}
+		lines = append(lines, line)
+	}
 	for _, g := range groupsOf(run.Comparisons) {
 		// An invalid variant's timings must not come back as a finding.
 		valid := filter(g, func(c result.Comparison) bool { return c.Verdict != result.Invalid })

@@ -119,8 +119,18 @@ func sides(c result.Comparison, unit string) (baseline, variant string) {
 	if !ok {
 		return unknown, unknown
 	}
-	format := measureOf(c.Level, unit).format
-	return format(m.Baseline), format(m.Variant)
+	return valueOf(c, unit, m.Baseline), valueOf(c, unit, m.Variant)
+}
+
+// valueOf keeps every digit of an exact count, so that 1,001 differs from 1,000.
+func valueOf(c result.Comparison, unit string, v float64) string {
+	switch whole := c.Metrics[unit].Exact && v == math.Round(v); {
+	case whole && unit == result.AllocsPerOp:
+		return Count(int64(v))
+	case whole && unit == result.BytesPerOp:
+		return Count(int64(v)) + " B"
+	}
+	return measureOf(c.Level, unit).format(v)
 }
 
 // valueBeside formats a variant's value to stand beside the baseline's in shown.
@@ -136,7 +146,7 @@ func valueBeside(shown, c result.Comparison, unit string) string {
 	if baseline := shown.Metrics[unit].Baseline; drifts && baseline > 0 && m.Baseline > 0 {
 		m.Variant *= baseline / m.Baseline
 	}
-	return measureOf(c.Level, unit).format(m.Variant)
+	return valueOf(c, unit, m.Variant)
 }
 
 // table has a row for each case when the same two variants meet in all of
@@ -147,16 +157,16 @@ func (g group) table() table {
 	if !lone && g[0].Study == "" && !slices.ContainsFunc(g, func(c result.Comparison) bool {
 		return c.Baseline != g[0].Baseline || c.Variant != g[0].Variant
 	}) {
-		return g.pairTable()
+		return g.pairTable().withReach()
 	}
-	return g.variantTable()
+	return g.variantTable().withReach()
 }
 
 func verdictColumns() []column { return []column{{Title: "result"}, {Title: "interval"}} }
 
 func verdictCells(c result.Comparison) []cell {
 	interval := bounds(c)
-	if interval == "" && c.Verdict == result.Inconclusive {
+	if interval == "" && c.Verdict == result.Inconclusive && timed(c) {
 		interval = "too few rounds"
 	}
 	return []cell{{outcome(c), toneOf(c.Verdict)}, {interval, faint}}
@@ -180,10 +190,10 @@ func (g group) pairTable() table {
 // no column.
 func memoryNote(c result.Comparison) string {
 	var notes []string
-	for _, unit := range []string{result.AllocsPerOp, result.BytesPerOp} {
+	for _, unit := range countUnits {
 		m := c.Metrics[unit]
 		// Under a tenth per op, it is the runtime's own doing.
-		if unit != c.Primary && moved(m, c.Margin) && math.Abs(m.Baseline-m.Variant) >= 0.1 {
+		if unit != c.Primary && (m.Verdict.Differs() || moved(m, c.Margin) && math.Abs(m.Baseline-m.Variant) >= 0.1) {
 			baseline, variant := sides(c, unit)
 			notes = append(notes, measureOf(c.Level, unit).title+" "+baseline+" → "+variant)
 		}
@@ -266,11 +276,15 @@ func otherUnits(variants []result.Comparison) []string {
 	for _, c := range variants {
 		units = slices.AppendSeq(units, maps.Keys(c.Metrics))
 	}
+	return filter(familiarFirst(units), func(unit string) bool { return unit != variants[0].Primary })
+}
+
+func familiarFirst(units []string) []string {
 	last := []string{result.AllocsPerOp, result.BytesPerOp, result.CPUPerOp, result.P99, result.P50, result.SecPerOp}
 	slices.SortFunc(units, func(a, b string) int {
 		return cmp.Or(cmp.Compare(slices.Index(last, b), slices.Index(last, a)), cmp.Compare(a, b))
 	})
-	return filter(slices.Compact(units), func(unit string) bool { return unit != variants[0].Primary })
+	return slices.Compact(units)
 }
 
 // metricsTable shows what else was measured of one case: at the HTTP level,
@@ -307,6 +321,9 @@ func metricsTable(variants []result.Comparison) table {
 				change = result.Interval{} // Of two traces, one may well be twice the other.
 			}
 			line = append(line, cell{Text: optional(change.Change, signedChange)}, cell{signedBounds(change), faint})
+			if first.Metrics[unit].Exact {
+				line[len(line)-1].Text = exact
+			}
 		}
 		t.Rows = append(t.Rows, row{Cells: line})
 	}

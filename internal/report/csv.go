@@ -15,6 +15,8 @@ func renderCSV(run *result.Run) ([]byte, error) {
 	records := comparisonRecords(run.Comparisons)
 	if run.Load != nil {
 		records = loadRecords(run.Load)
+	} else if len(run.Timings) > 0 {
+		records = timingRecords(run.Timings)
 	}
 	var b bytes.Buffer
 	if err := csv.NewWriter(&b).WriteAll(records); err != nil {
@@ -68,11 +70,34 @@ func comparisonRecords(comparisons []result.Comparison) [][]string {
 			}
 			if unit == c.Primary {
 				m.Interval = c.Interval
+				if !timed(c) {
+					c.Reason = joinSome(": ", c.Mode, c.Reason)
+				}
 				verdict = []string{csvText(string(c.Verdict)), csvNumber(&c.Margin), csvText(c.Reason)}
 			}
 			m.Interval = m.Possible()
 			record = append(append(record, values...), csvNumber(m.Change), csvNumber(m.Low), csvNumber(m.High), strconv.Itoa(c.Rounds))
 			records = append(records, append(record, verdict...))
+		}
+	}
+	return records
+}
+
+// timingRecords has a record for each cost of each case, and one for a failure.
+func timingRecords(timings []result.Timing) [][]string {
+	records := [][]string{{"package", "case", "unit", "value", "least", "most", "rounds", "failure"}}
+	for _, t := range timings {
+		add := func(unit string, value, least, most *float64) {
+			records = append(records, []string{
+				csvText(t.Package), csvText(t.Case), csvText(unit), csvNumber(value), csvNumber(least), csvNumber(most), strconv.Itoa(t.Rounds), csvText(t.Failure),
+			})
+		}
+		if len(t.Costs) == 0 {
+			add("", nil, nil, nil)
+		}
+		for _, unit := range costUnits(t) {
+			cost := t.Costs[unit]
+			add(unit, &cost.Value, &cost.Least, &cost.Most)
 		}
 	}
 	return records

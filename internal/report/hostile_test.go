@@ -15,17 +15,24 @@ import (
 	rawhtml "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
 
+	"github.com/twinlap/twinlap/internal/report/reporttest"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
 // named is a run of each kind with name wherever users' text can be.
 func named(name string) []*result.Run {
-	runs := []*result.Run{sample("study"), sample("bench"), sample("http"), sample("load")}
+	runs := []*result.Run{sample("study"), sample("bench"), sample("http"), sample("load"), reporttest.Reached(), reporttest.Single()}
 	for _, run := range runs {
 		run.Warnings = []string{name + "\n" + name}
-		run.Skipped = []result.Skipped{{Case: "Skipped", Reason: "skipped"}}
+		run.Skipped = append(run.Skipped, result.Skipped{Case: "Skipped", Reason: "skipped"})
 		// Fields of the model's own types, such as a verdict, are not users' text.
+		untouched := slices.Clone(run.Comparisons)
 		appendToStrings(reflect.ValueOf(run), name)
+		for i, c := range untouched {
+			if !timed(c) {
+				run.Comparisons[i].Mode = c.Mode
+			}
+		}
 	}
 	return runs
 }

@@ -24,8 +24,6 @@ const (
 	pageFlames    = 8
 	pageMetrics   = 100
 	pageFunctions = 8
-	// foldFrom is the number of comparisons from which unchanged ones are folded away.
-	foldFrom = 13
 )
 
 var (
@@ -47,11 +45,13 @@ func breakableName(name string) template.HTML {
 }
 
 type page struct {
-	Style    template.CSS
-	Command  string
-	Title    string
-	Subtitle string
-	Answer   []remark
+	Style     template.CSS
+	Command   string
+	Title     string
+	Subtitle  string
+	Revisions block
+	Answer    []remark
+	Brief     []block
 	// Figures are the few numbers that sum up a load run.
 	Figures  []fact
 	Caveats  []remark
@@ -68,18 +68,22 @@ type section struct {
 	Title    string
 	Answer   []remark
 	Findings []block
-	Forests  []forest
-	// Same holds the unchanged comparisons of a long list.
-	Same      []forest
-	SameCount string
-	Plots     []chart.Plot
-	Counters  []block
+	Shelves  []forestShelf
+	Untimed  []remark
+	Plots    []chart.Plot
+	Counters []block
 	// CountersTitle suits the level; CountersOpen is set when they are few.
 	CountersTitle string
 	CountersOpen  bool
 	Profiles      []profile
 	// Omitted says what the page has no room for.
 	Omitted []string
+}
+
+// forestShelf is a shelf with its tables drawn.
+type forestShelf struct {
+	shelf
+	Forests []forest
 }
 
 // forest is a table of comparisons, each with its interval drawn.
@@ -149,13 +153,19 @@ func (p *page) comparisons(run *result.Run) {
 		p.Sections = append(p.Sections, newSection(part, room, len(parts)-i))
 	}
 	p.Title = fmt.Sprintf("%d studies", len(parts))
-	p.Subtitle = tally(run.Comparisons)
+	p.Subtitle, p.Revisions = tally(run), revisionsBlock(run)
+	b := briefOf(run)
+	costs, hot := timingBlocks(run.Timings, pageProfiles)
+	p.Brief, p.Blocks = append(b.urgent, b.lesser...), append(costs, hot...)
 	if gate := gateRemark(run); gate.Text != "" {
 		p.Answer = []remark{gate}
 	}
 	switch len(parts) {
 	case 0:
 		p.Title = "No result"
+		if len(run.Timings) > 0 {
+			p.Title = "What each benchmark costs"
+		}
 	case 1:
 		only := &p.Sections[0]
 		p.Command = joinSome(" ", p.Command, parts[0].Name)
@@ -176,21 +186,30 @@ func take(left *int, wanted, sections int) int {
 
 func newSection(p part, room *pageRoom, sections int) section {
 	s := section{Title: p.title(), Answer: p.standings(), Findings: p.findings()}
-	shown := p.comparisons
+	s.Untimed = untimed(p.comparisons)
+	list, measured := []shelf{{comparisons: p.comparisons}}, filter(p.comparisons, timed)
 	if p.Name == "" {
-		s.Title, s.Answer = contestants(p.comparisons), headlines(p.comparisons)
-		if len(shown) >= foldFrom {
-			var same []result.Comparison
-			shown, same = splitSame(shown)
-			s.Same, s.SameCount = forests(same), Count(int64(len(same)))
-		}
-		if !slices.ContainsFunc(p.comparisons, func(c result.Comparison) bool { return c.Verdict.Decided() }) && s.Answer == nil {
+		s.Title, list = contestants(p.comparisons), shelves(p.comparisons)
+		s.Answer = nil
+		switch {
+		case len(measured) == 0:
+			s.Answer, s.Untimed = s.Untimed, nil
+		case !slices.ContainsFunc(p.comparisons, func(c result.Comparison) bool { return c.Verdict.Decided() }):
 			s.Answer = []remark{{Text: "No comparison was decided.", Tone: doubted}}
-		} else if s.Answer == nil {
+		case len(measured) > maxHeadlines && !slices.ContainsFunc(measured, func(c result.Comparison) bool { return changed(c) || concernOf(c) == regression }):
 			s.Answer = []remark{{Text: "No variant was shown to be better or worse."}}
 		}
 	}
-	s.Forests = forests(shown)
+	var shown []result.Comparison
+	for _, shelf := range list {
+		if len(shelf.comparisons) > 0 {
+			s.Shelves = append(s.Shelves, forestShelf{shelf, forests(shelf.comparisons, measured)})
+		}
+		if !shelf.Folded {
+			shown = append(shown, shelf.comparisons...)
+		}
+	}
+	p.comparisons = measured
 	s.addPlots(p, room, sections)
 	s.addCounters(shown, take(&room.metrics, len(shown), sections))
 	s.addProfiles(p.comparisons, room, sections)
@@ -206,10 +225,10 @@ func contestants(comparisons []result.Comparison) string {
 	return shortList(variants) + " against " + shortList(baselines)
 }
 
-func forests(comparisons []result.Comparison) []forest {
+func forests(comparisons, all []result.Comparison) []forest {
 	// All tables have one reach, so that a dot's place means the same in each.
 	var changes []float64
-	for _, c := range filter(comparisons, func(c result.Comparison) bool { return c.Change != nil && c.Verdict != result.Invalid }) {
+	for _, c := range filter(all, func(c result.Comparison) bool { return c.Change != nil && c.Verdict != result.Invalid }) {
 		changes = append(changes, *c.Change)
 		// An undecided interval may be of any width, and a wide one runs off the edge instead.
 		if c.Low != nil && c.High != nil && (c.Verdict.Decided() || *c.High-*c.Low < 0.5) {
@@ -244,7 +263,7 @@ func (s *section) addPlots(p part, room *pageRoom, sections int) {
 		}
 	}
 	// In a long list, a sweep in which nothing changed is two lines on top of each other.
-	if s.Same != nil {
+	if slices.ContainsFunc(s.Shelves, func(f forestShelf) bool { return f.Folded }) {
 		sweeps = filter(sweeps, func(sw sweep) bool { return slices.ContainsFunc(slices.Concat(sw.steps...), changed) })
 	}
 	n := take(&room.sweeps, len(sweeps), sections)

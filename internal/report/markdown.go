@@ -64,35 +64,39 @@ func (m *markdown) load(run *result.Run) {
 }
 
 func (m *markdown) comparisons(run *result.Run) {
-	m.write("### " + escapeMarkdown(tally(run.Comparisons)) + "\n")
+	m.write("### " + escapeMarkdown(tally(run)) + "\n")
 	if gate := gateRemark(run); gate.Text != "" {
 		m.write("\n**" + escapeMarkdown(gate.Text) + "**\n")
 	}
+	m.block(revisionsBlock(run))
+	b := briefOf(run)
+	m.blocks(append(b.urgent, b.lesser...))
 	parts := partsOf(run)
 	for _, p := range parts {
 		if p.Name != "" {
 			m.block(block{Title: p.title(), Remarks: p.standings()})
-		} else if len(p.comparisons) == 1 {
-			m.block(block{Remarks: headlines(p.comparisons)})
 		}
 	}
 	m.caveats(run)
+	costs, hot := timingBlocks(run.Timings, markdownProfiles)
+	m.blocks(append(costs, hot...))
 	for _, p := range parts {
 		if len(parts) > 1 {
 			m.block(block{Title: p.Name})
 		}
 		if p.Name != "" {
-			m.folded("Ranking and reasons", func() {
-				for _, b := range p.findings() {
-					m.block(b)
-				}
-			})
-			m.folded(plural(len(p.comparisons), "comparison"), func() { m.tables(p.comparisons) })
+			m.folded("Ranking and reasons", func() { m.blocks(p.findings()) })
+			m.folded(plural(len(p.comparisons), "comparison"), func() { m.tables("", p.comparisons) })
 			continue
 		}
-		notable, same := splitSame(p.comparisons)
-		m.tables(notable)
-		list, _ := explained(notable, markdownProfiles)
+		for _, s := range shelves(p.comparisons) {
+			if s.Folded {
+				m.folded(s.Title, func() { m.tables("", s.comparisons) })
+			} else {
+				m.tables(s.Title, s.comparisons)
+			}
+		}
+		list, _ := explained(p.comparisons, markdownProfiles)
 		for _, c := range list {
 			tables := explainTables(c, textFunctions)
 			if tables == nil {
@@ -105,21 +109,19 @@ func (m *markdown) comparisons(run *result.Run) {
 				}
 			})
 		}
-		if len(same) > 0 {
-			m.folded(Count(int64(len(same)))+" the same", func() { m.tables(same) })
-		}
+	}
+	m.block(block{Remarks: untimed(run.Comparisons)})
+}
+
+func (m *markdown) tables(title string, comparisons []result.Comparison) {
+	for _, g := range groupsOf(comparisons) {
+		m.block(block{Title: about(title, g.title()) + " (" + g.subtitle() + ")", Table: g.table()})
 	}
 }
 
-// splitSame parts what needs attention, the worst first, from what did not change.
-func splitSame(comparisons []result.Comparison) (notable, same []result.Comparison) {
-	quiet := func(c result.Comparison) bool { return c.Verdict == result.Same && memoryNote(c) == "" }
-	return byImportance(filter(comparisons, func(c result.Comparison) bool { return !quiet(c) })), filter(comparisons, quiet)
-}
-
-func (m *markdown) tables(comparisons []result.Comparison) {
-	for _, g := range groupsOf(comparisons) {
-		m.block(block{Title: g.title() + " (" + g.subtitle() + ")", Table: g.table()})
+func (m *markdown) blocks(blocks []block) {
+	for _, b := range blocks {
+		m.block(b)
 	}
 }
 
@@ -127,6 +129,10 @@ func (m *markdown) caveats(run *result.Run) {
 	list := caveats(run)
 	if len(list) > markdownCaveats {
 		list = append(list[:markdownCaveats], remark{Text: plural(len(list)-markdownCaveats, "more warning") + ": see the HTML report."})
+	}
+	// After a heading of the summary, they would seem to belong to it.
+	if len(list) > 0 && len(run.Studies) == 0 && bytes.Contains(m.Bytes(), []byte("\n#### ")) {
+		m.block(block{Title: "Before you rely on this"})
 	}
 	m.block(block{Remarks: list})
 }
@@ -156,6 +162,14 @@ func (m *markdown) block(b block) {
 		if r.Output != "" {
 			m.code(r.Output)
 		}
+		if len(r.Command) > markdownBytes/4 {
+			m.write("\nThe command is too long for a comment; the HTML report has it.\n")
+		} else if r.Command != "" {
+			m.fenced(OneLine(r.Command))
+		}
+		if r.Names != nil {
+			m.folded("Their names", func() { m.fenced(OneLine(listWithin(r.Names, markdownBytes/8))) })
+		}
 	}
 	for i, f := range b.Facts {
 		if i == 0 {
@@ -174,7 +188,10 @@ func (m *markdown) code(text string) {
 	for i := range lines {
 		lines[i] = Shorten(lines[i], markdownWidth)
 	}
-	text = strings.Join(lines, "\n")
+	m.fenced(strings.Join(lines, "\n"))
+}
+
+func (m *markdown) fenced(text string) {
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += "`"
@@ -209,6 +226,9 @@ func (m *markdown) table(t table) {
 			texts[0] += "<br><sub>" + escapeMarkdown(r.Note) + "</sub>"
 		}
 		m.write(line(texts))
+	}
+	for _, note := range t.Notes {
+		m.write("\n<sub>" + escapeMarkdown(note) + "</sub>\n")
 	}
 }
 

@@ -68,7 +68,25 @@ func describeBuild(b result.Build) string {
 	if b.Dirty {
 		revision = strings.TrimSpace(revision + " with uncommitted edits")
 	}
-	return joinSome(", ", b.Go, revision, b.Settings)
+	return joinSome(", ", b.Go, ofCase(revision, b.Subject), b.Settings)
+}
+
+// revisionsBlock says which commits were measured. Early runs lack their subjects.
+func revisionsBlock(run *result.Run) block {
+	var b block
+	builds := filter(run.Method.Builds, func(build result.Build) bool { return build.Subject != "" })
+	for _, alike := range groupBy(builds, func(build result.Build) string { return fmt.Sprint(build.Revision, build.Dirty) }) {
+		var names []string
+		for _, build := range alike {
+			names = append(names, build.Variant)
+		}
+		text := joinSome(" ", alike[0].Revision[:min(len(alike[0].Revision), 7)], alike[0].Subject)
+		if alike[0].Dirty {
+			text = "uncommitted edits on " + text
+		}
+		b.state(shortList(names), text, plain)
+	}
+	return b
 }
 
 func describeTurns(list []result.Comparison) string {

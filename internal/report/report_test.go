@@ -97,7 +97,7 @@ func TestFormat1ReadsAsItDid(t *testing.T) {
 }
 
 func everyRun() []*result.Run {
-	runs := []*result.Run{reporttest.Suite(200), reporttest.Heavy(1), reporttest.Heavy(8), reporttest.Hour()}
+	runs := []*result.Run{reporttest.Suite(200), reporttest.Heavy(1), reporttest.Heavy(8), reporttest.Hour(), reporttest.Reached(), reporttest.Single()}
 	for _, name := range samples {
 		runs = append(runs, sample(name))
 	}

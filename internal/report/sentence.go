@@ -74,19 +74,37 @@ func outcome(c result.Comparison) string {
 	w := wordingOf(c.Primary)
 	switch {
 	case !changed(c):
-		return string(c.Verdict)
+		return verdictWord(c)
 	case c.Change == nil:
 		return w.direction(c.Verdict == result.Slower)
 	}
 	return w.amount(*c.Change)
 }
 
+// verdictWord is the verdict, or why there was no timing.
+func verdictWord(c result.Comparison) string {
+	if !timed(c) {
+		return c.Mode
+	}
+	return string(c.Verdict)
+}
+
+// exact stands for the interval of a count that has no noise.
+const exact = "exact"
+
 func changed(c result.Comparison) bool { return c.Verdict.Differs() }
 
 // bounds is a comparison's interval, to be read after its outcome: without
 // signs when that gave the direction. It is empty when there is none.
 func bounds(c result.Comparison) string {
-	if c.Verdict == result.Invalid || c.Low == nil || c.High == nil {
+	switch {
+	case c.Verdict == result.Invalid:
+		return ""
+	case c.Metrics[c.Primary].Exact:
+		return exact
+	case c.Verdict == result.Slower && c.High == nil && c.Low != nil && *c.Low > 0:
+		return "at least " + wordingOf(c.Primary).sizer(*c.Low)(*c.Low)
+	case c.Low == nil || c.High == nil:
 		return ""
 	}
 	c.Interval = c.Possible()
@@ -98,7 +116,15 @@ func bounds(c result.Comparison) string {
 		near, far = far, near
 	}
 	size := wordingOf(c.Primary).sizer(*c.Change)
-	return fromTo(size(near), size(far))
+	from, to := size(near), size(far)
+	// The ends of a very wide interval each take the form that suits them.
+	if far >= signedFactorFrom {
+		to = factor(1 + far)
+	}
+	if near > 0 && near < 0.1 {
+		from = changePercent(near)
+	}
+	return fromTo(from, to)
 }
 
 func signedBounds(i result.Interval) string {
@@ -143,6 +169,13 @@ func inUnit(level result.Level, unit string) string {
 // "pointers is 5.1% slower than values (3.6% to 6.6%)".
 func Sentence(c result.Comparison) string {
 	w, metric := wordingOf(c.Primary), inMetric(c)
+	switch concernOf(c) {
+	case unchanged:
+		return OneLine(c.Variant + " is unchanged from " + c.Baseline + ": it runs no changed code")
+	case notRun:
+		return OneLine(c.Variant + " against " + c.Baseline + " was not run")
+	default:
+	}
 	var text, aside string
 	switch c.Verdict {
 	case result.Faster, result.Slower:
@@ -166,6 +199,9 @@ func Sentence(c result.Comparison) string {
 	default:
 		reason, _, _ := strings.Cut(c.Reason, "\n")
 		text = fmt.Sprintf("%s could not be compared with %s: %s", c.Variant, c.Baseline, strings.TrimRight(reason, ":\r "))
+	}
+	if baseline, variant := sides(c, c.Primary); c.Metrics[c.Primary].Exact && c.Verdict != result.Invalid {
+		aside = "exactly " + variant + " against " + baseline
 	}
 	if strings.Contains(aside, " ") { // A lone value would only repeat the sentence.
 		text += " (" + aside + ")"

@@ -18,21 +18,44 @@ func about(name, text string) string {
 	return name + ": " + text
 }
 
+func owner(c result.Comparison) string { return cmp.Or(c.Study, c.Package) }
+
 // namer names a case away from its table: with its study or package, where
 // there are several.
 func namer(all []result.Comparison) func(result.Comparison) string {
-	owner := func(c result.Comparison) string { return cmp.Or(c.Study, c.Package) }
-	several := len(groupBy(all, owner)) > 1
+	owners, bases := groupBy(all, owner), map[string]int{}
+	for _, list := range owners {
+		bases[path.Base(list[0].Package)]++
+	}
 	return func(c result.Comparison) string {
 		name := cmp.Or(caseIn(c), c.Variant)
 		switch {
-		case !several:
+		case len(owners) < 2:
 			return name
 		case c.Study != "":
 			return c.Study + " " + name
+		case bases[path.Base(c.Package)] > 1:
+			return cmp.Or(strings.Trim(c.Folder, "./"), c.Package) + "." + name
 		}
 		return path.Base(c.Package) + "." + name
 	}
+}
+
+// pairNamer is namer with the variant too, where there are several.
+func pairNamer(all []result.Comparison) func(result.Comparison) string {
+	nameOf := namer(all)
+	if len(groupBy(all, func(c result.Comparison) string { return c.Variant })) < 2 {
+		return nameOf
+	}
+	return func(c result.Comparison) string { return ofCase(nameOf(c), unlessSaid(c.Variant, nameOf(c))) }
+}
+
+func namesOf(list []result.Comparison, nameOf func(result.Comparison) string) []string {
+	names := make([]string, len(list))
+	for i, c := range list {
+		names[i] = nameOf(c)
+	}
+	return names
 }
 
 // ofCase adds a case's name to a title.
@@ -62,50 +85,29 @@ func byImportance(comparisons []result.Comparison) []result.Comparison {
 	return sorted
 }
 
-// maxHeadlines is as many sentences as are read at a glance.
-const maxHeadlines = 5
-
-// headlines says every outcome of a small run, and the largest changes of a
-// large one.
-func headlines(comparisons []result.Comparison) []remark {
-	list := filter(comparisons, func(c result.Comparison) bool { return c.Verdict != result.Invalid })
-	if len(list) > maxHeadlines {
-		list = byImportance(filter(list, changed))
-		// Regressions come first, but do not hide the largest gain.
-		if i := slices.IndexFunc(list, func(c result.Comparison) bool { return c.Verdict == result.Faster }); i >= maxHeadlines {
-			list[maxHeadlines-1] = list[i]
-		}
-		list = list[:min(len(list), maxHeadlines)]
-	}
-	var remarks []remark
-	nameOf, several := namer(comparisons), len(group(comparisons).cases()) > 1
-	for _, c := range list {
-		text := Sentence(c)
-		if several {
-			text = about(nameOf(c), text)
-		}
-		remarks = append(remarks, remark{Text: text, Tone: toneOf(c.Verdict)})
-	}
-	return remarks
-}
-
 // tally counts the verdicts: "200 comparisons: 3 slower, 197 same".
-func tally(comparisons []result.Comparison) string {
+func tally(run *result.Run) string {
+	if len(run.Timings) > 0 {
+		return timingsTally(run.Timings)
+	}
+	sorted := append(byImportance(filter(run.Comparisons, timed)), append(only(run.Comparisons, notRun), only(run.Comparisons, unchanged)...)...)
 	var parts []string
-	for _, same := range groupBy(byImportance(comparisons), func(c result.Comparison) result.Verdict { return c.Verdict }) {
-		parts = append(parts, Count(int64(len(same)))+" "+string(same[0].Verdict))
+	for _, same := range groupBy(sorted, verdictWord) {
+		parts = append(parts, Count(int64(len(same)))+" "+verdictWord(same[0]))
 	}
 	if parts == nil {
 		return "Nothing was measured"
 	}
-	return plural(len(comparisons), "comparison") + ": " + strings.Join(parts, ", ")
+	return plural(len(sorted), "comparison") + ": " + strings.Join(parts, ", ")
 }
 
 // conclusion is the count of verdicts and what the gate made of them.
 func conclusion(run *result.Run) []remark {
 	var remarks []remark
-	if len(run.Comparisons) != 1 || run.Comparisons[0].Verdict == result.Invalid {
-		remarks = append(remarks, remark{Text: tally(run.Comparisons) + ".", Tone: strong})
+	// A lone verdict has had its sentence, and so has a run in which all is unchanged.
+	n := len(run.Comparisons)
+	if said := n == 1 && run.Comparisons[0].Verdict != result.Invalid || n > 0 && len(only(run.Comparisons, unchanged)) == n; !said {
+		remarks = append(remarks, remark{Text: tally(run) + ".", Tone: strong})
 	}
 	if gate := gateRemark(run); gate.Text != "" {
 		remarks = append(remarks, gate)
@@ -113,38 +115,30 @@ func conclusion(run *result.Run) []remark {
 	return remarks
 }
 
-// gateRemark says what --gate decided; its text is empty without one.
-func gateRemark(run *result.Run) remark {
-	var names []string
-	nameOf := namer(run.Comparisons)
-	for _, c := range byImportance(run.Comparisons) {
-		if c.Gate == run.Gate {
-			names = append(names, nameOf(c))
-		}
+// mention is something to be said of one case.
+type mention struct {
+	label, name, text string
+	tone              tone
+}
+
+// The labels of cases that are in no table.
+const (
+	skippedLabel = "Not run"
+	missingLabel = "Missing"
+)
+
+// missing names the benchmarks that the baseline runs and a variant does not.
+func missing(run *result.Run) []remark {
+	var mentions []mention
+	for _, s := range filter(run.Skipped, func(s result.Skipped) bool { return s.Missing }) {
+		mentions = append(mentions, mention{missingLabel, s.Case, s.Reason, doubted})
 	}
-	where := ""
-	if names != nil {
-		where = " in " + shortList(names)
-	}
-	switch run.Gate {
-	case result.GatePassed:
-		return remark{Text: "Gate passed: nothing is worse by more than the margin.", Tone: good}
-	case result.GateFailed:
-		return remark{Text: "Gate failed: worse by more than the margin" + where + ".", Tone: bad}
-	case result.GateUndecided:
-		return remark{Text: "Gate undecided: a loss beyond the margin was neither shown nor ruled out" + where + ". Raise --budget and --total, or widen --margin.", Tone: doubted}
-	}
-	return remark{}
+	return sayOnce(mentions)
 }
 
 // caveats gathers all that a reader must know before trusting a run. What
 // holds for many cases is said once.
 func caveats(run *result.Run) []remark {
-	const notRun = "Not run"
-	type mention struct {
-		label, name, text string
-		tone              tone
-	}
 	nameOf := namer(run.Comparisons)
 	var mentions []mention
 	for _, c := range run.Comparisons {
@@ -154,20 +148,35 @@ func caveats(run *result.Run) []remark {
 	}
 	for _, c := range run.Comparisons {
 		name := nameOf(c)
-		if c.Verdict == result.Inconclusive && c.Reason != "" {
+		if c.Verdict == result.Inconclusive && c.Reason != "" && timed(c) {
 			mentions = append(mentions, mention{"Inconclusive", name, c.Reason, doubted})
 		}
 		for _, warning := range c.Warnings {
 			mentions = append(mentions, mention{"Warning", name, warning, doubted})
 		}
 	}
-	for _, s := range run.Skipped {
-		mentions = append(mentions, mention{notRun, s.Case, s.Reason, plain})
+	for _, t := range run.Timings {
+		if t.Failure != "" {
+			mentions = append(mentions, mention{"Failed", t.Case, t.Failure, bad})
+		}
+		for _, warning := range t.Warnings {
+			mentions = append(mentions, mention{"Warning", t.Case, warning, doubted})
+		}
+	}
+	for _, s := range filter(run.Skipped, func(s result.Skipped) bool { return !s.Missing }) {
+		mentions = append(mentions, mention{skippedLabel, s.Case, s.Reason, plain})
 	}
 	for _, warning := range run.Warnings {
 		mentions = append(mentions, mention{"Warning", "", warning, doubted})
 	}
+	remarks := sayOnce(mentions)
+	if run.Interrupted {
+		remarks = append(remarks, remark{Text: "Interrupted: this is only what was measured until then. Run it again for the rest.", Tone: doubted})
+	}
+	return remarks
+}
 
+func sayOnce(mentions []mention) []remark {
 	var remarks []remark
 	for _, same := range groupBy(mentions, func(m mention) [2]string { return [2]string{m.label, m.text} }) {
 		var names []string
@@ -177,20 +186,18 @@ func caveats(run *result.Run) []remark {
 		label := ofCase(same[0].label, shortList(names))
 		first, rest, _ := strings.Cut(same[0].text, "\n")
 		// These cases are in no table, so none may be left out here.
-		if same[0].label == notRun && shortList(names) != strings.Join(names, ", ") {
-			label, rest = notRun, joinSome("\n", rest, strings.Join(names, "\n"))
+		if (same[0].label == skippedLabel || same[0].label == missingLabel) && shortList(names) != strings.Join(names, ", ") {
+			label, rest = same[0].label, joinSome("\n", rest, strings.Join(names, "\n"))
 		}
-		remarks = append(remarks, remark{label + ": " + strings.TrimSuffix(first, "\r"), same[0].tone, rest})
-	}
-	if run.Interrupted {
-		remarks = append(remarks, remark{Text: "Interrupted: this is only what was measured until then. Run it again for the rest.", Tone: doubted})
+		remarks = append(remarks, remark{Text: label + ": " + strings.TrimSuffix(first, "\r"), Tone: same[0].tone, Output: rest})
 	}
 	return remarks
 }
 
 // shortList names each thing once, and as many as leave room for what is said of them.
-func shortList(names []string) string {
-	const room = 120
+func shortList(names []string) string { return listWithin(names, 120) }
+
+func listWithin(names []string, room int) string {
 	distinct := groupBy(names, func(name string) string { return name })
 	list := ""
 	for i, same := range distinct {

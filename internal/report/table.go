@@ -7,6 +7,8 @@ import "github.com/twinlap/twinlap/internal/result"
 type table struct {
 	Columns []column
 	Rows    []row
+	// Notes follow the table.
+	Notes []string
 }
 
 type column struct {
@@ -89,6 +91,10 @@ type remark struct {
 	Text   string
 	Tone   tone
 	Output string
+	// Command is for the reader to copy, and so is never wrapped or cut.
+	Command string
+	// Names lists the cases that the sentence counts. Pages fold them away, and text has none.
+	Names []string
 }
 
 // fact is one line of a list of labelled values.

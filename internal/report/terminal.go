@@ -65,6 +65,9 @@ func (t *terminal) remark(r remark) {
 		}
 		t.WriteString(t.paint(line, r.Tone) + "\n")
 	}
+	if r.Command != "" {
+		t.WriteString(hang + OneLine(r.Command) + "\n")
+	}
 	if r.Output != "" {
 		for line := range strings.SplitSeq(Lines(r.Output), "\n") {
 			t.WriteString(strings.TrimRight(hang+hang+line, " ") + "\n")
@@ -150,6 +153,9 @@ func (t *terminal) table(tab table) {
 		if r.Note != "" {
 			t.say(indent+"  ", r.Note, faint)
 		}
+	}
+	for _, note := range tab.Notes {
+		t.remark(remark{Text: note, Tone: faint})
 	}
 }
 

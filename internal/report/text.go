@@ -33,23 +33,26 @@ func renderText(run *result.Run, opts Options) []byte {
 		t.remarks(loadHeadlines(run.Load))
 		return t.Bytes()
 	}
-	var answer []remark
+	t.block(revisionsBlock(run))
+	costs, hot := timingBlocks(run.Timings, textProfiles)
+	t.blocks(append(hot, costs...))
 	rest := *run // A study says the caveats of its own comparisons.
 	rest.Comparisons = nil
 	for _, p := range partsOf(run) {
 		switch {
 		case p.Name == "":
-			t.tables(p.comparisons)
-			t.details(p.comparisons, opts.Dir)
+			measured := filter(p.comparisons, timed)
+			t.tables(measured)
+			t.details(measured, opts.Dir)
 			rest.Comparisons = p.comparisons
-			// What is inconclusive has its row and its reason, and needs no sentence too.
-			answer = filter(headlines(p.comparisons), func(r remark) bool { return r.Tone != doubted })
 		case !slices.Contains(opts.Shown, p.Name):
 			t.study(p)
 		}
 	}
 	t.remarks(caveats(&rest))
-	t.remarks(answer)
+	t.remarks(untimed(rest.Comparisons))
+	b := briefOf(run)
+	t.blocks(append(b.lesser, b.urgent...))
 	t.remarks(conclusion(run))
 	return t.Bytes()
 }
@@ -70,7 +73,7 @@ func Study(run *result.Run, name string, opts Options) []byte {
 // report itself goes to a program or a file.
 func Caveats(run *result.Run, opts Options) []byte {
 	t := newTerminal(opts)
-	t.remarks(caveats(run))
+	t.remarks(slices.Concat(caveats(run), missing(run), untimed(run.Comparisons)))
 	return t.Bytes()
 }
 
@@ -125,7 +128,7 @@ func (t *terminal) study(p part) {
 		t.block(b)
 	}
 	t.block(block{Title: cmp.Or(p.Question, "In short"), Remarks: p.standings()})
-	t.remarks(caveats(&result.Run{Comparisons: p.comparisons}))
+	t.remarks(append(caveats(&result.Run{Comparisons: p.comparisons}), untimed(p.comparisons)...))
 }
 
 func (t *terminal) load(l *result.Load) {
@@ -170,6 +173,12 @@ func (t *terminal) block(b block) {
 	t.facts(b.Facts)
 	if b.Table.Rows != nil {
 		t.table(b.Table)
+	}
+}
+
+func (t *terminal) blocks(blocks []block) {
+	for _, b := range blocks {
+		t.block(b)
 	}
 }
 

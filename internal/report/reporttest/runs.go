@@ -73,6 +73,56 @@ func Suite(n int) *result.Run {
 	return run
 }
 
+// Reached is Suite(130) after a change that reaches 40 of its cases, under a
+// gate for time and allocations. Six of those did not run, and one benchmark is gone.
+func Reached() *result.Run {
+	run := Suite(130)
+	run.Method.Builds[0].Subject, run.Method.Builds[1].Subject = "Release 1.4", "Grow the buffer lazily"
+	run.Gated = []result.Limit{{Unit: result.SecPerOp, Margin: 0.02}, {Unit: result.AllocsPerOp}}
+	run.Skipped = []result.Skipped{{Case: "Legacy", Reason: "only in main", Missing: true}}
+	run.Retry = []string{"bench", "--base", "main", "--bench", "^(Encode1|Decode1)$", "./codec0"}
+	for i := range run.Comparisons {
+		c := &run.Comparisons[i]
+		c.Changed = []string{"example.com/shop/codec0.(*Buffer).grow"}
+		switch {
+		case i >= 40:
+			c.Verdict, c.Mode, c.Gate = result.Same, result.Unchanged, result.GatePassed
+		case i >= 34:
+			c.Verdict, c.Mode, c.Gate, c.Needs = result.Inconclusive, result.NotRun, result.GateUndecided, 5
+		case i >= 26:
+			c.Verdict, c.Interval, c.Gate, c.Needs = result.Inconclusive, Around(float64(i-27)/50-0.01, 0.15), result.GateUndecided, 10
+			c.Reason = "undecided when --total ran out"
+		case i == 20:
+			c.Verdict, c.Interval, c.Gate = result.Slower, result.Interval{Change: new(2.4), Low: new(0.84)}, result.GateFailed
+			c.Changed = append(c.Changed, "testdata/big.json", "codec0.a", "codec0.b", "codec0.c", "codec0.d")
+		case i == 2:
+			c.Gate = result.GateFailed
+			c.Metrics[result.AllocsPerOp] = result.Metric{Baseline: 1, Variant: 10, Interval: Around(9, 0), Exact: true, Verdict: result.Slower, Gate: result.GateFailed}
+		case i == 3:
+			c.Changed, c.Unproven = nil, "it starts another program"
+			c.Metrics[result.BytesPerOp] = result.Metric{Baseline: 2048, Variant: 2049, Interval: Around(1.0/2048, 0), Exact: true, Verdict: result.Slower}
+		}
+		if i >= 34 {
+			c.Interval, c.Metrics, c.Rounds, c.Reason, c.Changed = result.Interval{}, nil, 0, "", nil
+		}
+	}
+	return run
+}
+
+// Single times one version, in which one of two benchmarks fails.
+func Single() *result.Run {
+	run := newRun("bench")
+	run.Timings = []result.Timing{{
+		Package: "example.com/shop/codec", Case: "Encode", Rounds: 5, Files: []string{"profiles/Encode.cpu.pprof"},
+		Costs: map[string]result.Cost{
+			result.SecPerOp: {Value: 250e-9, Least: 240e-9, Most: 270e-9}, result.AllocsPerOp: {Value: 3, Least: 3, Most: 3},
+			"MB/s": {Value: 400, Least: 370, Most: 417},
+		},
+		CPU: []result.Hotspot{{Function: "example.com/shop/codec.quote", Cost: 120e-9}}, Allocs: []result.Hotspot{{Function: "bytes.growSlice", Cost: 2}},
+	}, {Package: "example.com/shop/codec", Case: "Decode", Failure: "it failed:\ncodec_test.go:9: boom"}}
+	return run
+}
+
 // Heavy is Suite with all that a comparison can hold: a server's counters,
 // latency curves, and profiles with a large call tree. Every case has changed.
 func Heavy(n int) *result.Run {

@@ -1,0 +1,144 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// maxHeadlines is as many sentences as are read at a glance.
+const maxHeadlines = 5
+
+// brief is what a reader of a run that is no study must not miss. Text ends on
+// it, and so shows the lesser part first; pages lead with the urgent part.
+type brief struct {
+	// urgent is the regressions, the suspects, and the command that decides them.
+	urgent []block
+	// lesser is the gains, changes in allocations, and benchmarks that went missing.
+	lesser []block
+}
+
+func briefOf(run *result.Run) brief {
+	all := filter(run.Comparisons, func(c result.Comparison) bool { return c.Study == "" })
+	measured := filter(all, func(c result.Comparison) bool { return concernOf(c) != invalid && timed(c) })
+	few, nameOf := len(measured) <= maxHeadlines, pairNamer(all)
+	several, said := len(group(all).cases()) > 1, map[string]bool{}
+	list := func(concern concern, limit int) block {
+		found := only(all, concern)
+		var b block
+		for _, c := range found[:min(len(found), limit)] {
+			text := about(nameOf(c), verdictInShort(c))
+			if few {
+				text = Sentence(c)
+			}
+			if few && several {
+				text = about(namer(all)(c), text)
+			}
+			said[nameOf(c)] = true
+			b.say(joinSome("; ", append([]string{text}, asides(c)...)...), cmp.Or(badIf(concern == regression), toneOf(c.Verdict)))
+		}
+		if len(found) > limit {
+			b.say("… and "+Count(int64(len(found)-limit))+" more", faint)
+		}
+		if !few {
+			b.Title = concern.title()
+			if shared := sharedReach(found); shared != "" && concern == regression {
+				b.say("These "+shared, faint)
+			}
+		}
+		return b
+	}
+	// A few outcomes are each said.
+	lesser := list(gain, 3)
+	if few {
+		lesser = list(gain, maxHeadlines)
+		lesser.Remarks = slices.Concat(list(steady, maxHeadlines).Remarks, list(undecided, maxHeadlines).Remarks, lesser.Remarks)
+	}
+	urgent := nonEmpty(list(regression, maxHeadlines), list(suspect, maxHeadlines), retryBlock(run))
+	unsaid := filter(measured, func(c result.Comparison) bool { return allocates(c) != "" && !said[nameOf(c)] })
+	allocations, lost := allocationsBlock(unsaid, nameOf), block{Remarks: missing(run)}
+	if !few {
+		allocations.Title, lost.Title = "Allocations", "Not compared"
+	}
+	return brief{urgent, nonEmpty(lesser, allocations, lost)}
+}
+
+// verdictInShort is Sentence for a list, in which the variants go without saying.
+func verdictInShort(c result.Comparison) string {
+	w := wordingOf(c.Primary)
+	switch {
+	case changed(c):
+		return ofCase(outcome(c)+w.noun+w.scope, bounds(c))
+	case c.Verdict == result.Same || c.Change == nil:
+		return outcome(c) + " in " + perOp(c.Level, c.Primary)
+	}
+	return ofCase("perhaps "+signedChange(*c.Change)+inMetric(c), cmp.Or(bounds(c), "too few rounds"))
+}
+
+// asides tells of the other metrics that surely changed, or that hold up the gate.
+func asides(c result.Comparison) []string {
+	list := []string{allocates(c)}
+	for _, unit := range heldBy(c) {
+		if m := c.Metrics[unit]; !slices.Contains(countUnits, unit) || !m.Verdict.Differs() {
+			list = append(list, ofCase(perOp(c.Level, unit)+" "+optional(m.Change, signedChange), signedBounds(m.Interval)))
+		}
+	}
+	return list
+}
+
+var countUnits = []string{result.AllocsPerOp, result.BytesPerOp}
+
+// allocates tells of a sure change in counts: "allocates 10 times, not 1".
+func allocates(c result.Comparison) string {
+	var parts []string
+	for _, unit := range countUnits {
+		if unit != c.Primary && c.Metrics[unit].Verdict.Differs() {
+			baseline, variant := sides(c, unit)
+			if unit == result.AllocsPerOp {
+				variant += " times"
+			}
+			if variant == "1 times" {
+				variant = "once"
+			}
+			parts = append(parts, variant+", not "+baseline)
+		}
+	}
+	if parts == nil {
+		return ""
+	}
+	return "allocates " + strings.Join(parts, ", and ")
+}
+
+// allocationsBlock gives the figures of a few changes in counts, the rises first, and names the others.
+func allocationsBlock(list []result.Comparison, nameOf func(result.Comparison) string) block {
+	const shown = 3
+	rose := func(c result.Comparison) bool {
+		return slices.ContainsFunc(countUnits, func(unit string) bool { return c.Metrics[unit].Verdict == result.Slower })
+	}
+	list = append(filter(list, rose), filter(list, func(c result.Comparison) bool { return !rose(c) })...)
+	var b block
+	for _, c := range list[:min(len(list), shown)] {
+		b.say(nameOf(c)+" "+allocates(c)+".", badIf(rose(c)))
+	}
+	if len(list) > shown {
+		b.say("Allocations also changed in "+shortList(namesOf(list[shown:], nameOf))+".", plain)
+	}
+	return b
+}
+
+func retryBlock(run *result.Run) block {
+	if len(run.Retry) == 0 {
+		return block{}
+	}
+	text, needs := "To measure just the undecided cases", 0.0
+	for _, c := range run.Comparisons {
+		needs += c.Needs
+	}
+	if needs > 0 {
+		text += ", for which about " + Elapsed(math.Ceil(needs)) + " should do"
+	}
+	return block{Remarks: []remark{{Text: text + ":", Command: repeatCommand(result.Method{Args: run.Retry})}}}
+}
