@@ -156,7 +156,7 @@ func (p *page) comparisons(run *result.Run) {
 	p.Subtitle, p.Revisions = tally(run), revisionsBlock(run)
 	b := briefOf(run)
 	costs, hot := timingBlocks(run.Timings, pageProfiles)
-	p.Brief, p.Blocks = append(b.urgent, b.lesser...), append(costs, hot...)
+	p.Brief, p.Blocks = slices.Concat(b.urgent, b.lesser), slices.Concat(costs, hot)
 	if gate := gateRemark(run); gate.Text != "" {
 		p.Answer = []remark{gate}
 	}

@@ -43,11 +43,12 @@ func (t table) withReach() table {
 			continue
 		}
 		mark := fmt.Sprintf("[%d]", len(t.Notes)+1)
-		if len(rows) == 1 {
+		switch {
+		case len(rows) == 1:
 			mark = "It"
-		} else if len(reasons) == 1 {
+		case len(reasons) == 1:
 			mark = "Each case"
-		} else {
+		default:
 			for _, r := range alike {
 				r.Cells[0].Text += " " + mark
 			}

@@ -13,7 +13,7 @@ func Samples(run *result.Run) (text []byte) {
 	const longest = 200
 	all := result.Samples{}
 	if run.Load != nil {
-		maps.Copy(all, run.Load.Samples)
+		maps.Copy(all, run.Samples)
 	}
 	for _, c := range run.Comparisons {
 		maps.Copy(all, c.Samples)

@@ -33,7 +33,7 @@ func inOrder(t *testing.T, text string, wants ...string) {
 
 func TestTextEndsOnWhatMatters(t *testing.T) {
 	text := string(render(t, reporttest.Reached(), Text))
-	end := text[strings.Index(text, "\nRegressions\n"):]
+	_, end, _ := strings.Cut(text, "\nRegressions\n")
 	inOrder(t, strings.Join(strings.Fields(end), " "), "allocates 10 times, not 1", "3.4x slower (at least 84%)", "Suspects", "+11% (-3.5% to +28%)", "+9.0%",
 		"1 min 50 s", "twinlap bench --base main --bench '^(Encode1|Decode1)$' ./codec0", "9 inconclusive, 22 same, 6 not run, 90 unchanged.",
 		"Gate failed", "2% in time/op (codec0.Encode1/size=1", "0% in allocs/op (codec0.Encode0/size=256)")
