@@ -42,11 +42,14 @@ type Builder struct {
 	linked linkCache
 
 	sides      memo[[]*Side]
+	modules    memo[*Side]
 	toolchains memo[*toolchain]
 	goroots    memo[string]
 	linkers    memo[string]
 	listings   memo[*listing]
 	binaries   memo[*Binary]
+
+	seen atomic.Pointer[seenTree]
 
 	checkouts, builds atomic.Int64 // how many there have been, to name the next
 }
@@ -120,6 +123,9 @@ func (b *Builder) claimDir() error {
 		return nil
 	}
 }
+
+// cacheDir is twinlap's folder in the user's cache.
+func (b *Builder) cacheDir() string { return filepath.Dir(filepath.Dir(b.dir)) }
 
 // mkdir makes a folder under the builder's own.
 func (b *Builder) mkdir(elem ...string) (string, error) {

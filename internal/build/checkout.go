@@ -41,13 +41,17 @@ func (c checkout) git(ctx context.Context, args ...string) (string, error) {
 
 func (c checkout) entries(ctx context.Context) ([]treeEntry, error) {
 	out, err := c.git(ctx, "ls-tree", "-r", "-z", c.commit)
-	var entries []treeEntry
+	return treeEntries(out, c.top), err
+}
+
+// treeEntries reads the output of ls-tree, run in the folder top.
+func treeEntries(out, top string) (entries []treeEntry) {
 	for _, record := range records(out) {
-		if fields, name := cutEntry(record, c.top); len(fields) == 3 && filepath.IsLocal(name) {
+		if fields, name := cutEntry(record, top); len(fields) == 3 && filepath.IsLocal(name) {
 			entries = append(entries, treeEntry{fields[0], fields[2], name})
 		}
 	}
-	return entries, err
+	return entries
 }
 
 // write copies from the user's checkout each file that the commit shares with it.

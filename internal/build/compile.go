@@ -35,12 +35,13 @@ func (t Target) key() string {
 	for _, file := range slices.Sorted(maps.Keys(t.Overlay)) {
 		fmt.Fprintf(hash, "%q %x\n", file, sha256.Sum256(t.Overlay[file]))
 	}
-	return fmt.Sprintf("%q %t %x", t.Package.arguments(t.Test), t.Test, hash.Sum(nil))
+	return fmt.Sprintf("%q %q %t %x", t.Package.Dir, t.Package.arguments(t.Test), t.Test, hash.Sum(nil))
 }
 
 // Build compiles a target, and leaves linking to the Binary. Sides that differ
 // only in how they are run get the same Binary, as does a second call.
 func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
+	s = s.For(t.Package)
 	bin, err := s.builder.binaries.get(fmt.Sprint(s.inputs(), s.linker, s.shuffled(), t.key()), func() (bin *Binary, err error) {
 		err = s.builder.job(ctx, func() error {
 			bin, err = s.compile(ctx, t)
@@ -49,7 +50,7 @@ func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
 		return bin, err
 	})
 	if err != nil {
-		return nil, s.failed(fmt.Errorf("build %s: %w%s", t.Package.ImportPath, err, s.source.advice))
+		return nil, s.source.broken(s.failed(fmt.Errorf("build %s: %w%s", t.Package.ImportPath, err, s.source.advice)))
 	}
 	return bin, nil
 }
@@ -60,6 +61,8 @@ func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
 	bin := &Binary{builder: s.builder, id: s.builder.builds.Add(1), name: path.Base(t.Package.ImportPath), shuffled: s.shuffled()}
 	args := []string{"build"}
 	switch {
+	case t.Package.err != nil:
+		return nil, t.Package.err
 	case t.Test && len(t.Package.TestFiles) == 0:
 		return nil, errors.New("it has no test files")
 	case t.Test:

@@ -14,22 +14,14 @@ import (
 )
 
 // copySources moves the sources into copies that differ only as their revisions do.
-func (b *Builder) copySources(ctx context.Context, sel Selection, repo *repository, sources []*source) error {
+func (b *Builder) copySources(ctx context.Context, sel Selection, tree *workingTree, sources []*source) error {
 	base, head := sources[0], sources[len(sources)-1]
 	env := sel.Variants[0].buildEnv()
-	caches, err := b.caches(ctx, sel.Dir, env)
-	if err != nil {
-		return err
-	}
-	tree, err := scanWorkingTree(ctx, repo, head.originRoot, caches)
-	if err != nil {
-		return err
-	}
 	group, needed := errgroup.WithContext(ctx)
 	for _, src := range sources {
 		// Of one length, since loggers and stack traces print the paths of source files.
 		src.root = filepath.Join(b.dir, "src", fmt.Sprintf("%04d", b.checkouts.Add(1)), filepath.Base(src.originRoot))
-		src.dir = src.counterpart(sel.Dir)
+		src.dir, src.relocated = src.counterpart(sel.Dir), new(memo[bool])
 		group.Go(func() error { return src.fill(needed, tree) })
 	}
 	if err := errors.Join(group.Wait(), tree.checkUnchanged()); err != nil {
@@ -41,7 +33,7 @@ func (b *Builder) copySources(ctx context.Context, sel Selection, repo *reposito
 	}
 	// One at a time: generators tend to share ports, caches and install folders.
 	for _, src := range sources {
-		if err := src.relocate(ctx, repo, lookupEnv(slices.Concat(os.Environ(), env), "GOWORK")); err != nil {
+		if err := src.relocate(ctx, tree.repo, lookupEnv(slices.Concat(os.Environ(), env), "GOWORK")); err != nil {
 			return fmt.Errorf("%s: %w", src.name, src.inUserPaths(err))
 		}
 		if err := src.prepare(ctx, sel, b.temp); err != nil {
@@ -63,6 +55,14 @@ func (b *Builder) copySources(ctx context.Context, sel Selection, repo *reposito
 	return nil
 }
 
+func (b *Builder) scan(ctx context.Context, sel Selection, repo *repository, root string) (*workingTree, error) {
+	caches, err := b.caches(ctx, sel.Dir, sel.Variants[0].buildEnv())
+	if err != nil {
+		return nil, err
+	}
+	return scanWorkingTree(ctx, repo, root, caches)
+}
+
 // caches lists the folders of Go's and our own, which some CI systems want to
 // lie inside the repository. One that holds dir is more than a cache.
 func (b *Builder) caches(ctx context.Context, dir string, env []string) ([]string, error) {
@@ -71,14 +71,17 @@ func (b *Builder) caches(ctx context.Context, dir string, env []string) ([]strin
 	if err != nil {
 		return nil, err
 	}
-	ours := filepath.Dir(filepath.Dir(b.dir))
-	var caches []string
-	for _, cache := range append([]string{ours, b.temp, tool.settings["GOCACHE"], tool.settings["GOMODCACHE"], tool.settings["GOROOT"]}, b.leftOut...) {
-		if _, holds := within(resolved(cache), resolved(dir)); !holds {
-			caches = append(caches, resolved(cache))
+	return b.ownFolders(dir, tool.settings["GOCACHE"], tool.settings["GOMODCACHE"], tool.settings["GOROOT"]), nil
+}
+
+// ownFolders lists twinlap's folders and others, less those that hold dir.
+func (b *Builder) ownFolders(dir string, others ...string) (folders []string) {
+	for _, folder := range slices.Concat([]string{b.cacheDir(), b.temp}, others, b.leftOut) {
+		if _, holds := within(resolved(folder), resolved(dir)); !holds {
+			folders = append(folders, resolved(folder))
 		}
 	}
-	return caches, nil
+	return folders
 }
 
 // fill writes the files of the source's revision, and a .git.
@@ -87,10 +90,13 @@ func (s *source) fill(ctx context.Context, tree *workingTree) error {
 	if err != nil {
 		return err
 	}
-	if s.checkedOut {
-		err = checkout{s, tree, tree.repo.gitDir, s.commit, "."}.write(ctx)
-	} else {
+	if !s.checkedOut {
 		err = tree.copyTo(ctx, s)
+	} else if s.commit != "" {
+		err = checkout{s, tree, tree.repo.gitDir, s.commit, "."}.write(ctx)
+	}
+	if err == nil && s.snapshot != nil {
+		err = s.snapshot.apply(s)
 	}
 	if err == nil && s.commit != "" {
 		err = tree.repo.lend(ctx, s.commit, s.root)
@@ -110,6 +116,10 @@ func (s *source) fill(ctx context.Context, tree *workingTree) error {
 func (s *source) prepare(ctx context.Context, sel Selection, temp string) error {
 	if sel.Prepare == "" {
 		return nil
+	}
+	// The command may enter any module. A broken one matters only if it is used.
+	for _, m := range nestedModules(s.root) {
+		_ = s.relocateLoneMod(filepath.Join(m.dir, "go.mod"))
 	}
 	cmd := proc.Shell(sel.Prepare)
 	cmd.Dir = s.dir

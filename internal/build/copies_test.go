@@ -61,7 +61,7 @@ func TestLaterEditsReachOnlyVariants(t *testing.T) {
 func TestAnEditWhileCopyingIsAnError(t *testing.T) {
 	t.Parallel()
 	p := simple(t, "").commit()
-	repo := must(openRepository(t.Context(), p.dir, t.TempDir()))
+	repo := must(p.builder().openRepository(t.Context(), p.dir))
 	tree := must(scanWorkingTree(t.Context(), repo, repo.root, nil))
 	p.write("v.go", "edited")
 	if err := tree.checkUnchanged(); !strings.Contains(fmt.Sprint(err), "v.go changed") {

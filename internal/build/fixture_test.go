@@ -122,8 +122,10 @@ func (p project) sides(sel Selection) []*Side {
 }
 
 // output builds and runs the side's package ".", or returns why it could not.
-func (p project) output(s *Side, target Target) string {
-	packages, err := s.Packages(p.Context(), []string{"."})
+func (p project) output(s *Side, target Target) string { return p.outputOf(s, ".", target) }
+
+func (p project) outputOf(s *Side, pattern string, target Target) string {
+	packages, err := s.Packages(p.Context(), []string{pattern})
 	if err != nil || len(packages) != 1 {
 		return fmt.Sprint(packages, err)
 	}

@@ -24,11 +24,11 @@ type repository struct {
 	scratch string
 }
 
-// gitEnviron is our environment without what git sets for its hooks, which
-// would turn a command in a copy upon the user's own index.
-func gitEnviron() []string {
-	return withoutEnv(os.Environ(), "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-}
+// gitVariables are what git sets for its hooks. They would turn a command in a
+// copy upon the user's own index.
+var gitVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}
+
+func gitEnviron() []string { return withoutEnv(os.Environ(), gitVariables...) }
 
 // git runs a command in dir and returns its output without the last newline.
 func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
@@ -51,7 +51,7 @@ func records(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
-func openRepository(ctx context.Context, dir, scratch string) (*repository, error) {
+func (b *Builder) openRepository(ctx context.Context, dir string) (*repository, error) {
 	out, err := git(ctx, dir, nil, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-object-format")
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, errors.New("--base needs git, which is not in PATH; install it, or compare with --variant")
@@ -64,7 +64,8 @@ func openRepository(ctx context.Context, dir, scratch string) (*repository, erro
 		return nil, fmt.Errorf("unexpected output from git rev-parse: %q", out)
 	}
 	return &repository{
-		root: resolved(lines[0]), gitDir: lines[1], commonDir: from(resolved(dir), lines[2]), objectFormat: lines[3], scratch: scratch,
+		root: resolved(lines[0]), gitDir: lines[1], commonDir: from(resolved(dir), lines[2]), objectFormat: lines[3],
+		scratch: filepath.Join(b.dir, "scratch"),
 	}, nil
 }
 
@@ -114,16 +115,11 @@ func (r *repository) status(ctx context.Context, dir string, args ...string) (st
 	return git(ctx, dir, nil, slices.Concat([]string{"-c", "lfs.storage=" + r.scratch, "status"}, args)...)
 }
 
-// state describes the working tree. The commit is empty if there is none yet.
-func (r *repository) state(ctx context.Context) (commit string, dirty bool) {
-	out, _ := r.status(ctx, r.root, "--porcelain=v2", "--branch", "--no-ahead-behind")
-	for line := range strings.Lines(out) {
-		if hash, found := strings.CutPrefix(line, "# branch.oid "); found && !strings.HasPrefix(hash, "(") {
-			commit = strings.TrimSpace(hash)
-		}
-		dirty = dirty || !strings.HasPrefix(line, "#")
-	}
-	return commit, dirty
+// subject is the first line of a commit's message.
+func (r *repository) subject(ctx context.Context, commit string) string {
+	message, _ := git(ctx, r.root, nil, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", commit, "--")
+	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	return strings.TrimSpace(line)
 }
 
 func (r *repository) tracks(ctx context.Context, path string) bool {

@@ -31,6 +31,9 @@ func (s *Side) ownOverlay() (overlay, error) {
 		if filepath.IsAbs(file) {
 			file = s.source.counterpart(file) // or it would match nothing in a copy
 		}
+		if content != "" {
+			content = from(s.Dir, content) // the go command may run in another module
+		}
 		own.Replace[from(s.Dir, file)] = content
 	}
 	return own, nil

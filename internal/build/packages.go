@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -20,6 +22,14 @@ type Package struct {
 	// GoFiles and TestFiles are names within Dir. They include cgo files and
 	// external tests, and leave out what build constraints exclude.
 	GoFiles, TestFiles []string
+	// Folder names it as a command line would, as in "./parser" or ".". Outside
+	// the repository it is the import path.
+	Folder string
+
+	// side is set for a package of another module than the side's own.
+	side *Side
+	// err is why the package cannot be built, if that is known already.
+	err error
 }
 
 // listing is the answer of `go list`.
@@ -27,6 +37,8 @@ type listing struct {
 	packages []Package
 	// missing holds, by pattern, why it names no package.
 	missing map[string]string
+	// passedOver is true if the patterns reach only modules without benchmarks.
+	passedOver bool
 }
 
 // listed is what `go list` prints of one package.
@@ -41,7 +53,9 @@ type listed struct {
 const listedFields = "ImportPath,Name,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Match,DepOnly,Standard,Error"
 
 // Packages returns the packages that the patterns match, as `go test` reads
-// them. What only other sides have is left out; what none has is an error.
+// them, and those of other modules that a path leads into. A path that ends in
+// "/..." also covers the modules below it that have benchmarks.
+// What only other sides have is left out; what none has is an error.
 func (s *Side) Packages(ctx context.Context, patterns []string) ([]Package, error) {
 	own, err := s.list(ctx, patterns)
 	if err != nil {
@@ -67,32 +81,81 @@ func (s *Side) Packages(ctx context.Context, patterns []string) ([]Package, erro
 	if len(missing) > 0 {
 		return nil, usage.Errorf("%s", strings.Join(slices.Sorted(maps.Values(missing)), "\n"))
 	}
-	if !found {
+	if !found && !own.passedOver {
 		return nil, usage.Errorf("%s matches no Go package; run twinlap where `go list` finds one", strings.Join(patterns, " "))
 	}
 	return slices.Clone(own.packages), nil
 }
 
+// list asks each module that the patterns reach.
 func (s *Side) list(ctx context.Context, patterns []string) (*listing, error) {
+	queries, missing := s.route(patterns)
+	answers := make([]*listing, len(queries))
+	group, needed := errgroup.WithContext(ctx)
+	for i, q := range queries {
+		group.Go(func() error {
+			return s.builder.job(needed, func() (err error) {
+				answers[i], err = s.answer(needed, q)
+				if err != nil && q.benchmarkFiles != nil && needed.Err() == nil {
+					answers[i], err = &listing{packages: []Package{s.unlisted(q, err)}}, nil
+				}
+				return err
+			})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, s.failed(err)
+	}
+	all := &listing{missing: missing, passedOver: len(queries) == 0}
+	seen := make(map[string]bool)
+	for _, answer := range answers {
+		maps.Copy(all.missing, answer.missing)
+		for _, pkg := range answer.packages {
+			// In a workspace, an import path and a folder may name the same package.
+			if !seen[pkg.Dir] {
+				all.packages, seen[pkg.Dir] = append(all.packages, pkg), true
+			}
+		}
+	}
+	return all, nil
+}
+
+func (s *Side) answer(ctx context.Context, q *query) (*listing, error) {
+	if q.module == "" {
+		return s.goList(ctx, q.patterns)
+	}
+	m, err := s.inModule(ctx, q.module)
+	var found *listing
+	if err == nil {
+		found, err = m.goList(ctx, q.patterns)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("module %s: %w", dotted(s.Dir, q.module), err)
+	}
+	// Sides that build alike share what was found, but not their environments.
+	l := &listing{packages: slices.Clone(found.packages), missing: make(map[string]string)}
+	for i := range l.packages {
+		l.packages[i].side = m
+	}
+	for pattern, why := range found.missing {
+		l.missing[dotted(s.Dir, filepath.Join(q.module, pattern))] = why
+	}
+	return l, nil
+}
+
+func (s *Side) goList(ctx context.Context, patterns []string) (*listing, error) {
 	args := slices.Concat([]string{"list", "-e", "-buildvcs=false", "-json=" + listedFields}, s.Flags, []string{"-pgo=off"})
 	if s.source.copied() {
 		args = append(args, "-deps") // to see that none of them leads back to the original
 	}
-	args = append(args, "--")
-	for _, pattern := range patterns {
-		args = append(args, s.source.pattern(pattern))
-	}
-	l, err := s.builder.listings.get(fmt.Sprintf("%s %q", s.inputs(), args), func() (*listing, error) {
+	args = slices.Concat(args, []string{"--"}, patterns)
+	return s.builder.listings.get(fmt.Sprintf("%s %q %q", s.inputs(), s.Dir, args), func() (*listing, error) {
 		out, err := proc.Run(ctx, s.tool.command(args...))
 		if err != nil {
 			return nil, err
 		}
 		return s.readListing(out)
 	})
-	if err != nil {
-		return nil, s.failed(err)
-	}
-	return l, nil
 }
 
 func (s *Side) readListing(out []byte) (*listing, error) {
@@ -106,17 +169,30 @@ func (s *Side) readListing(out []byte) (*listing, error) {
 			return nil, fmt.Errorf("package %s would be built from %s, not from this side's own files; "+
 				"look for a go.work file or a replace directive that leads there, or set GOWORK=off", p.ImportPath, p.Dir)
 		}
-		pkg := Package{p.ImportPath, p.Name, p.Dir, slices.Concat(p.GoFiles, p.CgoFiles), slices.Concat(p.TestGoFiles, p.XTestGoFiles)}
+		pkg := Package{
+			ImportPath: p.ImportPath, Name: p.Name, Dir: p.Dir,
+			GoFiles: slices.Concat(p.GoFiles, p.CgoFiles), TestFiles: slices.Concat(p.TestGoFiles, p.XTestGoFiles),
+		}
 		switch {
 		case p.DepOnly:
 		case p.Error != nil && len(pkg.GoFiles)+len(pkg.TestFiles) == 0:
 			l.missing[strings.Join(p.Match, " ")] = p.Error.Err
 		default:
 			// Any other error is left for the compiler, which explains it better.
+			pkg.Folder = s.folder(p)
 			l.packages = append(l.packages, pkg)
 		}
 	}
 	return l, nil
+}
+
+func (s *Side) folder(p listed) string {
+	dir := resolved(p.Dir)
+	rel, inside := within(s.source.root, dir)
+	if _, cached := within(resolved(s.tool.settings["GOMODCACHE"]), dir); !inside || cached || p.Standard || hasElement(rel, "vendor") {
+		return p.ImportPath
+	}
+	return dotted(resolved(s.Dir), dir)
 }
 
 // leaks reports whether a copy of the source takes p from the original. Both

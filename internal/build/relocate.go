@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,9 +20,6 @@ func (s *source) relocate(ctx context.Context, repo *repository, gowork string) 
 	}
 	if work != "" {
 		s.env = []string{"GOWORK=" + work}
-		if exists(filepath.Dir(work), "vendor", "modules.txt") {
-			return nil // no path is followed, and the list must go on matching them
-		}
 		return s.relocateWork(work, origin)
 	}
 	// Where it is safe, GOWORK stays unset, so that --prepare can make a workspace.
@@ -30,10 +28,28 @@ func (s *source) relocate(ctx context.Context, repo *repository, gowork string) 
 		s.env = []string{"GOWORK=off"}
 	}
 	mod := findUp(s.dir, "go.mod")
-	if _, inside := within(s.root, mod); !inside || exists(filepath.Dir(mod), "vendor", "modules.txt") {
+	return s.relocateLoneMod(mod)
+}
+
+// relocateLoneMod is for a module that is built without a workspace.
+func (s *source) relocateLoneMod(mod string) error {
+	if _, inside := within(s.root, mod); !inside || vendored(mod) {
 		return nil
 	}
 	return s.relocateMod(mod)
+}
+
+// vendored reports whether a go.mod or go.work has a vendor folder. No path in it
+// is followed then, and the folder's list must go on matching them.
+func vendored(name string) bool { return exists(filepath.Dir(name), "vendor", "modules.txt") }
+
+// once mends a file of a copy, however many modules and variants lead to it.
+func (s *source) once(name string, mend func() error) error {
+	if !s.copied() {
+		return nil
+	}
+	_, err := s.relocated.get(name, func() (bool, error) { return true, mend() })
+	return err
 }
 
 // workspace returns the copy's go.work, if it is to have one, and the folder
@@ -107,6 +123,13 @@ func setPath(line *modfile.Line, path string) {
 }
 
 func (s *source) relocateWork(name, origin string) error {
+	if vendored(name) {
+		return nil
+	}
+	return s.once(name, func() error { return s.mendWork(name, origin) })
+}
+
+func (s *source) mendWork(name, origin string) error {
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return err
@@ -138,6 +161,10 @@ func (s *source) relocateWork(name, origin string) error {
 }
 
 func (s *source) relocateMod(name string) error {
+	return s.once(name, func() error { return s.mendMod(name) })
+}
+
+func (s *source) mendMod(name string) error {
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return err
@@ -153,10 +180,16 @@ func (s *source) relocateMod(name string) error {
 	return rewrite(name, modfile.Format(mod.Syntax))
 }
 
-// rewrite replaces a file, and not what it may be a link to.
+// rewrite replaces a file, and not what it may be a link to. It does so in one
+// step, since the go command of another module may be reading it.
 func rewrite(name string, data []byte) error {
-	if err := os.Remove(name); err != nil {
+	file, err := os.CreateTemp(filepath.Dir(name), ".twinlap")
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(name, data, 0o600)
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -25,6 +26,10 @@ type Selection struct {
 	// TestsFromHead gives Base the test files and testdata of Head.
 	TestsFromHead bool
 	Variants      []Variant
+	// Copy asks for a copy of the working tree even without Base or Prepare.
+	Copy bool
+	// Remember notes the working tree for SaveLast.
+	Remember bool
 }
 
 // WorkingTree names the side that holds the user's own files.
@@ -41,11 +46,13 @@ type Side struct {
 	// Warnings is what a reader of the results should know of the build.
 	Warnings []string
 
-	builder  *Builder
-	source   *source
-	tool     *toolchain
-	linker   string  // unless empty, stands in for the toolchain's
-	siblings []*Side // all sides of the selection, this one too
+	builder *Builder
+	source  *source
+	tool    *toolchain
+	// moduleEnv is set on the sides that inModule makes.
+	moduleEnv []string
+	linker    string  // unless empty, stands in for the toolchain's
+	siblings  []*Side // all sides of the selection, this one too
 }
 
 func (sel Selection) check() error {
@@ -64,8 +71,8 @@ func (sel Selection) check() error {
 		}
 		named[v.Name] = true
 		// They would share one copy, whose paths are mended for one workspace.
-		if sel.Prepare != "" && lookupEnv(v.Env, "GOWORK") != lookupEnv(sel.Variants[0].Env, "GOWORK") {
-			return usage.Errorf("--prepare cannot be used with variants that differ in GOWORK; run the command yourself first")
+		if (sel.Prepare != "" || sel.Copy) && lookupEnv(v.Env, "GOWORK") != lookupEnv(sel.Variants[0].Env, "GOWORK") {
+			return usage.Errorf("--prepare and --test cannot be used with variants that differ in GOWORK; run the command or the tests yourself first")
 		}
 	}
 	return nil
@@ -108,7 +115,12 @@ func (b *Builder) newSides(ctx context.Context, sel Selection) ([]*Side, error) 
 	group, needed := errgroup.WithContext(ctx)
 	for _, s := range sides {
 		s.siblings = sides
-		group.Go(func() error { return s.findToolchain(needed) })
+		group.Go(func() error {
+			if err := s.findToolchain(needed, s.Dir); err != nil {
+				return s.failed(err)
+			}
+			return nil
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -117,13 +129,13 @@ func (b *Builder) newSides(ctx context.Context, sel Selection) ([]*Side, error) 
 	return sides, ctx.Err()
 }
 
-func (s *Side) findToolchain(ctx context.Context) (err error) {
-	env := slices.Concat(s.buildEnv(), s.source.env)
-	s.tool, err = s.builder.toolchains.get(fmt.Sprintf("%q %q", s.Dir, env), func() (*toolchain, error) {
-		return s.builder.newToolchain(ctx, s.Dir, env)
+func (s *Side) findToolchain(ctx context.Context, dir string) (err error) {
+	env := slices.Concat(s.buildEnv(), s.source.env, s.moduleEnv)
+	s.tool, err = s.builder.toolchains.get(fmt.Sprintf("%q %q", dir, env), func() (*toolchain, error) {
+		return s.builder.newToolchain(ctx, dir, env)
 	})
 	if err != nil {
-		return s.failed(err)
+		return err
 	}
 	s.GOROOT = s.tool.settings["GOROOT"]
 	s.Record = result.Build{
@@ -131,6 +143,7 @@ func (s *Side) findToolchain(ctx context.Context) (err error) {
 		Go:       s.tool.settings["GOVERSION"],
 		Revision: s.source.commit,
 		Dirty:    s.source.dirty,
+		Subject:  redact.Known(s.source.subject),
 		Settings: s.SavedSettings(),
 	}
 	return nil
@@ -154,5 +167,5 @@ func (s *Side) Environ() []string {
 	if s.source.copied() {
 		env = gitEnviron()
 	}
-	return slices.Concat(withoutEnv(env, "PWD"), tempEnv(s.builder.temp), s.Env, s.source.env)
+	return slices.Concat(withoutEnv(env, "PWD"), tempEnv(s.builder.temp), s.Env, s.source.env, s.moduleEnv)
 }

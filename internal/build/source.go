@@ -9,9 +9,12 @@ import (
 
 // source is the files of one revision: the user's own, or a copy.
 type source struct {
-	name   string
-	commit string
-	dirty  bool
+	name    string
+	commit  string
+	subject string
+	dirty   bool
+	// snapshot, if any, is what a previous run saw on top of commit.
+	snapshot *snapshot
 	// checkedOut is false for the working tree, even when it is copied.
 	checkedOut bool
 	// originRoot is the top of the user's repository, and originDir the
@@ -20,6 +23,8 @@ type source struct {
 	root, dir             string
 	// env keeps the go command within a copy.
 	env []string
+	// relocated holds the go.mod and go.work files of a copy that have been mended.
+	relocated *memo[bool]
 	// advice follows a build error, with what may have caused it in this source.
 	advice   string
 	warnings []string
@@ -64,7 +69,7 @@ func (r reworded) Unwrap() error { return r.cause }
 
 // sources returns the working tree, or the base and the head, ready to build.
 func (b *Builder) sources(ctx context.Context, sel Selection) ([]*source, error) {
-	repo, err := openRepository(ctx, sel.Dir, filepath.Join(b.dir, "scratch"))
+	repo, err := b.openRepository(ctx, sel.Dir)
 	if err != nil && sel.Base != "" {
 		return nil, err
 	}
@@ -78,7 +83,7 @@ func (b *Builder) sources(ctx context.Context, sel Selection) ([]*source, error)
 	sources := make([]*source, len(revisions))
 	for i, revision := range revisions {
 		sources[i] = new(origin)
-		if err := sources[i].identify(ctx, repo, revision); err != nil {
+		if err := b.identify(ctx, sources[i], repo, revision); err != nil {
 			return nil, err
 		}
 	}
@@ -86,10 +91,22 @@ func (b *Builder) sources(ctx context.Context, sel Selection) ([]*source, error)
 		sources[1].name += " (again)"
 	}
 
-	if sel.Base == "" && sel.Prepare == "" {
-		return sources, nil // variants read the same files, so an edit reaches all alike
+	// Without a copy, variants read the same files, so an edit reaches all alike.
+	// A folder that is in no project, such as a home folder, has nothing to protect.
+	inProject := repo != nil || exists(origin.root, "go.mod")
+	var tree *workingTree
+	if sel.Base != "" || sel.Prepare != "" || sel.Copy && inProject {
+		if tree, err = b.scan(ctx, sel, repo, origin.root); err != nil {
+			return nil, err
+		}
 	}
-	return sources, b.copySources(ctx, sel, repo, sources)
+	if sel.Remember && repo != nil {
+		b.see(ctx, sel, repo, tree)
+	}
+	if tree == nil {
+		return sources, nil
+	}
+	return sources, b.copySources(ctx, sel, tree, sources)
 }
 
 // projectRoot is the folder that a copy must hold. Without a repository, that
@@ -102,12 +119,22 @@ func projectRoot(repo *repository, dir string) string {
 }
 
 // identify finds the commit behind a revision; "" is the working tree.
-func (s *source) identify(ctx context.Context, repo *repository, revision string) (err error) {
+func (b *Builder) identify(ctx context.Context, s *source, repo *repository, revision string) (err error) {
 	if revision != "" {
 		s.name, s.checkedOut = revision, true
 		s.commit, err = repo.resolve(ctx, revision)
 	} else if repo != nil {
-		s.commit, s.dirty = repo.state(ctx)
+		var edits []string
+		s.commit, edits, _ = repo.state(ctx, b.ownFolders(s.originDir))
+		s.dirty = len(edits) > 0
+	}
+	if err != nil && revision == Last {
+		if s.snapshot, err = b.readLast(ctx, repo); err == nil {
+			s.commit, s.dirty = s.snapshot.Commit, len(s.snapshot.Files)+len(s.snapshot.Deleted) > 0
+		}
+	}
+	if s.commit != "" {
+		s.subject = repo.subject(ctx, s.commit)
 	}
 	return err
 }

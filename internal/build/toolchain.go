@@ -19,6 +19,8 @@ import (
 type toolchain struct {
 	path, dir string
 	env       []string
+	// own is the end of env: what twinlap and the variant have set.
+	own []string
 	// settings is what `go env` prints.
 	settings map[string]string
 }
@@ -35,7 +37,8 @@ func (b *Builder) newToolchain(ctx context.Context, dir string, env []string) (*
 		return nil, err
 	}
 	// The go command believes PWD, and ignores an overlay that spells a path otherwise.
-	t := &toolchain{path: path, dir: dir, env: slices.Concat(os.Environ(), env, tempEnv(temp), []string{"PWD=" + dir, "GOTMPDIR=" + temp})}
+	t := &toolchain{path: path, dir: dir, env: os.Environ()}
+	t.set(slices.Concat(env, tempEnv(temp), []string{"PWD=" + dir, "GOTMPDIR=" + temp})...)
 	out, err := proc.Run(ctx, t.command("env", "-json"))
 	if err != nil {
 		return nil, err
@@ -57,9 +60,13 @@ func (b *Builder) newToolchain(ctx context.Context, dir string, env []string) (*
 		return nil, err
 	}
 	t.settings["GOROOT"] = alias
-	t.env = append(t.env, "GOROOT="+alias, "GOTOOLCHAIN=local")
+	t.set("GOROOT="+alias, "GOTOOLCHAIN=local")
 	t.path, err = exec.LookPath(filepath.Join(alias, "bin", "go"))
 	return t, err
+}
+
+func (t *toolchain) set(env ...string) {
+	t.env, t.own = append(t.env, env...), append(t.own, env...)
 }
 
 // findGo looks where a variant's environment points, or else in our own PATH.

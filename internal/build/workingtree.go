@@ -112,10 +112,7 @@ func cutEntry(record, top string) (fields []string, name string) {
 }
 
 func (w *workingTree) cached(name string) bool {
-	return slices.ContainsFunc(w.caches, func(cache string) bool {
-		_, inside := within(cache, filepath.Join(w.root, name))
-		return inside
-	})
+	return withinAny(w.caches, filepath.Join(w.root, name))
 }
 
 // copyTo fills a copy. It gets what a sparse checkout lacks, as a revision does.
