@@ -56,21 +56,40 @@ func (p *planner) suites(ctx context.Context) ([]suite, error) {
 	}
 	var suites []suite
 	for i, packages := range listed {
+		var copies []*suiteCopy
 		for _, pkg := range packages {
-			source := parseTests(pkg)
-			if !source.mayHold(match) {
-				continue
+			if source := parseTests(pkg); source.mayHold(match) {
+				copies = append(copies, &suiteCopy{label: p.sides[i].Name, pkg: pkg, source: source})
 			}
-			at := slices.IndexFunc(suites, func(s suite) bool { return s.importPath == pkg.ImportPath })
-			if at < 0 {
-				at = len(suites)
-				suites = append(suites, suite{importPath: pkg.ImportPath, copies: make([]*suiteCopy, len(p.sides))})
-			}
-			suites[at].copies[i] = &suiteCopy{label: p.sides[i].Name, pkg: pkg, source: source}
+		}
+		// A folder outlasts a change of the module's path, and an import path a move of the module.
+		copies = pair(suites, i, copies, func(s suite, pkg build.Package) bool { return s.folder == pkg.Folder })
+		copies = pair(suites, i, copies, func(s suite, pkg build.Package) bool { return s.importPath == pkg.ImportPath })
+		for _, c := range copies {
+			s := suite{copies: make([]*suiteCopy, len(p.sides))}
+			s.add(i, c)
+			suites = append(suites, s)
 		}
 	}
 	for i := range suites {
 		suites[i].among = len(suites) > 1
 	}
 	return suites, nil
+}
+
+// pair adds a side's copies to the suites that they match, and returns the rest.
+func pair(suites []suite, side int, copies []*suiteCopy, matches func(suite, build.Package) bool) (rest []*suiteCopy) {
+	for _, c := range copies {
+		if at := slices.IndexFunc(suites, func(s suite) bool { return s.copies[side] == nil && matches(s, c.pkg) }); at >= 0 {
+			suites[at].add(side, c)
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	return rest
+}
+
+// add also renames the suite, so that it ends with the names that the head has for it.
+func (s *suite) add(side int, c *suiteCopy) {
+	s.copies[side], s.importPath, s.folder = c, c.pkg.ImportPath, c.pkg.Folder
 }

@@ -100,6 +100,9 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	if err != nil {
 		return compare.Plan{}, err
 	}
+	if p.failsTests(ctx, suites) {
+		return p.plan, ctx.Err()
+	}
 	for _, s := range suites {
 		items, err := p.explore(ctx, s)
 		for i := 0; i < len(items) && err == nil; i++ {

@@ -23,7 +23,7 @@ func (p *planner) explore(ctx context.Context, s suite) ([][]item, error) {
 	for i, c := range s.copies {
 		if c != nil {
 			g.Go(func() (err error) {
-				templates[i], err = p.build(building, p.sides[i], c.pkg)
+				templates[i], err = p.build(building, p.sides[i].For(c.pkg), c.pkg)
 				return err
 			})
 		}
