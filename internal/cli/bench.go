@@ -25,8 +25,13 @@ func newBench() *cobra.Command {
 
 The variants are two git revisions (--base), one source under different
 settings (--variant), or benchmarks with related names (--by, --vs). The first
-is the baseline. They take turns every few milliseconds until the answer is known.`,
-		Example: `  twinlap bench --base main ./...
+is the baseline. They take turns every few milliseconds until the answer is known.
+
+With none of these, it compares uncommitted edits with HEAD, or else the branch
+with its merge base, or else measures this one version.`,
+		Example: `  twinlap bench
+  twinlap bench --base last --test
+  twinlap bench --base main ./...
   twinlap bench --base main --gate --bench 'Parse' ./parser
   twinlap bench --variant stock= --variant lazy='GOGC=400' encoding/json
   twinlap bench --by impl
@@ -42,14 +47,19 @@ is the baseline. They take turns every few milliseconds until the answer is know
 			switch {
 			case benchFrom != "head" && benchFrom != "each":
 				return usage.Errorf("--bench-from %q: choose head or each", benchFrom)
-			case benchFrom == "head" && source.base == "":
-				return usage.Errorf("--bench-from head needs two revisions; give --base too")
 			case slices.ContainsFunc(spec.CPU, func(n int) bool { return n < 1 }):
 				return usage.Errorf("--cpu takes values of GOMAXPROCS, each 1 or more, such as 1,4")
 			case spec.Benchtime < 0:
 				return usage.Errorf("--benchtime must be above zero, such as 1s")
 			}
-			spec.Source.TestsFromHead = benchFrom == "head"
+			if err := chooseBase(cmd.Context(), &spec, &shared); err != nil {
+				return err
+			}
+			if spec.Source.TestsFromHead = benchFrom == "head"; spec.Source.TestsFromHead && spec.Source.Base == "" {
+				return usage.Errorf("--bench-from head needs two revisions; give --base too")
+			}
+			spec.Test = spec.Test && !shared.list
+			spec.Source.Copy = spec.Test // tests may write files
 			return shared.run(cmd, []study.Study{{Bench: []gobench.Spec{spec}}})
 		},
 	}
@@ -62,6 +72,7 @@ is the baseline. They take turns every few milliseconds until the answer is know
 	flags.StringArrayVar(&spec.Vs, "vs", nil, "compare the benchmarks that each `REGEX` matches, paired on the rest of the name")
 	flags.StringVar(&spec.Bench, "bench", "", "only the benchmarks that `REGEX` matches, as in go test")
 	flags.IntSliceVar(&spec.CPU, "cpu", nil, "a `LIST` of GOMAXPROCS values, as in go test")
+	flags.BoolVar(&spec.Test, "test", false, "run each side's tests first, and measure nothing if they fail")
 	shared.register(cmd, false)
 	flags.BoolVar(&spec.MeasureAll, "measure-all", false, "also time the benchmarks that run no changed code")
 	flags.StringVar(&spec.Mode, "mode", "", "overrule how variants take turns: `MODE` is "+strings.Join(gobench.Modes, ", "))

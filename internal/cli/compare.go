@@ -54,6 +54,9 @@ func (f *compareFlags) run(cmd *cobra.Command, studies []study.Study) error {
 		return printList(planned, out.format)
 	}
 
+	if err == nil {
+		saveLast(builder, planned, progress)
+	}
 	run := out.newRun()
 	follow(&opts, planned, progress, out, run)
 	study.Run(ctx, planned, opts, run)

@@ -68,14 +68,14 @@ type sourceFlags struct {
 
 func (f *sourceFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.base, "base", "", "compare the git revision `REV` with the working tree")
+	flags.StringVar(&f.base, "base", "", "compare the git revision `REV` with the working tree; \"last\" is what the previous run saw")
 	flags.StringVar(&f.head, "head", "", "compare --base with `REV` instead of the working tree")
 	flags.StringArrayVar(&f.variants, "variant", nil, "a variant `NAME=SETTINGS` of environment variables and go build flags; repeat it")
 	flags.StringVar(&f.prepare, "prepare", "", "run `COMMAND` in each revision's checkout before it is built")
 }
 
 func (f *sourceFlags) selection() (build.Selection, error) {
-	s := build.Selection{Dir: ".", Base: f.base, Head: f.head, Prepare: f.prepare}
+	s := build.Selection{Dir: ".", Base: f.base, Head: f.head, Prepare: f.prepare, Remember: true}
 	for _, text := range f.variants {
 		v, err := build.ParseVariant(text)
 		if err != nil {

@@ -59,8 +59,11 @@ func Main(args []string, builtin fs.FS) int {
 		started = true
 		return nil
 	}
-	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, args, err := respell(root, args)
+	if err == nil {
+		root.SetArgs(args)
+		cmd, err = root.ExecuteContextC(ctx)
+	}
 
 	var code exitCode
 	switch {
@@ -79,6 +82,17 @@ func Main(args []string, builtin fs.FS) int {
 		return int(exitUsage)
 	}
 	return int(exitUnmeasured)
+}
+
+// respell lets bench take go test's flags. It comes before all parsing, so that
+// a run saves its command line in twinlap's own spelling.
+func respell(root *cobra.Command, args []string) (*cobra.Command, []string, error) {
+	cmd, _, _ := root.Find(args[:min(len(args), 1)])
+	if cmd.Name() != "bench" {
+		return cmd, args, nil
+	}
+	words, err := fromGoTest(cmd.Flags(), args[1:])
+	return cmd, append([]string{args[0]}, words...), err
 }
 
 func newRoot(library study.Library) *cobra.Command {
