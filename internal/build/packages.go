@@ -176,7 +176,7 @@ func (s *Side) readListing(out []byte) (*listing, error) {
 		switch {
 		case p.DepOnly:
 		case p.Error != nil && len(pkg.GoFiles)+len(pkg.TestFiles) == 0:
-			l.missing[strings.Join(p.Match, " ")] = p.Error.Err
+			l.missing[strings.Join(p.Match, " ")] = strings.ReplaceAll(p.Error.Err, s.source.root, s.source.originRoot)
 		default:
 			// Any other error is left for the compiler, which explains it better.
 			pkg.Folder = s.folder(p)

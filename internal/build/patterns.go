@@ -116,7 +116,7 @@ func nestedModules(top string) (modules []nestedModule) {
 			for i, m := range slices.Backward(modules) {
 				if rel, inside := within(m.dir, path); inside {
 					if text, _ := os.ReadFile(path); benchmarkFunc.Match(text) {
-						modules[i].benchmarkFiles = append(m.benchmarkFiles, rel)
+						modules[i].benchmarkFiles = append(modules[i].benchmarkFiles, rel)
 					}
 					break
 				}
