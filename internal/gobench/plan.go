@@ -100,6 +100,9 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	if err != nil {
 		return compare.Plan{}, err
 	}
+	if p.failsTests(ctx, suites) {
+		return p.plan, ctx.Err()
+	}
 	templates, errs := p.buildAll(ctx, suites)
 	built := time.Now()
 	items := make([][][]item, len(suites))

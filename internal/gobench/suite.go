@@ -29,7 +29,7 @@ func (p *planner) buildAll(ctx context.Context, suites []suite) ([][]entry, []er
 			for side, c := range s.copies {
 				if c != nil {
 					g.Go(func() (err error) {
-						templates[i][side], err = p.build(building, p.sides[side], c.pkg)
+						templates[i][side], err = p.build(building, p.sides[side].For(c.pkg), c.pkg)
 						return err
 					})
 				}
