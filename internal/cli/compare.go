@@ -14,11 +14,16 @@ import (
 	"github.com/twinlap/twinlap/internal/report"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/study"
+	"github.com/twinlap/twinlap/internal/usage"
 )
 
 // run measures the studies, prints and saves the result, and gives the exit code.
 func (f *compareFlags) run(cmd *cobra.Command, studies []study.Study) error {
 	opts := f.options()
+	opts.BudgetGiven = cmd.Flags().Changed("budget")
+	if opts.Gate && slices.ContainsFunc(studies, study.Study.Alone) {
+		return usage.Errorf("--gate has nothing to compare this version with; give --base REV")
+	}
 	if !cmd.Flags().Changed("seed") {
 		// Short enough to be typed again, and exact in JSON.
 		opts.Seed = 1 + rand.Int64N(999_999)
@@ -59,6 +64,7 @@ func (f *compareFlags) run(cmd *cobra.Command, studies []study.Study) error {
 	study.Run(ctx, planned, opts, run)
 	progress.close()
 	run.Interrupted = ctx.Err() != nil
+	run.Retry = retry(run, cmd.Flags(), opts)
 	if err := out.finish(run); err != nil {
 		return err
 	}
@@ -104,7 +110,9 @@ func caseTitle(studyName string, level result.Level, name string) string {
 
 func progressText(p compare.Progress) string {
 	text := caseTitle(p.Case.Study, p.Case.Level, p.Case.Name)
-	if p.Cases > 1 {
+	if p.Unchanged > 0 {
+		text = fmt.Sprintf("[%d/%d, %d unchanged] %s", p.Done+1, p.Cases, p.Unchanged, text)
+	} else if p.Cases > 1 {
 		text = fmt.Sprintf("[%d/%d] %s", p.Done+1, p.Cases, text)
 	}
 	text += fmt.Sprintf(": round %d", p.Rounds+1)
@@ -122,6 +130,12 @@ func outcome(run *result.Run) error {
 	switch {
 	case run.Interrupted:
 		return exitInterrupted
+	case slices.ContainsFunc(run.Timings, func(t result.Timing) bool { return t.Failure != "" }):
+		return exitUnmeasured
+	case len(run.Timings) > 0:
+		return nil
+	case len(run.Comparisons) == 0 && run.Gate != "" && slices.ContainsFunc(run.Skipped, func(s result.Skipped) bool { return s.Missing }):
+		return exitUndecided
 	case len(run.Comparisons) == 0:
 		return errNothingCompared
 	case slices.ContainsFunc(run.Comparisons, func(c result.Comparison) bool { return c.Verdict == result.Invalid }):

@@ -15,7 +15,8 @@ import (
 type compareFlags struct {
 	margin              marginFlag
 	budget, total       secondsValue
-	metric              string
+	metrics             metricsFlag
+	allowMissing        bool
 	list, gate, explain bool
 	seed                int64
 	output              outputFlags
@@ -25,11 +26,12 @@ func (f *compareFlags) register(cmd *cobra.Command, explain bool) {
 	flags := cmd.Flags()
 	flags.Var(&f.margin, "margin", "a smaller difference than this counts as the same (default 2%; 10% for tail latency)")
 	f.budget, f.total = secondsValue(30*time.Second), secondsValue(10*time.Minute)
-	flags.Var(&f.budget, "budget", "most measuring time for one comparison")
-	flags.Var(&f.total, "total", "most measuring time for the whole command")
-	flags.StringVar(&f.metric, "metric", "", "the `UNIT` that the verdict is about (default sec/op; p99-sec at a fixed rate)")
+	flags.Var(&f.budget, "budget", "most measuring time for one case; unless it is given, a gate may use the rest of --total")
+	flags.Var(&f.total, "total", "most wall time for the whole command, after building")
+	flags.Var(&f.metrics, "metric", "the unit that the verdict is about (default sec/op; p99-sec at a fixed rate); repeat it to gate more")
 	flags.BoolVar(&f.list, "list", false, "show what would be compared, and measure nothing")
 	flags.BoolVar(&f.gate, "gate", false, "exit with 3 if a variant is worse by more than the margin, 4 if that stays unknown")
+	flags.BoolVar(&f.allowMissing, "allow-missing", false, "let the gate pass although a variant lacks or skips a benchmark of the baseline")
 	flags.BoolVar(&f.explain, "explain", explain, "profile the variants, and name the functions that differ most")
 	flags.Int64Var(&f.seed, "seed", 0, "`N` decides the order and the link layouts (default random, recorded)")
 	f.output.register(cmd)
@@ -38,7 +40,7 @@ func (f *compareFlags) register(cmd *cobra.Command, explain bool) {
 func (f *compareFlags) options() study.Options {
 	return study.Options{
 		Budget: time.Duration(f.budget), Total: time.Duration(f.total), Gate: f.gate, Explain: f.explain,
-		Seed: f.seed, Primary: study.Unit(f.metric), Margin: float64(f.margin),
+		Seed: f.seed, Metrics: f.metrics, Margin: float64(f.margin), AllowMissing: f.allowMissing, Listing: f.list,
 	}
 }
 

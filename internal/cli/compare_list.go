@@ -39,6 +39,10 @@ func printList(planned []study.Planned, format report.Format) error {
 			if c.Study == "" && c.Package != lastPackage {
 				lines, lastPackage = append(lines, "package "+c.Package), c.Package
 			}
+			if len(c.Variants) == 1 {
+				lines = append(lines, c.Name)
+				continue
+			}
 			lines = append(lines, fmt.Sprintf("%s: %s against %s", caseTitle(c.Study, c.Level, c.Name), strings.Join(c.Variants[1:], ", "), c.Variants[0]))
 		}
 		for _, skipped := range s.Plan.Skipped {

@@ -21,10 +21,12 @@ type Case struct {
 	// Folder is that of result.Comparison.
 	Folder string
 	Name   string
-	// Variants holds two names or more. The first is the baseline.
+	// Variants holds two names or more, or one for Time. The first is the baseline.
 	Variants []string
 	Primary  string
 	Margin   float64
+	// Secondary lists the further metrics that a gate covers, where the case reports them.
+	Secondary []result.Limit
 	// Vouched is set when the user has answered for the rounds, so that no plain
 	// run need check them.
 	Vouched bool
@@ -34,6 +36,11 @@ type Case struct {
 	Subject Subject
 	Err     error
 }
+
+func (c Case) primary() result.Limit { return result.Limit{Unit: c.Primary, Margin: c.Margin} }
+
+// Limits lists the metrics that a gate covers, the primary one first.
+func (c Case) Limits() []result.Limit { return append([]result.Limit{c.primary()}, c.Secondary...) }
 
 // Reach tells whether a change can reach a case. The zero value knows nothing.
 type Reach struct {
@@ -82,7 +89,7 @@ type Round struct {
 	Variants []int
 	Layout   int
 	Method   Method
-	// Budget is the most measuring time that the whole case may take.
+	// Budget is the measuring time for the whole case, by which to size its rounds.
 	Budget time.Duration
 	Rand   *rand.Rand
 	// Spoiled reports whether twinlap has been suspended since the call began. All

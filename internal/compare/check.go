@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/twinlap/twinlap/internal/result"
 )
@@ -14,7 +15,7 @@ func (r *race) closeAnswered(ctx context.Context) {
 		wanted, dissent := false, false
 		for _, v := range r.open()[1:] {
 			// Rounds that miss what matters may be too noisy ever to give an answer.
-			if p := &r.pairs[v-1]; r.answered(p) || p.rounds() >= firstLayouts && !r.final && r.spent > r.opts.Budget/3 {
+			if p := &r.pairs[v-1]; r.answered(v) || p.rounds() >= firstLayouts && !r.final && r.spent > r.opts.Budget/3 {
 				found := r.check(p)
 				wanted, dissent = wanted || found == unchecked, dissent || found == contradicted
 			}
@@ -23,57 +24,94 @@ func (r *race) closeAnswered(ctx context.Context) {
 			r.revise(evidence{dissent: true})
 			continue
 		}
-		if !wanted {
+		if !wanted || !r.timetable.affordsCheck(r) {
 			break
 		}
 		r.fail(ctx, r.runPlain(ctx))
 	}
 	for _, v := range r.open()[1:] {
-		if p := &r.pairs[v-1]; r.answered(p) && r.check(p) == confirmed {
+		if p := &r.pairs[v-1]; r.answered(v) && r.check(p) == confirmed {
 			p.closed = true
 			p.judged = r.judge(v)
 		}
 	}
 }
 
-// conclude takes the last look at a case whose time is up.
-func (r *race) conclude(ctx context.Context) {
+// lastLook closes what can be said of a case that is to have no more rounds.
+func (r *race) lastLook(ctx context.Context) {
 	r.final = ctx.Err() == nil
 	r.closeAnswered(ctx)
-	r.leave()
+}
+
+// awaitsCheck reports whether a last look would have an answer to hold against a plain run.
+func (r *race) awaitsCheck() bool {
+	defer func(final bool) { r.final = final }(r.final)
+	r.final = true
+	return slices.ContainsFunc(r.open()[1:], func(v int) bool { return r.answered(v) && r.check(&r.pairs[v-1]) == unchecked })
 }
 
 func (r *race) leave() {
-	if r.Subject != nil {
+	if r.begun() {
 		r.Subject.Close()
 	}
 }
 
-// answered reports whether p has its verdict and, under a gate, its side of the
-// margin. At the end either is worth having.
-func (r *race) answered(p *pair) bool {
+// answered reports whether a variant has its verdict or, under a gate, its side
+// of the margin. At the end either is worth having.
+func (r *race) answered(v int) bool {
+	p := &r.pairs[v-1]
 	verdict, gate := r.read(p)
-	gated := r.opts.Gate && gate != result.GateUndecided
-	if r.final {
+	switch gated := r.opts.Gate && gate != result.GateUndecided; {
+	case r.final:
 		return verdict.Decided() || gated
+	case !r.opts.Gate:
+		return verdict.Decided()
+	case !gated || verdict.Decided():
+		return gated
 	}
-	return verdict.Decided() && (gated || !r.opts.Gate)
+	// A gross change is worth its verdict, and a doubt lets no gate pass without one.
+	return !p.cost(r.Primary).Gross() && len(r.Subject.Notes(v, r.method).Doubts) == 0
 }
 
+// check holds each metric that the answer rests on against the plain runs. Counts
+// need that too: code may begin to allocate later than a round ends.
 func (r *race) check(p *pair) finding {
 	if r.Vouched || r.method.Turns == PlainRuns {
 		return confirmed
 	}
-	change, _ := estimate(p.layouts, r.Primary)
-	var gaps []float64
-	for _, l := range p.plain {
-		gaps = append(gaps, change.Gap(l.baseline.Costs[r.Primary], l.variant.Costs[r.Primary]))
+	found := confirmed
+	for _, limit := range r.limits(p) {
+		if a := r.readMetric(p, limit); p.rounds() < firstLayouts && !a.verdict.Decided() && a.gate == result.GateUndecided {
+			continue
+		}
+		switch p.check(limit) {
+		case contradicted:
+			return contradicted
+		case unchecked:
+			found = unchecked
+		case confirmed:
+		}
 	}
-	found := weigh(gaps, max(r.Margin/2, math.Abs(change.Size())/4, change.Spread()))
-	if found == unchecked && len(gaps) > 0 && r.checking > 2*r.opts.Budget {
+	if found == unchecked && len(p.plain) > 0 && r.checking > 2*max(r.opts.Budget, r.spent) {
 		return contradicted // it takes too long to find out which is right
 	}
 	return found
+}
+
+func (p *pair) check(limit result.Limit) finding {
+	change, noise := p.estimate(limit.Unit), plainNoise
+	baseline, variant, _ := values(p.plain, limit.Unit)
+	var gaps []float64
+	for i := range baseline {
+		gaps = append(gaps, change.Gap(baseline[i], variant[i]))
+	}
+	if change.Exact() && len(gaps) > 0 && math.Abs(baseline[0]-change.Baseline) <= countNoise*change.Baseline {
+		noise = countNoise
+	}
+	if len(gaps) == 0 && len(p.plain) >= mostPlainRuns {
+		return contradicted // plain runs do not report it
+	}
+	return weigh(gaps, max(noise, limit.Margin/2, math.Abs(change.Size())/4, change.Spread()))
 }
 
 func (r *race) runPlain(ctx context.Context) error {
@@ -82,7 +120,7 @@ func (r *race) runPlain(ctx context.Context) error {
 		return err
 	}
 	o, took, err := r.call(ctx, r.plain)
-	r.aside, r.checking, r.plainRuns = r.aside+took, r.checking+took, r.plainRuns+1
+	r.aside, r.checking, r.plainRuns, r.lastCheck = r.aside+took, r.checking+took, r.plainRuns+1, took
 	if err == nil {
 		r.addPlain(o.Samples)
 		// When time is up, only plain runs can still give an answer.

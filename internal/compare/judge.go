@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,35 +11,68 @@ import (
 	"github.com/twinlap/twinlap/internal/stats"
 )
 
-func (r *race) change(p *pair) stats.Change {
-	if r.final {
-		return p.cost(r.Primary).Final()
-	}
-	return p.cost(r.Primary)
+// answer is what is known of one metric.
+type answer struct {
+	verdict result.Verdict
+	gate    result.Gate
 }
 
-// read gives what the rounds alone say.
-func (r *race) read(p *pair) (result.Verdict, result.Gate) {
-	if p.rounds() == 0 {
-		return result.Inconclusive, result.GateUndecided
+func (r *race) rule(limit result.Limit) stats.Rule {
+	return stats.Rule{Margin: limit.Margin, Comparisons: r.comparisonCount}
+}
+
+// limits lists the metrics that decide p, the primary one first.
+func (r *race) limits(p *pair) []result.Limit {
+	limits := []result.Limit{r.primary()}
+	for _, limit := range r.Secondary {
+		if r.opts.Gate && p.reports(limit.Unit) {
+			limits = append(limits, limit)
+		}
 	}
-	change := r.change(p)
-	verdict, gate := r.rule.Verdict(change), r.rule.Gate(change)
-	if verdict == result.Same && p.rounds() < r.processes(math.Abs(change.Size())) {
-		verdict = result.Inconclusive
+	return limits
+}
+
+func (r *race) change(p *pair, unit string) stats.Change {
+	if r.final {
+		return p.cost(unit).Final()
 	}
-	if gate == result.GatePassed && p.rounds() < r.processes(change.Size()) {
-		gate = result.GateUndecided
+	return p.cost(unit)
+}
+
+// read gives what the rounds alone say: the primary metric's verdict, and the gate over all.
+func (r *race) read(p *pair) (verdict result.Verdict, gate result.Gate) {
+	gate = result.GatePassed
+	for _, limit := range r.limits(p) {
+		a := r.readMetric(p, limit)
+		verdict, gate = cmp.Or(verdict, a.verdict), worse(gate, a.gate)
 	}
 	return verdict, gate
 }
 
+func (r *race) readMetric(p *pair, limit result.Limit) answer {
+	if p.rounds() == 0 {
+		return answer{result.Inconclusive, result.GateUndecided}
+	}
+	rule, change := r.rule(limit), r.change(p, limit.Unit)
+	a := answer{rule.Verdict(change), rule.Gate(change)}
+	if r.opts.Gate {
+		a.verdict = rule.Sign(change) // a gate does not wait for the size
+	}
+	if a.verdict == result.Same && p.rounds() < r.processes(rule, change, math.Abs(change.Size())) {
+		a.verdict = result.Inconclusive
+	}
+	if a.gate == result.GatePassed && p.rounds() < r.processes(rule, change, change.Size()) {
+		a.gate = result.GateUndecided
+	}
+	return a
+}
+
 // processes is how many rounds it takes to rule out slow processes.
-func (r *race) processes(size float64) int {
-	if !r.fresh {
+func (r *race) processes(rule stats.Rule, change stats.Change, size float64) int {
+	if !r.fresh || change.Exact() {
 		return 0
 	}
-	return r.rule.Processes(size)
+	return rule.Processes(size)
 }
 
 // judge gives one variant's comparison as it stands. It has an answer only if it
@@ -46,30 +80,31 @@ func (r *race) processes(size float64) int {
 func (r *race) judge(v int) result.Comparison {
 	p := &r.pairs[v-1]
 	c := result.Comparison{
-		Study: r.Study, Level: r.Level, Package: r.Package, Case: r.Name,
-		Baseline: r.Variants[0], Variant: r.Variants[v],
+		Study: r.Study, Level: r.Level, Package: r.Package, Folder: r.Folder, Case: r.Name,
+		Baseline: r.Variants[0], Variant: r.Variants[v], Changed: r.Reach.Changed, Unproven: r.Reach.Unproven,
 		Verdict: result.Inconclusive, Gate: result.GateUndecided, Margin: r.Margin, Primary: r.Primary,
 		Metrics: p.metrics(r.Primary), Rounds: p.rounds(), Weights: p.weights(r.Primary),
 	}
-	if p.fault != nil {
+	switch {
+	case p.fault != nil:
 		c.Verdict, c.Reason = result.Invalid, redact.Known(p.fault.Error())
 		if fault, ok := errors.AsType[*Fault](p.fault); ok {
 			c.Samples = fault.Samples
 		}
+	case r.Reach.Unchanged:
+		c.Verdict, c.Gate, c.Mode = result.Same, result.GatePassed, result.Unchanged
+	case r.layouts == 0:
+		c.Mode = result.NotRun
 	}
 	if c.Rounds == 0 {
 		return c
 	}
-	change := r.change(p)
 	primary := c.Metrics[r.Primary]
-	primary.Interval = change.Interval()
+	primary.Interval = r.change(p, r.Primary).Interval()
 	c.Interval, c.Metrics[r.Primary] = primary.Interval, primary
 	c.Uncorrected, c.Plain = p.uncorrected(), metric(singly(p.plain), r.Primary, r.Primary)
 	if r.fresh {
 		c.Layouts = len(p.layouts)
-	}
-	if p.closed {
-		c.Verdict, c.Gate = r.read(p)
 	}
 
 	notes := r.Subject.Notes(v, r.method)
@@ -80,24 +115,54 @@ func (r *race) judge(v int) result.Comparison {
 	for i, warning := range c.Warnings {
 		c.Warnings[i] = redact.Known(warning)
 	}
-	for _, d := range notes.Doubts {
-		doubt(&c, d, r.rule.Tolerance(change))
-	}
+	r.judgeMetrics(&c, p, notes.Doubts)
 	return c
 }
 
-// doubt withdraws what d could overturn, and otherwise leaves it as a warning.
-func doubt(c *result.Comparison, d Doubt, tolerance float64) {
+// judgeMetrics sets the verdicts and gates of c and of its metrics.
+func (r *race) judgeMetrics(c *result.Comparison, p *pair, doubts []Doubt) {
+	c.Gate = result.GatePassed
+	for i, limit := range r.limits(p) {
+		a := answer{result.Inconclusive, result.GateUndecided}
+		if p.closed {
+			a = r.readMetric(p, limit)
+		}
+		for _, d := range doubts {
+			withdrawn := a.doubt(d, r.rule(limit).Tolerance(p.cost(limit.Unit)))
+			if i == 0 && withdrawn {
+				c.Reason = d.Reason
+			} else if i == 0 {
+				c.Warnings = append(c.Warnings, d.Reason)
+			}
+		}
+		if c.Gate = worse(c.Gate, a.gate); i == 0 {
+			c.Verdict = a.verdict
+		}
+		if r.opts.Gate {
+			m := c.Metrics[limit.Unit]
+			m.Verdict, m.Gate = a.verdict, a.gate
+			c.Metrics[limit.Unit] = m
+		}
+	}
+	for unit, m := range c.Metrics {
+		if isCount(unit) {
+			m.Verdict = cmp.Or(r.countVerdict(p, unit), m.Verdict)
+			c.Metrics[unit] = m
+		}
+	}
+}
+
+// doubt withdraws what d could overturn, and reports whether that was the verdict.
+func (a *answer) doubt(d Doubt, tolerance float64) (withdrawn bool) {
 	lower, higher := d.Lower > tolerance, d.Higher > tolerance
-	withdrawn := c.Verdict == result.Same || c.Verdict == result.Slower && lower || c.Verdict == result.Faster && higher
+	withdrawn = a.verdict == result.Same || a.verdict == result.Slower && lower || a.verdict == result.Faster && higher
 	if withdrawn {
-		c.Verdict, c.Reason = result.Inconclusive, d.Reason
-	} else {
-		c.Warnings = append(c.Warnings, d.Reason)
+		a.verdict = result.Inconclusive
 	}
-	if c.Gate == result.GatePassed && c.Verdict != result.Faster || c.Gate == result.GateFailed && lower {
-		c.Gate = result.GateUndecided
+	if a.gate == result.GatePassed && a.verdict != result.Faster || a.gate == result.GateFailed && lower {
+		a.gate = result.GateUndecided
 	}
+	return withdrawn
 }
 
 // comparisons reports the case as it stands. stop names what ended it.
@@ -106,14 +171,17 @@ func (r *race) comparisons(stop string) []result.Comparison {
 	for i := range r.pairs {
 		p := &r.pairs[i]
 		c := p.judged
-		if !p.closed || p.fault != nil {
+		if c.Verdict == "" {
 			c = r.judge(i + 1)
-		}
-		if c.Verdict == result.Inconclusive && c.Reason == "" {
-			c.Reason = r.shortfall(p, c.Gate) + stop
 		}
 		if !r.opts.Gate {
 			c.Gate = ""
+		}
+		if c.Verdict == result.Inconclusive && c.Reason == "" {
+			c.Reason = r.shortfall(p, c, stop)
+		}
+		if !p.closed || ranOut(c) {
+			c.Needs = math.Ceil(r.needs(p).Seconds())
 		}
 		c.Seconds = r.spent.Seconds()
 		all[i] = c
@@ -121,13 +189,23 @@ func (r *race) comparisons(stop string) []result.Comparison {
 	return all
 }
 
+// ranOut reports whether a closed comparison lacks its gate for want of time, not for a doubt.
+func ranOut(c result.Comparison) bool {
+	return c.Gate == result.GateUndecided && c.Verdict.Decided()
+}
+
 // shortfall says what an inconclusive comparison does show, if anything.
-func (r *race) shortfall(p *pair, gate result.Gate) string {
-	switch change := r.change(p); {
-	case gate == result.GateFailed:
-		return "surely worse by more than the margin, but the interval is too wide to give a size: "
-	case p.rounds() > 0 && r.rule.Verdict(change) == result.Same:
-		return fmt.Sprintf("the same so far, but it takes %d rounds to rule out that some processes are slow: ", r.processes(math.Abs(change.Size())))
+func (r *race) shortfall(p *pair, c result.Comparison, stop string) string {
+	rule, change := r.rule(r.primary()), r.change(p, r.Primary)
+	switch verdict, _ := r.read(p); {
+	case c.Gate == result.GatePassed:
+		return "no worse than the margin, which is all that the gate asks"
+	case c.Gate == result.GateFailed:
+		return "not measured further, since another metric failed the gate"
+	case verdict.Decided():
+		return fmt.Sprintf("%s in the rounds, but no plain run has confirmed it: %s", verdict, stop)
+	case p.rounds() > 0 && rule.Verdict(change) == result.Same:
+		return fmt.Sprintf("the same so far, but it takes %d rounds to rule out that some processes are slow: %s", r.processes(rule, change, math.Abs(change.Size())), stop)
 	}
-	return ""
+	return stop
 }

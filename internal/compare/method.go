@@ -143,6 +143,8 @@ const (
 	// Plain runs this close to the rounds agree with them. That is a third of the
 	// 25% which must never be missed.
 	plainNoise = 0.08
+	// A count that does not depend on the length of a run has next to no noise.
+	countNoise = 0.01
 	// So many plain runs on one side overturn the rounds, or one fewer if each is
 	// further off than a busy machine makes it.
 	dissenters, farOff = 3, 0.4
@@ -159,13 +161,12 @@ const (
 	contradicted
 )
 
-// weigh takes the gap between each plain run and the rounds, and the gap that the
-// rounds' own margin and noise allow.
+// weigh takes the gap between each plain run and the rounds, and the gap that
+// margin and noise allow.
 func weigh(gaps []float64, allowed float64) finding {
 	if len(gaps) == 0 {
 		return unchecked
 	}
-	allowed = max(allowed, plainNoise)
 	var mean float64
 	for _, gap := range gaps {
 		mean += gap / float64(len(gaps))

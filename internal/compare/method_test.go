@@ -67,7 +67,7 @@ func TestWeigh(t *testing.T) {
 		contradicted: {{0.2, 0.25, 0.1}, {-0.2, -0.25, -0.03, -0.3}, {2, 2.1}},
 	} {
 		for _, gaps := range series {
-			if got := weigh(gaps, 0.01); got != want {
+			if got := weigh(gaps, plainNoise); got != want {
 				t.Errorf("%v: got %d, want %d", gaps, got, want)
 			}
 		}

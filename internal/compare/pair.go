@@ -14,9 +14,11 @@ type pair struct {
 	// layouts holds the rounds, grouped by link layout.
 	layouts    [][]lap
 	lastLayout int
+	// estimates holds, by unit, what has been worked out from layouts.
+	estimates map[string]stats.Change
 	// plain holds the plain runs that check the rounds, and are no part of the estimate.
 	plain []lap
-	// A closed pair has either its fault or its judged comparison.
+	// A closed pair that was measured has either its fault or its judged comparison.
 	closed bool
 	fault  error
 	judged result.Comparison
@@ -41,6 +43,17 @@ func (p *pair) add(layout int, l lap) {
 	last := &p.layouts[len(p.layouts)-1]
 	*last = append(*last, l)
 	p.lastLayout = layout
+	clear(p.estimates)
+}
+
+// reports tells whether both sides have the unit.
+func (p *pair) reports(unit string) bool {
+	if len(p.layouts) == 0 {
+		return false
+	}
+	_, ok := p.layouts[0][0].baseline.Costs[unit]
+	_, both := p.layouts[0][0].variant.Costs[unit]
+	return ok && both
 }
 
 func (p *pair) rounds() int {
@@ -53,6 +66,10 @@ func (p *pair) rounds() int {
 
 // values lists one unit for the rounds in which both sides have it.
 func values(laps []lap, unit string) (baseline, variant []float64, weights stats.Weights) {
+	return appendValues(nil, nil, nil, laps, unit)
+}
+
+func appendValues(baseline, variant, weights []float64, laps []lap, unit string) (_, _, _ []float64) {
 	for _, l := range laps {
 		b, okB := l.baseline.Costs[unit]
 		v, okV := l.variant.Costs[unit]
@@ -69,9 +86,12 @@ func singly(laps []lap) [][]lap { return slices.Collect(slices.Chunk(laps, 1)) }
 // estimate takes one observation from each layout. It reports false for a unit
 // that was never measured on both sides.
 func estimate(layouts [][]lap, unit string) (stats.Change, bool) {
-	var baseline, variant, weights []float64
+	if change, ok := steady(layouts, unit); ok {
+		return change, true
+	}
+	var baseline, variant, weights, b, v, w []float64
 	for _, laps := range layouts {
-		if b, v, w := values(laps, unit); len(b) > 0 {
+		if b, v, w = appendValues(b[:0], v[:0], w[:0], laps, unit); len(b) > 0 {
 			baseline, variant = append(baseline, stats.Mean(b, w)), append(variant, stats.Mean(v, w))
 			// More rounds make up for disturbed ones, but not for the layout's own error.
 			weights = append(weights, min(1, stats.Mean(w, nil)*float64(len(w))))
@@ -91,20 +111,33 @@ func asCost(change stats.Change, unit string) stats.Change {
 	return change
 }
 
-// cost is the change of the primary metric.
-func (p *pair) cost(primary string) stats.Change {
-	change, _ := estimate(p.layouts, primary)
-	return asCost(change, primary)
+// estimate is the zero Change for a unit that was never measured.
+func (p *pair) estimate(unit string) stats.Change {
+	change, ok := p.estimates[unit]
+	if !ok {
+		if p.estimates == nil {
+			p.estimates = map[string]stats.Change{}
+		}
+		change, _ = estimate(p.layouts, unit)
+		p.estimates[unit] = change
+	}
+	return change
 }
+
+// cost is the change of a metric, with positive for worse.
+func (p *pair) cost(unit string) stats.Change { return asCost(p.estimate(unit), unit) }
 
 // shift is the largest factor by which a side's own cost differs between the
 // rounds and the plain runs, in CPU time and on the clock alike. It is zero if unknown.
 func (p *pair) shift() float64 {
+	if len(p.plain) == 0 {
+		return 0
+	}
 	factors := [2]float64{math.Inf(1), math.Inf(1)}
 	for _, unit := range []string{result.CPUPerOp, result.SecPerOp} {
-		rounds, inRounds := estimate(p.layouts, unit)
+		rounds := p.estimate(unit)
 		plain, inPlain := estimate(singly(p.plain), unit)
-		if !inRounds || !inPlain || min(rounds.Baseline, rounds.Variant, plain.Baseline, plain.Variant) <= 0 {
+		if !inPlain || min(rounds.Baseline, rounds.Variant, plain.Baseline, plain.Variant) <= 0 {
 			if unit == result.CPUPerOp {
 				return 0
 			}
@@ -135,7 +168,7 @@ func metric(layouts [][]lap, unit, primary string) *result.Metric {
 	if unit == primary {
 		change = asCost(change, unit)
 	}
-	m := &result.Metric{Baseline: change.Baseline, Variant: change.Variant, Interval: change.Interval()}
+	m := &result.Metric{Baseline: change.Baseline, Variant: change.Variant, Interval: change.Interval(), Exact: change.Exact()}
 	m.BaselineRounds, m.VariantRounds, _ = values(slices.Concat(layouts...), unit)
 	return m
 }

@@ -1,18 +1,17 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/result"
-	"github.com/twinlap/twinlap/internal/stats"
 )
 
 // firstLayouts is how many layouts get a single round however slowly they
@@ -22,9 +21,11 @@ const firstLayouts = 10
 // race is the state of one case.
 type race struct {
 	Case
-	rule stats.Rule
-	opts Options
-	rng  *rand.Rand
+	// index is its place among the cases, and comparisonCount how many share the error rate.
+	index, comparisonCount int
+	timetable              *timetable
+	opts                   Options
+	rng                    *rand.Rand
 
 	// pairs[i] compares variant i+1 with the baseline.
 	pairs         []pair
@@ -42,13 +43,22 @@ type race struct {
 	// lastRound is the length of a round, but not of a method's first, which may
 	// hold a long warm-up.
 	lastRound time.Duration
+	// firstLayout is the wall time up to the end of the first round.
+	firstLayout, lastLink, lastCheck time.Duration
+
+	// What the schedule noted at the end of the last turn: pending is set if an
+	// answer awaits its check.
+	lastSuspicion  float64
+	pending, ended bool
 }
 
-func newRace(c Case, comparisons int, opts Options, rng *rand.Rand) *race {
+func newRace(c Case, index, comparisons int, t *timetable, rng *rand.Rand) *race {
 	r := &race{
-		Case: c, opts: opts, rng: rng,
-		rule:  stats.Rule{Margin: c.Margin, Comparisons: comparisons},
+		Case: c, index: index, comparisonCount: comparisons, timetable: t, opts: t.opts, rng: rng,
 		pairs: make([]pair, len(c.Variants)-1),
+	}
+	for i := range r.pairs {
+		r.pairs[i].closed = c.Reach.Unchanged
 	}
 	if c.Err != nil {
 		r.invalidate(c.Err)
@@ -67,16 +77,7 @@ func (r *race) open() []int {
 	return variants
 }
 
-func (r *race) begun() bool { return r.spent+r.aside > 0 }
-
-// promise is the largest change among the undecided variants that stands out
-// from its noise. By size alone, the noisiest cases would come first.
-func (r *race) promise() (largest float64) {
-	for _, v := range r.open()[1:] {
-		largest = max(largest, r.pairs[v-1].cost(r.Primary).BeyondNoise())
-	}
-	return largest
-}
+func (r *race) begun() bool { return r.layouts > 0 }
 
 // fits reports whether another round is wanted and would end within limit.
 func (r *race) fits(limit time.Duration) bool {
@@ -89,6 +90,7 @@ func (r *race) fits(limit time.Duration) bool {
 // factor of two of the best, whichever of the two noises is larger.
 func (r *race) measureLayout(ctx context.Context, limit time.Duration) {
 	link, err := r.link(ctx, r.layouts)
+	r.lastLink = link
 	until := r.spent
 	if r.layouts >= firstLayouts {
 		until += link
@@ -96,10 +98,12 @@ func (r *race) measureLayout(ctx context.Context, limit time.Duration) {
 	for err == nil && !r.piloted {
 		err = r.pilot(ctx)
 	}
-	for more := err == nil; more; more = err == nil && r.spent < until && r.fits(limit) {
+	for more := err == nil; more; more = err == nil && r.spent < until && r.fits(limit) && r.timetable.affordsLayout(r) {
 		err = r.round(ctx)
 	}
-	r.layouts++
+	if r.layouts++; r.layouts == 1 {
+		r.firstLayout = r.spent + r.aside
+	}
 	r.fail(ctx, err)
 	r.closeAnswered(ctx)
 }
@@ -119,7 +123,7 @@ func (r *race) pilot(ctx context.Context) error {
 	if o.Samples == nil {
 		r.spent += took
 	} else {
-		r.aside, r.checking = r.aside+took, took
+		r.aside, r.checking, r.lastCheck = r.aside+took, took, took
 	}
 	if err != nil {
 		return r.unlessExclusive(err)
@@ -170,7 +174,7 @@ func (r *race) call(ctx context.Context, measure func(context.Context, Round) (O
 	for failures := 0; ; {
 		start, suspended := r.opts.now(), r.opts.Suspended()
 		spoiled := func() bool { return r.opts.Suspended() > suspended }
-		o, err = measure(ctx, Round{Variants: r.open(), Layout: r.layout, Method: r.method, Budget: r.opts.Budget, Rand: r.rng, Spoiled: spoiled})
+		o, err = measure(ctx, Round{Variants: r.open(), Layout: r.layout, Method: r.method, Budget: min(r.opts.Budget, r.opts.Total), Rand: r.rng, Spoiled: spoiled})
 		if ctx.Err() != nil {
 			return Outcome{}, took + r.opts.now().Sub(start), ctx.Err()
 		}
@@ -196,10 +200,15 @@ func (r *race) call(ctx context.Context, measure func(context.Context, Round) (O
 
 func (r *race) checkCosts(samples []Sample) error {
 	for i, s := range samples {
-		// A benchmark may report 0/0, which no report can hold.
-		maps.DeleteFunc(s.Costs, func(_ string, x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+		maps.DeleteFunc(s.Costs, notFinite)
+		v := r.open()[i]
+		for _, limit := range r.Secondary {
+			_, had := samples[0].Costs[limit.Unit]
+			if _, has := s.Costs[limit.Unit]; r.opts.Gate && had && !has {
+				return &Fault{Variant: v, Err: fmt.Errorf("%s reports no %s, as %s does", r.Variants[v], limit.Unit, r.Variants[0])}
+			}
+		}
 		if _, ok := s.Costs[r.Primary]; !ok {
-			v := r.open()[i]
 			return &Fault{Variant: v, Err: fmt.Errorf("%s reports no %s; the metric must be one of %s",
 				r.Variants[v], r.Primary, strings.Join(slices.Sorted(maps.Keys(s.Costs)), ", "))}
 		}
@@ -224,7 +233,8 @@ func (r *race) evidence(seen Observations) evidence {
 		if e.rounds = p.rounds(); e.rounds == 0 {
 			change, _ = estimate(singly(p.plain), r.Primary)
 		}
-		tolerance := r.rule.Tolerance(change) / 2
+		// No method could meet a margin of zero.
+		tolerance := r.rule(result.Limit{Margin: cmp.Or(r.Margin, 0.01)}).Tolerance(change) / 2
 		if r.Primary == result.P99 {
 			tolerance = 0.01 // what takes 1% of the time can set it
 		}
@@ -243,7 +253,7 @@ func (r *race) revise(e evidence) {
 	r.method, r.lastRound = m, 0
 	for i := range r.pairs {
 		if p := &r.pairs[i]; !p.closed {
-			p.layouts = nil
+			p.layouts, p.estimates = nil, nil
 			if m.Turns == PlainRuns {
 				p.layouts, p.plain = singly(p.plain), nil
 			}

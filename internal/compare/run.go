@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -13,13 +14,18 @@ import (
 
 // Options bounds a run and says who hears of it.
 type Options struct {
-	// Budget is the most measuring time for one case, Total for all together.
+	// Budget is the most measuring time for one case. Total is the most wall time
+	// for all together, with their links and plain runs.
 	Budget, Total time.Duration
-	// Gate keeps a comparison going until it is also known to be within the
-	// margin or beyond it.
+	// Gate keeps a comparison going until it is known to be within the margin or
+	// beyond it, and no longer.
 	Gate bool
-	Seed int64
-	// Suspended is the time for which this program has been suspended so far.
+	// Overtime lets a case go past its budget while the gate depends on it.
+	Overtime bool
+	// Failed is set if an earlier run has failed the gate already.
+	Failed bool
+	Seed   int64
+	// Suspended is the time so far that does not count, as when this program was suspended.
 	Suspended func() time.Duration
 
 	// Progress is called before each layout is measured.
@@ -40,126 +46,185 @@ func (o Options) now() time.Time {
 	return o.clock().Add(-o.Suspended())
 }
 
-// Progress tells how far a run has come.
-type Progress struct {
-	Case        Case
-	Done, Cases int
-	// Variant is the first undecided one, and Interval its change so far.
-	Variant  string
-	Interval result.Interval
-	Rounds   int
-	// Left is a guess at the time to go, or zero while there is none.
-	Left time.Duration
-}
+const (
+	// Time that is spread too thinly decides nothing. leastShare holds the dozen
+	// short rounds of a clear difference.
+	leastShare = 4 * time.Second
+	// glanceRounds tell whether a case is a suspect.
+	glanceRounds = 2
+	// afterFailure is how long cases that look harmless go on once the gate has
+	// failed, so that a small suite still ends with all its answers.
+	afterFailure = 15 * time.Second
+)
 
 // schedule shares the total time among the cases.
 type schedule struct {
-	opts  Options
-	races []*race
-	// waiting indexes the races that have no final report yet.
-	waiting []int
+	timetable
+	// waiting holds the races that have no final report yet.
+	waiting   []*race
+	unchanged int
+	// failed is set once the gate has failed, which was failedAt into the run.
+	failed   bool
+	failedAt time.Duration
 }
 
 // Run measures the cases until each is decided or out of time, and returns the
-// measuring time that it took. After an interrupt it reports what it has.
+// wall time that it took. After an interrupt it reports what it has.
 func Run(ctx context.Context, cases []Case, opts Options) time.Duration {
+	s := newSchedule(cases, opts)
+	for r := s.next(); r != nil && ctx.Err() == nil; r = s.next() {
+		s.serve(ctx, r)
+	}
+	for _, r := range slices.Clone(s.waiting) {
+		stop := "the total time ran out; raise --total or compare fewer cases"
+		if !s.wanted(r) {
+			stop = "the gate had failed already"
+		}
+		if ctx.Err() == nil || r.begun() {
+			r.lastLook(ctx)
+			s.end(ctx, r, stop)
+		}
+	}
+	return s.elapsed()
+}
+
+// newSchedule reports at once the cases that need no measuring.
+func newSchedule(cases []Case, opts Options) *schedule {
+	s := &schedule{timetable: timetable{opts: opts, start: opts.now()}, failed: opts.Failed}
 	comparisons := 0
 	for _, c := range cases {
+		if c.Reach.Unchanged {
+			continue
+		}
 		comparisons += len(c.Variants) - 1
+		if opts.Gate {
+			comparisons += (len(c.Variants) - 1) * len(c.Secondary)
+		}
 	}
-	s := &schedule{opts: opts}
 	for i, c := range cases {
-		rng := rand.New(rand.NewPCG(uint64(opts.Seed), uint64(i)))
-		s.races = append(s.races, newRace(c, comparisons, opts, rng))
-		s.waiting = append(s.waiting, i)
-	}
-
-	for s.pass(ctx) {
-	}
-	for _, i := range s.waiting {
-		r := s.races[i]
-		switch r.conclude(ctx); {
-		case ctx.Err() == nil:
-			opts.Report(i, r.comparisons("the total time ran out; raise --total or compare fewer cases"), true)
-		case r.begun():
-			opts.Report(i, r.comparisons("interrupted"), true)
+		r := newRace(c, i, comparisons, &s.timetable, rand.New(rand.NewPCG(uint64(opts.Seed), uint64(i))))
+		if len(r.open()) > 1 {
+			r.lastSuspicion = r.suspicion()
+			s.races = append(s.races, r)
+			continue
 		}
+		if c.Err == nil {
+			s.unchanged++
+		}
+		opts.Report(i, r.comparisons(""), true)
 	}
-	return s.spent()
+	s.waiting = slices.Clone(s.races)
+	return s
 }
 
-// Time that is spread too thinly decides nothing. When a case's share is less
-// than leastShare, which holds the dozen short rounds of a clear difference, all
-// get a glance first, and then the largest changes are served first.
-const (
-	leastShare   = 4 * time.Second
-	glanceRounds = 2
-)
+// next sorts the waiting cases, suspects first, and returns the first that can
+// be measured, if any.
+func (s *schedule) next() *race {
+	slices.SortStableFunc(s.waiting, func(a, b *race) int {
+		return cmp.Compare(b.priority(b.lastSuspicion), a.priority(a.lastSuspicion))
+	})
+	for _, r := range s.waiting {
+		if s.wanted(r) && s.affordsLayout(r) {
+			return r
+		}
+	}
+	return nil
+}
 
-// pass offers each waiting case an equal share of the time that is left, so
-// that what the easy cases leave goes to the hard ones. It reports whether any
-// case was measured.
-func (s *schedule) pass(ctx context.Context) bool {
-	measured := false
-	queue := slices.Clone(s.waiting)
-	slices.SortStableFunc(queue, func(a, b int) int { return cmp.Compare(s.races[b].promise(), s.races[a].promise()) })
+// wanted reports whether more rounds of r could still tell the user something.
+func (s *schedule) wanted(r *race) bool {
+	return !s.failed || s.elapsed() < s.failedAt+afterFailure || r.mayFail() || r.grossLayouts() > 0
+}
+
+// budget is the most measuring time for a case, as things stand.
+func (s *schedule) budget() time.Duration {
+	if s.opts.Gate && s.opts.Overtime && !s.failed {
+		return math.MaxInt64
+	}
+	return s.opts.Budget
+}
+
+// serve gives r a turn: an equal share of the time that is left, so that what the
+// easy cases leave goes to the hard ones.
+func (s *schedule) serve(ctx context.Context, r *race) {
+	share := max(min(s.left()/time.Duration(len(s.waiting)), s.opts.Budget), leastShare, r.lastRound+1)
+	until, bar, first := r.spent+share, s.bar(r), r.layouts
+	for limit := min(until, s.budget()); r.fits(limit); limit = min(until, s.budget()) {
+		if !s.measure(ctx, r, limit) || !s.wanted(r) {
+			break
+		}
+		if r.layouts >= first+glanceRounds && !math.IsInf(bar, -1) && r.priority(r.suspicion()) < bar {
+			break
+		}
+	}
+	if r.fits(s.budget()) {
+		r.leave()
+		r.lastSuspicion, r.pending = r.suspicion(), r.awaitsCheck()
+		s.opts.Report(r.index, r.comparisons("interrupted"), false)
+		return
+	}
+	s.conclude(ctx, r)
+	s.end(ctx, r, fmt.Sprintf("undecided after %v; raise --budget or widen --margin", s.opts.Budget))
+}
+
+// bar is the priority below which r gives way early: that of the foremost other
+// case which is unseen or a suspect.
+func (s *schedule) bar(r *race) float64 {
 	scarce := s.opts.Total < leastShare*time.Duration(len(s.races))
-	for n, i := range queue {
-		r := s.races[i]
-		left := s.opts.Total - s.spent()
-		if ctx.Err() != nil || left <= r.lastRound {
-			continue
+	// Processes that are kept between rounds are dear to start again.
+	if (scarce || r.Reach.Glimpsed) && (r.fresh || !r.begun()) {
+		for _, other := range s.waiting {
+			if other != r && (!other.begun() || other.lastSuspicion > cleared) && s.wanted(other) {
+				return other.priority(other.lastSuspicion)
+			}
 		}
-		share := left / time.Duration(len(queue)-n)
-		glance := scarce && !r.begun()
-		limit := min(s.opts.Budget, r.spent+min(max(share, leastShare, r.lastRound+1), left))
-		for ctx.Err() == nil && r.fits(limit) && (!glance || r.layouts < glanceRounds) {
-			s.opts.Progress(s.progress(r))
-			r.measureLayout(ctx, limit)
-			measured = true
-		}
-		if r.fits(s.opts.Budget) {
-			r.leave()
-			s.opts.Report(i, r.comparisons("interrupted"), false)
-			continue
-		}
-		r.conclude(ctx)
-		s.waiting = slices.DeleteFunc(s.waiting, func(w int) bool { return w == i })
-		s.opts.Report(i, r.comparisons(fmt.Sprintf("undecided after %v; raise --budget or widen --margin", s.opts.Budget)), true)
 	}
-	return measured
+	return math.Inf(-1)
 }
 
-func (s *schedule) spent() (total time.Duration) {
-	for _, r := range s.races {
-		total += r.spent
+// measure gives r one more layout, and reports false if there is no time for it.
+func (s *schedule) measure(ctx context.Context, r *race, limit time.Duration) bool {
+	if ctx.Err() != nil || !s.affordsLayout(r) {
+		return false
 	}
-	return total
+	s.opts.Progress(s.progress(r))
+	r.measureLayout(ctx, limit)
+	s.noteFailure(r)
+	return true
 }
 
-func (s *schedule) progress(r *race) Progress {
-	v := r.open()[1]
-	pair := &r.pairs[v-1]
-	p := Progress{
-		Case: r.Case, Done: len(s.races) - len(s.waiting), Cases: len(s.races),
-		Variant: r.Variants[v], Rounds: pair.rounds(),
-	}
-	if p.Rounds > 0 {
-		p.Interval = pair.cost(r.Primary).Interval()
-	}
-
-	// The cases to come are taken to be like those that have had their turn.
-	var measuring, aside time.Duration
-	begun := 0
-	for _, other := range s.races {
-		if other != r && other.begun() {
-			measuring, aside, begun = measuring+other.spent, aside+other.aside, begun+1
+// conclude takes the last look at a case whose budget is spent. A gross change
+// gets the few further rounds that it takes to decide it.
+func (s *schedule) conclude(ctx context.Context, r *race) {
+	for more := true; ; {
+		r.lastLook(ctx)
+		layouts := r.grossLayouts()
+		if !more || layouts == 0 {
+			return
+		}
+		r.final = false
+		for more && r.layouts < layouts && len(r.open()) > 1 {
+			more = s.measure(ctx, r, 0)
 		}
 	}
-	if measuring > 0 {
-		typical := measuring / time.Duration(begun)
-		left := min(typical*time.Duration(len(s.waiting))-min(r.spent, typical), s.opts.Total-s.spent())
-		p.Left = time.Duration(float64(left) * float64(measuring+aside) / float64(measuring))
+}
+
+func (s *schedule) noteFailure(r *race) {
+	for i := range r.pairs {
+		if s.opts.Gate && !s.failed && r.pairs[i].judged.Gate == result.GateFailed {
+			s.failed, s.failedAt = true, s.elapsed()
+		}
 	}
-	return p
+}
+
+// end makes r's final report.
+func (s *schedule) end(ctx context.Context, r *race, stop string) {
+	if ctx.Err() != nil {
+		stop = "interrupted"
+	}
+	r.leave()
+	s.noteFailure(r)
+	r.ended, r.pending = true, false
+	s.waiting = slices.DeleteFunc(s.waiting, func(w *race) bool { return w == r })
+	s.opts.Report(r.index, r.comparisons(stop), true)
 }

@@ -42,6 +42,12 @@ type fake struct {
 	doubts []Doubt
 	// slow is how long a round takes, if not roundTime.
 	slow time.Duration
+	// pilot is how long that takes, and check what a plain run takes beyond a round.
+	pilot, check time.Duration
+	// allocs, if set, gives a variant's allocs/op in a round or in a plain run.
+	allocs func(variant int, plain bool) float64
+	// edit may change the case.
+	edit func(*Case)
 	// before may fail a round; rounds counts them from 1.
 	before func(rounds int, r Round) error
 
@@ -64,7 +70,10 @@ func (f *fake) Link(_ context.Context, layout int, _ []int) (bool, error) {
 	return true, nil
 }
 
-func (f *fake) Pilot(context.Context, Round) (Outcome, error) { return Outcome{}, nil }
+func (f *fake) Pilot(context.Context, Round) (Outcome, error) {
+	f.now = f.now.Add(f.pilot)
+	return Outcome{}, nil
+}
 
 func (f *fake) Round(_ context.Context, r Round) (Outcome, error) {
 	f.method = r.Method
@@ -75,6 +84,7 @@ func (f *fake) Round(_ context.Context, r Round) (Outcome, error) {
 func (f *fake) Plain(_ context.Context, r Round) ([]Sample, error) {
 	f.method = r.Method
 	f.plainRuns++
+	f.now = f.now.Add(f.check)
 	return f.measure(r, cmp.Or(f.plainNoise, f.roundNoise), true)
 }
 
@@ -103,6 +113,9 @@ func (f *fake) measure(r Round, spread float64, aged bool) ([]Sample, error) {
 			cost *= 2
 		}
 		costs := map[string]float64{result.SecPerOp: cost, "MB/s": 1 / cost, "ratio": math.NaN()}
+		if f.allocs != nil {
+			costs[result.AllocsPerOp] = f.allocs(v, aged)
+		}
 		if f.aging > 0 {
 			if aged {
 				cost *= f.aging
@@ -124,6 +137,9 @@ func (w *world) run(ctx context.Context, opts Options, primary string, fakes ...
 	for _, f := range fakes {
 		f.world = w
 		cases = append(cases, Case{Variants: []string{"a", "b", "c"}[:len(f.costs)], Primary: primary, Margin: 0.02, Subject: f})
+		if f.edit != nil {
+			f.edit(&cases[len(cases)-1])
+		}
 	}
 	byCase := make([][]result.Comparison, len(cases))
 	opts.clock = func() time.Time { return w.now }
@@ -194,7 +210,8 @@ func TestRepeatingALayoutDoesNotHideItsNoise(t *testing.T) {
 
 func TestDearLinksStayInProportion(t *testing.T) {
 	f := &fake{costs: []float64{1, 1}, roundNoise: 0.3, link: 3 * time.Second}
-	got, spent := newWorld(1).run(t.Context(), ample, result.SecPerOp, f)
+	got, _ := newWorld(1).run(t.Context(), ample, result.SecPerOp, f)
+	spent := time.Duration(got[0].Seconds * float64(time.Second))
 	if linking := time.Duration(len(f.layouts)) * f.link; linking > spent+(firstLayouts+1)*f.link || got[0].Rounds < 100 {
 		t.Errorf("%v of linking for %v of measuring in %d rounds", linking, spent, got[0].Rounds)
 	}
@@ -232,7 +249,7 @@ func TestUndecidedCasesShareWhatIsLeft(t *testing.T) {
 			t.Errorf("case %d is %s, want %s", i, got[i].Verdict, want)
 		}
 	}
-	if spent > opts.Total || got[0].Seconds < 13 || !strings.Contains(got[0].Reason, "--total") {
+	if spent > opts.Total || spent < opts.Total-3*roundTime || got[0].Seconds < 12 || !strings.Contains(got[0].Reason, "--total") {
 		t.Errorf("spent %v, %.1f s of it on the hard case: %s", spent, got[0].Seconds, got[0].Reason)
 	}
 	if guess <= 0 || guess > opts.Total {

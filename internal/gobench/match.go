@@ -24,6 +24,8 @@ type group struct {
 type stray struct {
 	item
 	reason string
+	// missing is set if the baseline runs it, and another side does not have it.
+	missing bool
 }
 
 // groups collects entries under their case's name, in the order of first sight.
@@ -58,10 +60,19 @@ func (gs *groups) sort(baseline string, lonely func(label string) string) (cases
 			continue
 		}
 		for _, e := range g.entries {
-			strays = append(strays, stray{item{g.name, *e}, lonely(e.label)})
+			strays = append(strays, stray{item: item{g.name, *e}, reason: lonely(e.label)})
 		}
 	}
 	return cases, strays
+}
+
+// singly makes each benchmark a case with one variant.
+func singly(label string, items []item) []*group {
+	var gs groups
+	for _, it := range items {
+		gs.add(it.key, label, it.entry)
+	}
+	return gs.list
 }
 
 // bySide pairs benchmarks of the same name in different revisions or builds.
@@ -73,10 +84,13 @@ func bySide(labels []string, sides [][]item) ([]*group, []stray) {
 		}
 	}
 	cases, strays := gs.sort(labels[0], func(label string) string { return "only in " + label })
+	for i := range strays {
+		strays[i].missing = strays[i].label == labels[0]
+	}
 	for _, g := range cases {
 		for _, label := range labels {
 			if !slices.ContainsFunc(g.entries, func(e *entry) bool { return e.label == label }) {
-				strays = append(strays, stray{item{key: g.name}, "not in " + label})
+				strays = append(strays, stray{item{key: g.name}, "not in " + label, g.entries[0].skipped == ""})
 			}
 		}
 	}
@@ -91,7 +105,7 @@ func byKey(items []item, key, baseline string) ([]*group, []stray) {
 		elements := strings.Split(it.key, "/")
 		at := slices.IndexFunc(elements, func(e string) bool { return strings.HasPrefix(e, key+"=") })
 		if at < 0 {
-			unrelated = append(unrelated, stray{it, ""})
+			unrelated = append(unrelated, stray{item: it})
 			continue
 		}
 		value := strings.TrimPrefix(elements[at], key+"=")
@@ -115,7 +129,7 @@ func byPattern(items []item, patterns []*regexp.Regexp) ([]*group, []stray) {
 		case at == 0:
 			baselines = append(baselines, it)
 		case at < 0 && len(patterns) > 1:
-			unrelated = append(unrelated, stray{it, ""})
+			unrelated = append(unrelated, stray{item: it})
 			continue
 		}
 		if at >= 0 {

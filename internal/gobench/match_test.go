@@ -45,6 +45,11 @@ func TestBySide(t *testing.T) {
 		"A: old=A new=A", "Gone (only in old)", "New (only in new)", "New (only in next)", "A (not in next)")
 }
 
+func TestOnlyWhatTheBaselineRunsIsMissing(t *testing.T) {
+	_, strays := bySide([]string{"old", "new", "next"}, [][]item{items("A Gone"), items("New A"), nil})
+	expect(t, outline(nil, slices.DeleteFunc(strays, func(s stray) bool { return !s.missing })), "Gone (only in old)", "A (not in next)")
+}
+
 func TestByKey(t *testing.T) {
 	all := items("Sum/impl=loop/n=1 Sum/impl=fast/n=1 Sum/impl=loop/n=2 Other Sum/simpl=x")
 	expect(t, outline(byKey(all, "impl", "")),

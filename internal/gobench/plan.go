@@ -42,6 +42,8 @@ type Spec struct {
 	By, Baseline string
 	// Vs holds a pattern for each variant.
 	Vs []string
+	// Alone asks for no comparison: each benchmark is a case with one variant.
+	Alone bool
 
 	// CPU lists values of GOMAXPROCS; each makes a case of its own.
 	CPU []int
@@ -130,7 +132,7 @@ func (p *planner) check() error {
 		}
 	}
 	switch {
-	case ways == 0:
+	case ways == 0 && !p.Alone:
 		return usage.Errorf("say what to compare: --base REV, two or more --variant NAME=SETTINGS, --by KEY or --vs PATTERN")
 	case ways > 1:
 		return usage.Errorf("--by, --vs and --base or --variant each name the variants; give just one of them")
@@ -158,6 +160,8 @@ func (p *planner) addCases(s suite, items [][]item) {
 	var groups []*group
 	var strays []stray
 	switch {
+	case p.Alone:
+		groups = singly(p.sides[0].Name, items[0])
 	case p.By != "":
 		groups, strays = byKey(items[0], p.By, p.Baseline)
 	case len(p.vs) > 0:
@@ -171,15 +175,15 @@ func (p *planner) addCases(s suite, items [][]item) {
 
 	for _, g := range groups {
 		if reason := g.entries[0].skipped; reason != "" {
-			p.skip(s, g.name, reason)
+			p.skip(s, g.name, reason, false)
 			continue
 		}
 		for _, e := range g.entries {
 			if e.skipped != "" {
-				p.skip(s, g.name, e.label+": "+e.skipped)
+				p.skip(s, g.name, e.label+": "+e.skipped, true)
 			}
 		}
-		if entries := slices.DeleteFunc(g.entries, func(e *entry) bool { return e.skipped != "" }); len(entries) > 1 {
+		if entries := slices.DeleteFunc(g.entries, func(e *entry) bool { return e.skipped != "" }); len(entries) > 1 || p.Alone {
 			p.addCase(s.importPath, g.name, entries)
 		}
 	}
@@ -189,9 +193,9 @@ func (p *planner) addCases(s suite, items [][]item) {
 			// It may have failed before it came to its sub-benchmarks.
 			p.addFailure(s.importPath, caseName(st.name), st.err)
 		case st.skipped != "":
-			p.skip(s, st.key, st.skipped)
+			p.skip(s, st.key, st.skipped, false)
 		case st.reason != "":
-			p.skip(s, st.key, st.reason)
+			p.skip(s, st.key, st.reason, st.missing)
 		default:
 			p.names = append(p.names, st.name)
 		}
@@ -206,11 +210,11 @@ func (p *planner) labels() []string {
 	return labels
 }
 
-func (p *planner) skip(s suite, name, reason string) {
+func (p *planner) skip(s suite, name, reason string, missing bool) {
 	if s.among {
 		name = s.importPath + "." + name
 	}
-	p.plan.Skipped = append(p.plan.Skipped, result.Skipped{Case: redact.Known(name), Reason: reason})
+	p.plan.Skipped = append(p.plan.Skipped, result.Skipped{Case: redact.Known(name), Reason: reason, Missing: missing})
 }
 
 func (p *planner) addCase(importPath, name string, entries []*entry) {

@@ -95,7 +95,7 @@ func judge(t *testing.T, spec Spec, budget time.Duration) (c result.Comparison) 
 		t.Fatal(err)
 	}
 	compare.Run(t.Context(), plan.Cases, compare.Options{
-		Budget: budget, Total: budget, Gate: true, Suspended: proc.Suspended, Progress: func(compare.Progress) {},
+		Budget: budget, Total: time.Hour, Gate: true, Suspended: proc.Suspended, Progress: func(compare.Progress) {},
 		Report: func(_ int, comparisons []result.Comparison, _ bool) { c = comparisons[0] },
 	})
 	return c

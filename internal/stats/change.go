@@ -20,6 +20,8 @@ type Change struct {
 	scale scale
 	// final is set when no further pair will come.
 	final bool
+	// exact is set for a steady count.
+	exact bool
 }
 
 // scale says what the pairs of a Change hold.
@@ -52,6 +54,9 @@ func Estimate(baseline, variant []float64, weights Weights) Change {
 
 // observe puts one pair on the scale of c.
 func (c Change) observe(baseline, variant float64) float64 {
+	if baseline == variant {
+		return 0
+	}
 	if c.scale == logRatio {
 		return math.Log(variant / baseline)
 	}
@@ -77,6 +82,9 @@ func (c Change) Final() Change {
 	c.final = true
 	return c
 }
+
+// Exact reports whether the change is known without error.
+func (c Change) Exact() bool { return c.exact }
 
 // Size is the mean of the pairs: for positive values, the logarithm of the ratio.
 func (c Change) Size() float64 { return c.pairs.Mean }
@@ -104,7 +112,7 @@ func (c Change) Interval() result.Interval {
 
 // bounds are infinite while the observations are too few.
 func (c Change) bounds(alpha float64) (low, high float64) {
-	h := c.pairs.HalfWidth(alpha)
+	h := c.halfWidth(alpha)
 	// One last look may use Student's t, which three slow rounds can satisfy. It is
 	// kept to gross changes, so that it adds next to no false alarms.
 	if c.final && c.Gross() {
@@ -116,8 +124,18 @@ func (c Change) bounds(alpha float64) (low, high float64) {
 	return c.fraction(c.pairs.Mean - h), c.fraction(c.pairs.Mean + h)
 }
 
+func (c Change) halfWidth(alpha float64) float64 {
+	if c.exact {
+		return 0
+	}
+	return c.pairs.HalfWidth(alpha)
+}
+
 func (c Change) fraction(x float64) float64 {
 	switch {
+	case c.scale == logRatio && c.exact:
+		// From 100 to 105 is 5%, and not a hair beyond a margin of 5%.
+		return math.Round(math.Expm1(x)*1e12) / 1e12
 	case c.scale == logRatio:
 		return math.Expm1(x)
 	case c.scale == difference && x != 0:

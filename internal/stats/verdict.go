@@ -20,21 +20,36 @@ type Rule struct {
 // all of Alpha to itself, it calls unchanged code different in 2 runs of 100.
 const fewestShares = 10
 
-// alarmBounds are the wider bounds on which a difference is claimed.
+// clearance is a factor by which noise all but never carries a whole interval.
+const clearance = 1.5
+
+// alarmBounds are the wider bounds on which a difference is claimed. Those of a
+// few rounds are vast, so the last look need not go beyond the clearance.
 func (r Rule) alarmBounds(c Change) (low, high float64) {
-	return c.bounds(Alpha / float64(max(fewestShares, r.Comparisons)))
+	low, high = c.bounds(Alpha / float64(max(fewestShares, r.Comparisons)))
+	if c.final && c.scale == logRatio && c.Gross() {
+		printedLow, printedHigh := c.bounds(Alpha)
+		low, high = max(low, (1+printedLow)/clearance-1), min(high, (1+printedHigh)*clearance-1)
+	}
+	return low, high
 }
 
-// Verdict is Inconclusive until the evidence suffices.
+// Verdict is Inconclusive until the evidence suffices. While there is time, a
+// difference waits until its size is known too.
 func (r Rule) Verdict(c Change) result.Verdict {
+	verdict := r.Sign(c)
+	if verdict.Differs() && !c.final && c.halfWidth(Alpha) > r.Tolerance(c) {
+		return result.Inconclusive
+	}
+	return verdict
+}
+
+// Sign is the verdict for one who need not know the size of a difference.
+func (r Rule) Sign(c Change) result.Verdict {
 	if low, high := c.bounds(Alpha); low >= -r.Margin && high <= r.Margin {
 		return result.Same
 	}
-	// While there is time, a difference waits until its size is known too.
-	low, high := r.alarmBounds(c)
-	switch {
-	case !c.final && c.pairs.HalfWidth(Alpha) > r.Tolerance(c):
-		return result.Inconclusive
+	switch low, high := r.alarmBounds(c); {
 	case low > 0:
 		return result.Slower
 	case high < 0:

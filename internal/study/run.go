@@ -12,14 +12,27 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
+// Metric is a unit that was asked for. Margin is nil unless it has its own.
+type Metric struct {
+	Unit   string
+	Margin *float64
+}
+
 // Options holds what the command line says about every study, and the ways out
 // for what a run finds. None of the functions may be nil.
 type Options struct {
 	Budget, Total time.Duration
+	// BudgetGiven holds a case to its budget even while a gate depends on it.
+	BudgetGiven   bool
 	Gate, Explain bool
-	Seed          int64
-	// Primary and Margin, unless zero, overrule those of the studies.
-	Primary string
+	// AllowMissing lets a gate pass although a variant lacks a benchmark.
+	AllowMissing bool
+	// Listing is set if nothing will be measured.
+	Listing bool
+	Seed    int64
+	// Metrics and Margin, unless zero, overrule those of the studies. The first
+	// metric is the primary one.
+	Metrics []Metric
 	Margin  float64
 
 	Status   func(text string)
@@ -37,24 +50,31 @@ type Options struct {
 // Run measures the studies one after the other, and fills in run as it goes.
 func Run(ctx context.Context, studies []Planned, opts Options, run *result.Run) {
 	run.Method.Seed = opts.Seed
-	casesLeft := 0
+	casesLeft, timeLeft := 0, opts.Total
 	for _, s := range studies {
-		casesLeft += len(s.Cases)
+		casesLeft, timeLeft = casesLeft+s.changed(), timeLeft-s.Spent
 		run.Skipped = append(run.Skipped, s.Plan.Skipped...)
 		run.Warnings = appendNew(run.Warnings, s.Warnings)
 		run.Method.Builds = appendNew(run.Method.Builds, s.Builds)
+		for _, c := range s.Cases {
+			if opts.Gate && !s.Alone() {
+				run.Gated = appendNew(run.Gated, c.Limits())
+			}
+		}
 	}
 
-	timeLeft := opts.Total
 	for _, s := range studies {
 		if ctx.Err() != nil {
 			break
 		}
-		first := len(run.Comparisons)
-		if n := len(s.Cases); n > 0 {
-			timeLeft -= s.measure(ctx, opts, timeLeft/time.Duration(casesLeft)*time.Duration(n), run)
-			casesLeft -= n
+		first, n := len(run.Comparisons), s.changed()
+		share := max(0, timeLeft) / time.Duration(max(1, casesLeft)) * time.Duration(n)
+		if s.Alone() {
+			s.time(ctx, opts, share, run)
+		} else {
+			timeLeft -= s.measure(ctx, opts, share, run)
 		}
+		casesLeft -= n
 		if s.Name != "" {
 			answered := answer(s.Study, run.Comparisons[first:])
 			run.Studies = append(run.Studies, answered)
@@ -63,8 +83,18 @@ func Run(ctx context.Context, studies []Planned, opts Options, run *result.Run) 
 		}
 	}
 	if opts.Gate {
-		run.Gate = gate(run.Comparisons, ctx.Err() != nil)
+		compare.SetGate(run, ctx.Err() != nil, opts.AllowMissing)
 	}
+}
+
+// changed counts the cases that need time.
+func (s Planned) changed() (n int) {
+	for _, c := range s.Cases {
+		if !c.Reach.Unchanged {
+			n++
+		}
+	}
+	return n
 }
 
 func appendNew[T comparable](list, more []T) []T {
@@ -84,11 +114,20 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 		run.Comparisons = append(slices.Clip(earlier), slices.Concat(byCase...)...)
 		opts.Changed()
 	}
+	// Profiles stay outside the total, lest asking for them cost a verdict.
+	var profiling time.Duration
+	defer publish()
 	return compare.Run(ctx, s.Cases, compare.Options{
 		Budget: cmp.Or(s.Budget, opts.Budget), Total: total, Gate: opts.Gate, Seed: opts.Seed, Progress: opts.Progress,
-		Suspended: proc.Suspended,
+		Overtime:  s.Budget == 0 && !opts.BudgetGiven,
+		Failed:    slices.ContainsFunc(earlier, func(c result.Comparison) bool { return c.Gate == result.GateFailed }),
+		Suspended: func() time.Duration { return proc.Suspended() + profiling },
 		Report: func(i int, comparisons []result.Comparison, final bool) {
 			byCase[i] = comparisons
+			// These may be hundreds, and are no news: they are saved with the next case.
+			if mode := comparisons[0].Mode; mode == result.Unchanged || mode == result.NotRun {
+				return
+			}
 			publish()
 			if !final || ctx.Err() != nil {
 				return
@@ -96,27 +135,11 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 			opts.Finished(comparisons)
 			if c := s.Cases[i]; opts.Explain && (s.Explain == nil || s.Explain(c.Level, c.Name)) {
 				opts.Status(fmt.Sprintf("profiling %s", c.Name))
+				start, suspended := time.Now(), proc.Suspended()
 				explainCase(ctx, c, comparisons, opts.AddFile)
+				profiling += time.Since(start) - (proc.Suspended() - suspended)
 				publish()
 			}
 		},
 	})
-}
-
-// gate passes only a whole run in which something was compared, and every
-// variant is known to be within the margin or better.
-func gate(comparisons []result.Comparison, interrupted bool) result.Gate {
-	outcome := result.GatePassed
-	if interrupted || len(comparisons) == 0 {
-		outcome = result.GateUndecided
-	}
-	for _, c := range comparisons {
-		if c.Gate == result.GateFailed {
-			return c.Gate
-		}
-		if c.Gate != result.GatePassed {
-			outcome = result.GateUndecided
-		}
-	}
-	return outcome
 }
