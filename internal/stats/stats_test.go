@@ -172,3 +172,13 @@ func TestProcesses(t *testing.T) {
 		}
 	}
 }
+
+func TestLastLookClaimsAnIntervalFarFromZero(t *testing.T) {
+	rule := Rule{Margin: 0.1, Comparisons: 200}
+	for want, variant := range map[result.Verdict][]float64{result.Slower: {2.7, 3.4, 4.4}, result.Inconclusive: {1.15, 1.25, 1.3}} {
+		c := Estimate([]float64{1, 1, 1}, variant, nil).Final()
+		if got := rule.Verdict(c); got != want || *c.Interval().Low <= 0 {
+			t.Errorf("%v is %s, from %v", variant, got, *c.Interval().Low)
+		}
+	}
+}
