@@ -34,7 +34,7 @@ func chooseBase(ctx context.Context, spec *gobench.Spec, shared *compareFlags) e
 	case shared.gate:
 		return usage.Errorf("--gate has nothing to compare, since %s; name a revision with --base", about)
 	default:
-		// MERGE: spec.Alone = true
+		spec.Alone = true
 		fmt.Fprintf(os.Stderr, "twinlap: measuring this version alone, since %s; to compare, give --base REV\n", report.OneLine(about))
 	}
 	return nil

@@ -26,7 +26,7 @@ type Symbol struct {
 	Name, Key string
 	Address   uint64
 	// Hash covers the bytes, and the keys of the functions that they refer to. Of a
-	// type's methods it covers those that some interface names, and MethodsHash all.
+	// type's methods it covers those that some interface has, and MethodsHash all.
 	Hash, MethodsHash uint64
 	// Foreign code was not compiled by Go. Reflects is set if it may call any method by name.
 	Foreign, Reflects bool
