@@ -93,7 +93,7 @@ func (s site) checkClean() {
 func TestFaultSignals(t *testing.T) {
 	// No margin this narrow is ever met, so each command is still at work.
 	commands := map[string]string{
-		"bench": "bench --base HEAD --margin 0.0001% --json",
+		"bench": "bench --base HEAD --measure-all --margin 0.0001% --json",
 		"http":  "http --server . --base HEAD /plus -c 4 --margin 0.0001% --json",
 		"study": "study . --margin 0.0001% --json",
 		"load":  "load URL -r 500 -d 5m --json",
@@ -137,7 +137,7 @@ func (s site) interrupt(args []string, signal syscall.Signal, after time.Duratio
 // brief are commands that end by themselves after a round or so.
 func (s site) brief() [][]string {
 	return [][]string{
-		{"bench", "--base", "HEAD", "--bench", "List/lines=1$/plus", "--benchtime", "1ms", "--budget", "1ms"},
+		{"bench", "--base", "HEAD", "--measure-all", "--bench", "List/lines=1$/plus", "--benchtime", "1ms", "--budget", "1ms"},
 		{"load", s.url, "-n", "20", "-c", "2"},
 	}
 }

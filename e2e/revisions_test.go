@@ -87,7 +87,7 @@ func TestAnInterruptLeavesNoTrace(t *testing.T) {
 		{syscall.SIGTERM, "sleep 600 & touch $STARTED/$!; wait", 1, 130},
 	} {
 		started, temp, cache := t.TempDir(), t.TempDir(), t.TempDir()
-		cmd := twinlapCommand(t, "bench", "--base=HEAD", "--margin=0.0001%", "--budget=10m", "--prepare="+c.prepare)
+		cmd := twinlapCommand(t, "bench", "--base=HEAD", "--measure-all", "--margin=0.0001%", "--budget=10m", "--prepare="+c.prepare)
 		cmd.Dir, cmd.Env = repo, slices.Concat(cmd.Env, cacheEnv(cache), []string{"STARTED=" + started, "TMPDIR=" + temp})
 		_, wait := startCommand(t, cmd)
 		matches := func(pattern ...string) []string {

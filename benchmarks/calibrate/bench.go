@@ -85,7 +85,7 @@ func (c benchCase) twinlap(ctx context.Context, l *lab, n int) (trial, error) {
 	if err != nil {
 		return trial{}, err
 	}
-	return l.compare(ctx, dir, "bench", "--base", "HEAD", "--bench", c.pattern(n), "--metric", c.unit)
+	return l.compare(ctx, dir, "bench", "--base", "HEAD", "--measure-all", "--bench", c.pattern(n), "--metric", c.unit)
 }
 
 // benchRepository returns a git repository with the fixture in its one commit.
