@@ -38,8 +38,11 @@ linters:
           list-mode: lax
           files:
             - "**/internal/study/**"
+            - "**/internal/settings/**"
             - "!$test"
           allow:
+            - github.com/twinlap/twinlap/internal/settings
+            - github.com/twinlap/twinlap/internal/fleet
             - github.com/twinlap/twinlap/internal/gobench
             - github.com/twinlap/twinlap/internal/httpbench
             - github.com/twinlap/twinlap/internal/postgres

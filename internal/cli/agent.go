@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -9,13 +12,11 @@ import (
 
 	"github.com/twinlap/twinlap/internal/fleet"
 	"github.com/twinlap/twinlap/internal/report"
-	"github.com/twinlap/twinlap/internal/usage"
+	"github.com/twinlap/twinlap/internal/settings"
 )
 
-func newAgent() *cobra.Command {
-	var agent fleet.Agent
-	var log string
-	cmd := &cobra.Command{
+func newAgent() command {
+	return newCommand(cobra.Command{
 		Use:   "agent --nats URL --allow HOST:PORT",
 		Short: "Generate load for another machine",
 		Long: `Join a pool of load generators, and stay in it until interrupted.
@@ -26,37 +27,26 @@ measure. An agent sends load only to the addresses that --allow names.`,
   twinlap agent --nats tls://nats.example.com --nats-creds agent.creds --allow api.example.com:443`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if agent.Options.Workers < 0 {
-				return usage.Errorf("--workers must be at least 1")
-			}
-			if err := completeLink(&agent.Link); err != nil {
+	}, func(set *settings.Set) func(context.Context) error {
+		var agent fleet.Agent
+		var generator settings.Generator
+		set.StringSliceVar(&agent.Allow, "allow", nil, "an address that may be loaded: `HOST:PORT` as URLs write it, or unix:/PATH (required; repeatable)")
+		settings.DeclareLink(set, &agent.Link)
+		set.StringVar(&agent.Name, "name", "", "the `NAME` of this agent's line in results (default: host name and process ID)")
+		generator.Declare(set)
+		return func(ctx context.Context) error {
+			if err := settings.CompleteLink(&agent.Link, version()); err != nil {
 				return err
 			}
-			if agent.Name == "" {
-				host, _ := os.Hostname() // the process ID alone will do
-				agent.Name = fmt.Sprintf("%s/%d", host, os.Getpid())
+			// The log is appended to, since an agent is restarted without a thought for its last runs.
+			options, closeLog, err := generator.Open(os.O_APPEND)
+			if err != nil {
+				return err
 			}
-			if log != "" {
-				// Appended to, since an agent is restarted without a thought for its last runs.
-				file, err := openLog(log, os.O_APPEND)
-				if err != nil {
-					return err
-				}
-				defer file.Close()
-				agent.Options.Log = file
-			}
+			host, _ := os.Hostname() // the process ID alone will do
+			agent.Name, agent.Options = cmp.Or(agent.Name, fmt.Sprintf("%s/%d", host, os.Getpid())), options
 			agent.Notify = func(text string) { fmt.Fprintln(os.Stderr, time.Now().Format(time.DateTime), report.OneLine(text)) }
-			return agent.Serve(cmd.Context())
-		},
-	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringSliceVar(&agent.Allow, "allow", nil, "an address that may be loaded: `HOST:PORT` as URLs write it, or unix:/PATH (required; repeatable)")
-	registerLink(cmd, &agent.Link)
-	flags.StringVar(&agent.Name, "name", "", "the `NAME` of this agent's line in results (default: host name and process ID)")
-	flags.StringVar(&log, "log", "", "add one line for each request to `FILE`, in vegeta's JSON encoding")
-	flags.IntVar(&agent.Options.Workers, "workers", 0, "the most threads that send (default: one for each core)")
-	flags.BoolVar(&agent.Options.Portable, "portable", false, "use Go's own networking in place of epoll, as on macOS and Windows")
-	return cmd
+			return errors.Join(agent.Serve(ctx), closeLog())
+		}
+	})
 }

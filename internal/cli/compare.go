@@ -1,69 +1,55 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
-	"github.com/spf13/cobra"
-
-	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/report"
 	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/study"
 )
 
+// comparison is what all commands that compare have in common.
+type comparison struct {
+	opts   study.Options
+	output outputFlags
+}
+
+func newComparison(set *settings.Set, explain bool) *comparison {
+	c := new(comparison)
+	c.opts.Explain = explain
+	c.opts.Run.Declare(set)
+	c.output.declare(set)
+	return c
+}
+
 // run measures the studies, prints and saves the result, and gives the exit code.
-func (f *compareFlags) run(cmd *cobra.Command, studies []study.Study) error {
-	opts := f.options()
-	opts.BudgetGiven = cmd.Flags().Changed("budget")
-	if !cmd.Flags().Changed("seed") {
-		// Short enough to be typed again, and exact in JSON.
-		opts.Seed = 1 + rand.Int64N(999_999)
-	}
-	out, err := f.output.open(cmd)
+func (c *comparison) run(ctx context.Context, studies []study.Study) error {
+	out, err := c.output.open()
 	if err != nil {
 		return err
 	}
 	progress := newProgress()
 	defer progress.close()
-	opts.Status = progress.status
-
-	ctx := cmd.Context()
+	run, opts := out.newRun(), c.opts
 	var planned []study.Planned
-	builder, err := build.New(opts.Seed)
-	if err == nil {
-		defer builder.Close()
-		if f.output.out != "" {
-			builder.LeaveOut(f.output.out)
-		}
-		planned, err = study.Plan(ctx, builder, studies, opts)
-	}
-	switch {
-	case err != nil && ctx.Err() == nil:
-		out.abandon()
-		return err
-	case f.list:
-		out.abandon()
-		progress.close()
-		if err != nil {
+	opts.Out, opts.Status = c.output.out, progress.status
+	opts.Notify = func(text string) { progress.line("twinlap: " + report.OneLine(text)) }
+	opts.Planned = func(p []study.Planned) { planned = p }
+	follow(&opts, &planned, progress, out, run)
+	err = study.Run(ctx, studies, opts, run)
+	if progress.close(); err != nil || opts.Listing {
+		if out.abandon(); err != nil {
 			return err
 		}
 		return printList(planned, out.format)
 	}
-
-	if err == nil {
-		saveLast(builder, planned, progress)
-	}
-	run := out.newRun()
-	follow(&opts, planned, progress, out, run)
-	study.Run(ctx, planned, opts, run)
-	progress.close()
-	run.Interrupted = ctx.Err() != nil
-	run.Retry = retry(run, cmd.Flags(), opts)
+	run.Retry = c.output.set.Retry(run, opts.Run)
 	if err := out.finish(run); err != nil {
 		return err
 	}
@@ -71,17 +57,13 @@ func (f *compareFlags) run(cmd *cobra.Command, studies []study.Study) error {
 }
 
 // follow has the run shown and saved while it goes.
-func follow(opts *study.Options, planned []study.Planned, progress *progress, out *output, run *result.Run) {
-	cases := 0
-	for _, s := range planned {
-		cases += len(s.Cases)
-	}
+func follow(opts *study.Options, planned *[]study.Planned, progress *progress, out *output, run *result.Run) {
 	opts.AddFile = out.addFile
 	// A failure to save is reported when the run is finished.
 	opts.Changed = func() { _ = out.save(run) }
 	opts.Progress = func(p compare.Progress) { progress.status(progressText(p)) }
 	opts.Finished = func(comparisons []result.Comparison) {
-		if cases == 1 {
+		if len(*planned) == 1 && len((*planned)[0].Cases) == 1 {
 			return // the result follows at once
 		}
 		for _, c := range comparisons {
@@ -91,10 +73,10 @@ func follow(opts *study.Options, planned []study.Planned, progress *progress, ou
 		}
 	}
 	opts.Answered = func(s result.Study) {
-		if len(planned) > 1 {
-			progress.line(fmt.Sprintf("%s: done, %d of %d studies\n", s.Name, len(run.Studies), len(planned)))
+		if len(*planned) > 1 {
+			progress.line(fmt.Sprintf("%s: done, %d of %d studies\n", s.Name, len(run.Studies), len(*planned)))
 		}
-		if len(run.Studies) < len(planned) {
+		if len(run.Studies) < len(*planned) {
 			progress.above(func() { out.printStudy(run, s.Name) })
 		}
 	}

@@ -15,29 +15,36 @@ import (
 
 	"github.com/twinlap/twinlap/internal/report"
 	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
 // formatFlags choose what goes to standard output.
 type formatFlags struct {
+	set    *settings.Set
 	format string
 	json   bool
 }
 
-func (f *formatFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.format, "format", string(report.Text), "print the result as `NAME`: "+strings.Join(report.Formats(), ", "))
-	cmd.Flags().BoolVar(&f.json, "json", false, "short for --format json")
-	// This fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
+func (f *formatFlags) declare(set *settings.Set) {
+	f.set = set
+	set.StringVar(&f.format, "format", string(report.Text), "print the result as `NAME`: "+strings.Join(report.Formats(), ", "))
+	set.BoolVar(&f.json, "json", false, "short for --format json")
 }
 
-func (f *formatFlags) printer(cmd *cobra.Command) (printer, error) {
+// completeFormat helps a shell with those of the flags that cmd has.
+func completeFormat(cmd *cobra.Command) {
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.MarkFlagDirname("out")
+}
+
+func (f *formatFlags) printer() (printer, error) {
 	format, err := report.ParseFormat(f.format)
 	if err != nil {
-		return printer{}, usage.Mark(err)
+		return printer{}, f.set.Locate(usage.Errorf("--format: %w", err))
 	}
 	if f.json {
-		if cmd.Flags().Changed("format") && format != report.JSON {
+		if f.set.Changed("format") && format != report.JSON {
 			return printer{}, usage.Errorf("--json and --format %s disagree; drop one of them", format)
 		}
 		format = report.JSON
@@ -90,10 +97,9 @@ type outputFlags struct {
 	out string
 }
 
-func (f *outputFlags) register(cmd *cobra.Command) {
-	f.formatFlags.register(cmd)
-	cmd.Flags().StringVar(&f.out, "out", "", "save the run and its HTML report in `DIR` (default: a new folder in your cache)")
-	_ = cmd.MarkFlagDirname("out") // This fails only for a flag that does not exist.
+func (f *outputFlags) declare(set *settings.Set) {
+	f.formatFlags.declare(set)
+	set.PathVar(&f.out, "out", "", "save the run and its HTML report in `DIR` (default: a new folder in your cache)")
 }
 
 // output is the way out for one run.
@@ -109,13 +115,12 @@ type output struct {
 }
 
 // open checks the flags and claims the run's folder, before any time is spent.
-func (f *outputFlags) open(cmd *cobra.Command) (*output, error) {
-	p, err := f.printer(cmd)
+func (f *outputFlags) open() (*output, error) {
+	p, err := f.printer()
 	if err != nil {
 		return nil, err
 	}
-	o := &output{printer: p, command: cmd.Name(), started: time.Now(), chosen: f.out != ""}
-	o.args, _ = cmd.Context().Value(savedArgsKey{}).([]string)
+	o := &output{printer: p, command: f.set.Name(), args: f.set.Saved(), started: time.Now(), chosen: f.out != ""}
 	if o.folder, err = result.NewFolder(f.out, o.newRun()); err != nil {
 		if o.chosen {
 			return nil, usage.Errorf("--out: %w; name a folder that you can write to", err)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,13 +10,12 @@ import (
 
 	"github.com/twinlap/twinlap/internal/report"
 	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
-func newReportCommand() *cobra.Command {
-	var flags formatFlags
-	var latencies bool
-	cmd := &cobra.Command{
+func newReport() command {
+	return newCommand(cobra.Command{
 		Use:   "report [RUN]",
 		Short: "Show a saved run again, in any format",
 		Long: `Show a saved run again, in any format, without measuring anything.
@@ -27,12 +27,16 @@ one, the latest run is shown.`,
   twinlap report results --format markdown >> "$GITHUB_STEP_SUMMARY"
   twinlap report results --format benchfmt | benchstat -col /variant -`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			p, err := flags.printer(cmd)
+	}, func(set *settings.Set) func(context.Context) error {
+		var flags formatFlags
+		flags.declare(set)
+		latencies := set.BoolP("latencies", "l", false, "for a load run, print the full table of latency percentiles")
+		return func(context.Context) error {
+			p, err := flags.printer()
 			if err != nil {
 				return err
 			}
-			file, err := findRun(args)
+			file, err := findRun(set.Words)
 			if err != nil {
 				return usage.Mark(err)
 			}
@@ -40,15 +44,12 @@ one, the latest run is shown.`,
 			if err != nil {
 				return usage.Mark(err)
 			}
-			if latencies && run.Load != nil {
+			if *latencies && run.Load != nil {
 				run.FullTable = true
 			}
 			return p.print(run, filepath.Dir(file))
-		},
-	}
-	flags.register(cmd)
-	cmd.Flags().BoolVarP(&latencies, "latencies", "l", false, "for a load run, print the full table of latency percentiles")
-	return cmd
+		}
+	})
 }
 
 // findRun also says which run it chose, unless the user named the very file.

@@ -20,6 +20,7 @@ import (
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/report"
+	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/study"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -47,22 +48,15 @@ func Main(args []string, builtin fs.FS) int {
 	// Whatever cobra rejects before a command starts is a mistake in the command line.
 	started := false
 	root := newRoot(study.Library{Builtin: builtin})
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		if !cmd.DisableFlagParsing {
-			_, words, _ := root.Find(args) // it has found cmd once already
-			given, err := givenFlags(cmd.Flags(), words)
-			if err != nil {
-				return err
-			}
-			cmd.SetContext(context.WithValue(cmd.Context(), savedArgsKey{}, savedArgs(cmd, given)))
-		}
-		started = true
-		return nil
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	cmd, words, err := root.Find(args)
+	if err == nil && cmd != root {
+		words, err = respell(cmd, words)
+		args = append([]string{cmd.Name()}, words...)
 	}
-	cmd, args, err := respell(root, args)
-	if err == nil {
+	if err == nil || cmd == root {
 		root.SetArgs(args)
-		cmd, err = root.ExecuteContextC(ctx)
+		cmd, err = root.ExecuteContextC(context.WithValue(ctx, wordsKey{}, words))
 	}
 
 	var code exitCode
@@ -86,13 +80,11 @@ func Main(args []string, builtin fs.FS) int {
 
 // respell lets bench take go test's flags. It comes before all parsing, so that
 // a run saves its command line in twinlap's own spelling.
-func respell(root *cobra.Command, args []string) (*cobra.Command, []string, error) {
-	cmd, _, _ := root.Find(args[:min(len(args), 1)])
+func respell(cmd *cobra.Command, words []string) ([]string, error) {
 	if cmd.Name() != "bench" {
-		return cmd, args, nil
+		return words, nil
 	}
-	words, err := fromGoTest(cmd.Flags(), args[1:])
-	return cmd, append([]string{args[0]}, words...), err
+	return settings.FromGoTest(cmd.Flags(), words)
 }
 
 func newRoot(library study.Library) *cobra.Command {
@@ -103,23 +95,21 @@ func newRoot(library study.Library) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(
-		newLoadCommand(),
-		newAgent(),
-		newReportCommand(),
-		newStudy(library),
-		newNew(library),
-		newServe(library),
-		newBench(),
-		newHTTP(),
-	)
+	root.SetFlagErrorFunc(explainFlag)
+	root.AddCommand(newRun(), newNew(library), newServe(library))
+	for _, c := range append(setUps(), newStudy(library), newAgent(), newReport()) {
+		root.AddCommand(c.Command)
+	}
 	return root
 }
 
-// suggestFlag names the flag that was probably meant by a misspelt one, or by
-// one with a single dash, as the go command writes them.
-func suggestFlag(cmd *cobra.Command, err error) error {
+// explainFlag keeps a refused value, which may be a secret, out of the error. It also
+// names the flag that was probably meant by a misspelt one, or by one with a single
+// dash, as the go command writes them.
+func explainFlag(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
+	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
 		return err
@@ -127,7 +117,7 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 	var known []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })
 	name, _, _ := strings.Cut(cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), "=")
-	return fmt.Errorf("%w; %s", err, study.Suggest("--"+name, known))
+	return fmt.Errorf("%w; %s", err, usage.Suggest("--"+name, known))
 }
 
 // version is the module version that the go command stamped into the binary.

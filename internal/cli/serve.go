@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/twinlap/twinlap/internal/httpbench"
+	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/study"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -55,7 +56,7 @@ func newServe(library study.Library) *cobra.Command {
 
 // parseOptions reads the words after the study's name, and returns those for its server.
 func parseOptions(cmd *cobra.Command, service study.Service, args []string) (serverArgs []string, err error) {
-	flags := pflag.NewFlagSet(args[0], pflag.ContinueOnError)
+	flags := settings.NewSet(args[0])
 	flags.SetOutput(io.Discard)
 	flags.AddFlag(cmd.Flags().Lookup("port"))
 	for _, name := range slices.Sorted(maps.Keys(service.Options)) {
@@ -65,7 +66,7 @@ func parseOptions(cmd *cobra.Command, service study.Service, args []string) (ser
 		})
 	}
 	if err = flags.Parse(args[1:]); err == nil {
-		_, err = givenFlags(flags, args[1:])
+		err = flags.Record(args[1:])
 	}
 	if errors.Is(err, pflag.ErrHelp) {
 		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Usage:\n  twinlap serve %s [OPTION ...] [-- SERVER ARGUMENTS]\n\nOptions:\n%s", args[0], flags.FlagUsagesWrapped(80))

@@ -1,19 +1,20 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/study"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
-func newStudy(library study.Library) *cobra.Command {
-	var flags compareFlags
-	cmd := &cobra.Command{
+func newStudy(library study.Library) command {
+	return newCommand(cobra.Command{
 		Use:   "study [NAME|DIR ...]",
 		Short: "Answer a written-down question; with no argument, all the built-in ones",
 		Long: `Run the comparisons of a study and print its answer: the ranking, where the
@@ -32,34 +33,32 @@ A DIR holds a study.yaml of your own. The built-in studies are:
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return library.Names(), cobra.ShellCompDirectiveDefault
 		},
-		RunE: func(cmd *cobra.Command, names []string) error {
-			files, err := openStudies(cmd, library, names)
+	}, func(set *settings.Set) func(context.Context) error {
+		c := newComparison(set, true)
+		c.opts.Limits.Declare(set)
+		return func(ctx context.Context) error {
+			files, err := openStudies(ctx, library, set.Words)
 			if err != nil {
 				return err
 			}
-			database := study.ProvidePostgres(cmd.Context(), files...)
+			database := study.ProvidePostgres(ctx, files...)
 			defer database.Close()
 			studies := make([]study.Study, len(files))
 			for i, file := range files {
 				studies[i] = file.Study(database.Missing)
-				if cmd.Flags().Changed("budget") {
-					studies[i].Budget = 0
-				}
 			}
-			return flags.run(cmd, studies)
-		},
-	}
-	flags.register(cmd, true)
-	return cmd
+			return c.run(ctx, studies)
+		}
+	})
 }
 
-func openStudies(cmd *cobra.Command, library study.Library, names []string) (files []*study.File, err error) {
+func openStudies(ctx context.Context, library study.Library, names []string) (files []*study.File, err error) {
 	open := library.Open
 	if len(names) == 0 {
 		names, open = library.Names(), library.OpenBuiltin
 	}
 	for _, name := range names {
-		file, err := open(cmd.Context(), name)
+		file, err := open(ctx, name)
 		if err != nil {
 			return nil, err
 		}

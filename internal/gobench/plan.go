@@ -34,8 +34,6 @@ type Spec struct {
 	Bench string
 	// Only lists, by key, the "/key=value" sub-benchmarks to keep.
 	Only map[string][]string
-	// Origin is the file and line that asked for these, to head a mistake.
-	Origin string
 
 	// By is the key of the "/key=value" element in which variants differ, and
 	// Baseline the value to compare with, if not the first.
@@ -134,15 +132,19 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	return p.plan, ctx.Err()
 }
 
-// check refuses a Spec that cannot work, before anything is built.
-func (p *planner) check() error {
-	ways := 0
-	for _, chosen := range []bool{p.Source.Base != "" || p.Source.Head != "" || len(p.Source.Variants) > 1, p.By != "", len(p.Vs) > 0} {
+// Ways counts the ways in which the variants are named, of which there should be one.
+func (s Spec) Ways() (ways int) {
+	for _, chosen := range []bool{s.Source.Base != "" || s.Source.Head != "" || len(s.Source.Variants) > 1, s.By != "", len(s.Vs) > 0} {
 		if chosen {
 			ways++
 		}
 	}
-	switch {
+	return ways
+}
+
+// check refuses a Spec that cannot work, before anything is built.
+func (p *planner) check() error {
+	switch ways := p.Ways(); {
 	case ways == 0 && !p.Alone:
 		return usage.Errorf("say what to compare: --base REV, two or more --variant NAME=SETTINGS, --by KEY or --vs PATTERN")
 	case ways > 1:
@@ -260,16 +262,12 @@ func (p *planner) nothingFound() error {
 	some := strings.Join(p.names[:min(len(p.names), 5)], ", ")
 	var err error
 	switch {
-	case p.Origin != "" && len(p.names) == 0:
-		err = fmt.Errorf("%s has no benchmark of this name; 'go test -list Benchmark %[1]s' names them", where)
-	case p.Origin != "" && p.By != "":
-		err = fmt.Errorf("no sub-benchmark has /%s=VALUE in its name, as 'by' needs; among them are %s", p.By, some)
 	case len(p.names) > 0 && p.By != "":
 		err = fmt.Errorf("no benchmark in %s has /%s=VALUE in its name, as --by needs; among them are %s", where, p.By, some)
 	case len(p.names) > 0:
 		err = fmt.Errorf("no benchmark in %s matches --vs %s; among them are %s", where, strings.Join(p.Vs, " or "), some)
 	case p.Bench != "":
-		err = fmt.Errorf("no benchmark in %s matches --bench %q; 'go test -list Benchmark %s' names them", where, p.Bench, where)
+		err = fmt.Errorf("no benchmark in %s matches %q; 'go test -list Benchmark %s' names them", where, p.Bench, where)
 	default:
 		err = errors.New("found no benchmarks in " + where + "; name a package that has some, or ./... for all")
 	}

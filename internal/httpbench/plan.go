@@ -146,8 +146,7 @@ func (s Spec) open() bool { return s.Load.Rate.Mean() > 0 }
 
 func (s Spec) connections() int { return cmp.Or(s.Load.Connections, load.DefaultConnections) }
 
-// check finds the mistakes that can be seen without building anything. Those that
-// a study file can make too are worded to suit a flag and a key alike.
+// check finds the mistakes that can be seen without building anything.
 func (s Spec) check() error {
 	built := s.Server.Package != ""
 	bySource := s.Source.Base != "" || len(s.Source.Variants) > 1
@@ -161,23 +160,24 @@ func (s Spec) check() error {
 	case s.open() && s.Primary == result.SecPerOp:
 		return usage.Errorf("at a fixed rate all variants have the same %s; leave out the rate, or compare %s or %s", result.SecPerOp, result.P99, result.CPUPerOp)
 	case !slices.Contains(units, s.Primary):
-		return usage.Errorf("servers report no %q; the metric must be one of %s", s.Primary, strings.Join(units, ", "))
+		return usage.Errorf("servers report no %q; --metric must be one of %s", s.Primary, strings.Join(units, ", "))
 	case len(s.Bystander) > 0 && (!s.open() || s.BackgroundRate <= 0):
 		return usage.Errorf("bystander requests need a rate of their own and one for the variants' requests")
 	case built && s.Load.UnixSocket != "":
 		return usage.Errorf("a --server is reached on $PORT; to use --unix-socket, start the server yourself and give URLs")
 	case s.Server.Ready != "" && !strings.HasPrefix(s.Server.Ready, "/"):
-		return usage.Errorf("the ready check takes a path, such as /healthz")
+		return usage.Errorf("--ready takes a path, such as /healthz")
 	}
 	if s.Server.Data != "" {
 		if err := checkData(s.Server.Data); err != nil {
-			return usage.Errorf("data folder: %w", err)
+			return usage.Errorf("--data: %w", err)
 		}
 	}
-	return s.checkRequests()
+	return s.CheckRequests()
 }
 
-func (s Spec) checkRequests() (err error) {
+// CheckRequests finds the mistakes in what is to be sent.
+func (s Spec) CheckRequests() (err error) {
 	for _, v := range s.Variants {
 		plan := s.Load
 		plan.Targets = slices.Concat(v.Targets, s.Bystander)

@@ -15,9 +15,7 @@ import (
 // each of Variants is a case of its own.
 type Spec struct {
 	// Name is the name of the case. It may end in "/key=value" elements.
-	Name string
-	// Origin is the file and line that asked for it, to head a mistake.
-	Origin string
+	Name   string
 	Source build.Selection
 	// Server says what to build and start. Without a package in it, the
 	// targets hold the full URLs of servers that already run.

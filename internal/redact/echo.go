@@ -21,6 +21,7 @@ const longestWhole = 16 << 10
 var hidden = struct {
 	sync.Mutex
 	texts   map[string]bool
+	always  []string
 	pending []func()
 }{texts: map[string]bool{}}
 
@@ -28,6 +29,29 @@ func remember(text string, certain bool) {
 	hidden.Lock()
 	defer hidden.Unlock()
 	hidden.texts[text] = certain || hidden.texts[text]
+}
+
+// FromEnvironment is for a value that a file takes from a variable. Unless it is known
+// to be harmless, it is hidden wherever the file puts it.
+func FromEnvironment(name, value string) {
+	isURL := strings.Contains(value, "://") && URL(value) == value
+	if value == "" || !suggestive(name) && (isURL || harmless(value)) {
+		return
+	}
+	remember(value, suggestive(name))
+	hidden.Lock()
+	defer hidden.Unlock()
+	hidden.always = append(hidden.always, value)
+}
+
+// withoutAlways is the last step for a text that looks harmless.
+func withoutAlways(text string) string {
+	hidden.Lock()
+	defer hidden.Unlock()
+	for _, value := range hidden.always {
+		text = strings.ReplaceAll(text, value, Mask)
+	}
+	return text
 }
 
 // BeforeQuoting puts off hide until there is a text to take secrets out of. For a

@@ -9,7 +9,7 @@ import (
 )
 
 // forget gives a test a process that has hidden nothing yet.
-func forget() { clear(hidden.texts) }
+func forget() { hidden.texts, hidden.always = map[string]bool{}, nil }
 
 func split(t *testing.T, line string) []string {
 	t.Helper()

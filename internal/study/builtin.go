@@ -50,7 +50,7 @@ func (l Library) Open(ctx context.Context, name string) (*File, error) {
 		return l.OpenBuiltin(ctx, name)
 	}
 	if _, err := os.Stat(name); err != nil && filepath.Base(name) == name {
-		return nil, usage.Errorf("%q is neither a folder nor a built-in study; %s", name, Suggest(name, l.Names()))
+		return nil, usage.Errorf("%q is neither a folder nor a built-in study; %s", name, usage.Suggest(name, l.Names()))
 	}
 	return Read(name)
 }

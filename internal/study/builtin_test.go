@@ -76,7 +76,7 @@ func TestCopyIsAModuleAndComesBeforeTheBuiltin(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, "go.mod", content(t, "demo", "go.mod"), "module study\n\ngo 1.26.0\n")
-	equal(t, "file", mustOpen(t, plain, "demo").source.path, filepath.Join("demo", FileName))
+	equal(t, "file", mustOpen(t, plain, "demo").Dir, filepath.Join("demo", FileName))
 
 	if err := withLibrary.Copy("demo", "demo"); !usage.Is(err) {
 		t.Errorf("copying over a study gave error %v", err)

@@ -22,7 +22,7 @@ const Starter = "starter"
 // empty, as a module of its own.
 func (l Library) Copy(name, dir string) error {
 	if names := append(l.Names(), Starter); !slices.Contains(names, name) {
-		return usage.Errorf("there is no built-in study %q; %s", name, Suggest(name, names))
+		return usage.Errorf("there is no built-in study %q; %s", name, usage.Suggest(name, names))
 	}
 	switch entries, err := os.ReadDir(dir); {
 	case len(entries) > 0:

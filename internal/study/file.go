@@ -1,153 +1,162 @@
 package study
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
-const (
-	// FileName is what the study file in a study's folder is called.
-	FileName = "study.yaml"
-	// fileFormat is the version of the study file that this release reads.
-	fileFormat = 1
-	// maxFileBytes is some thirty times the largest built-in study file.
-	maxFileBytes = 64 << 10
-)
+// FileName is what the study file in a study's folder is called.
+const FileName = "study.yaml"
 
 // File is a study file that has been read and found free of mistakes.
 type File struct {
 	// Name is that of the study's folder, and Dir its path.
 	Name, Dir string
-	document
-	source source
-	code   build.Selection
-	budget time.Duration
-	parts  []part
-	zeros  []byte
+
+	question string
+	budget   time.Duration
+	margin   settings.Node
+	variants []variant
+	server   *settings.Mapping
+	service  Service
+	// builds are the settings under which to build, unless an entry has its own.
+	builds  []build.Variant
+	entries []*entry
+	zeros   []byte
 }
 
-// document is the study file as it is written. Its tags are all the keys there are.
-type document struct {
-	Format   int            `yaml:"format"`
-	Question word           `yaml:"question"`
-	Margin   word           `yaml:"margin"`
-	Budget   word           `yaml:"budget"`
-	Variants []variantEntry `yaml:"variants"`
-	Server   serverEntry    `yaml:"server"`
-	Bench    []benchEntry   `yaml:"bench"`
-	HTTP     []httpEntry    `yaml:"http"`
-}
-
-type variantEntry struct {
-	Name word `yaml:"name"`
-	// Settings is environment variables and build flags, as --variant takes them.
-	Settings word `yaml:"settings"`
-	// Path and Args matter only at the HTTP level.
-	Path word   `yaml:"path"`
-	Args []word `yaml:"args"`
-}
-
-type serverEntry struct {
-	Package word   `yaml:"package"`
-	Args    []word `yaml:"args"`
-	Data    word   `yaml:"data"`
-	Ready   word   `yaml:"ready"`
-	Setup   word   `yaml:"setup"`
-	// Port and Options, which maps flags to their help, are for `twinlap serve`.
-	Port    int             `yaml:"port"`
-	Options map[string]word `yaml:"options"`
-}
-
-// Entry is what the entries of the two levels have in common.
-type Entry struct {
-	Name     word              `yaml:"name"`
-	Variants []word            `yaml:"variants"`
-	Sweep    map[string][]word `yaml:"sweep"`
-	Args     []word            `yaml:"args"`
-	Margin   word              `yaml:"margin"`
-	Metric   word              `yaml:"metric"`
-	Needs    word              `yaml:"needs"`
-	// Explain lists the points of the sweep that are profiled; nil means all.
-	Explain *[]word `yaml:"explain"`
-}
-
-type benchEntry struct {
-	Entry     `yaml:",inline"`
-	Package   word  `yaml:"package"`
-	By        word  `yaml:"by"`
-	CPU       []int `yaml:"cpu"`
-	Benchtime word  `yaml:"benchtime"`
-	Steady    bool  `yaml:"steady"`
-}
-
-type httpEntry struct {
-	Entry          `yaml:",inline"`
-	Path           word            `yaml:"path"`
-	Method         word            `yaml:"method"`
-	Headers        map[string]word `yaml:"headers"`
-	Body           word            `yaml:"body"`
-	BodyFile       word            `yaml:"body-file"`
-	BodyBytes      []word          `yaml:"body-bytes"`
-	Connections    word            `yaml:"connections"`
-	Rate           word            `yaml:"rate"`
-	Bystander      word            `yaml:"bystander"`
-	BackgroundRate word            `yaml:"background-rate"`
-	AnySize        bool            `yaml:"any-size"`
-	ExpectStatus   word            `yaml:"expect-status"`
+type variant struct {
+	name string
+	// settings are as --variant takes them. path and args matter only under http.
+	settings, path, args settings.Node
 }
 
 // Read reads a study file, or the one in a folder.
 func Read(path string) (*File, error) { return read(path, nil) }
 
-// read takes the settings under which to build, unless the file gives its own.
-func read(path string, settings []build.Variant) (*File, error) {
+func read(path string, builds []build.Variant) (*File, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, FileName)
 	}
-	text, err := readText(path)
+	top, err := settings.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, usage.Errorf("there is no %s; 'twinlap new DIR' makes a study to start from", path)
+	} else if err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, usage.Mark(err)
-	}
-	return parse(path, text, settings)
+	return parse(top, builds)
 }
 
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
+func parse(top *settings.Mapping, builds []build.Variant) (*File, error) {
+	dir, err := filepath.Abs(top.Path("."))
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d kB for a study file; move large bodies to a body-file", path, maxFileBytes>>10)
+	f := &File{Name: filepath.Base(dir), Dir: dir, builds: builds, margin: top.Take("margin"), server: top.Take("server").Mapping()}
+	question, budget, variants, bench, http := top.Take("question"), top.Take("budget"), top.Take("variants"), top.Take("bench"), top.Take("http")
+	top.Done()
+	f.question = strings.TrimSpace(question.Text())
+	f.readServer()
+	f.readVariants(variants)
+	if budget.Given() {
+		if f.budget, err = settings.ParseSeconds(budget.Text()); err != nil {
+			budget.Errorf("budget: %w", err)
+		}
 	}
-	return text, err
+	if f.question == "" {
+		question.Errorf("a study needs a question, as in 'question: Is a pool faster?'")
+	} else if len(bench.List())+len(http.List()) == 0 {
+		question.Errorf("a study needs an entry under bench or http")
+	}
+	for _, item := range bench.List() {
+		err = cmp.Or(err, top.Err(), f.newEntry(result.Bench, item).readBench())
+	}
+	for _, item := range http.List() {
+		err = cmp.Or(err, top.Err(), f.newEntry(result.HTTP, item).readHTTP())
+	}
+	return f, cmp.Or(top.Err(), err)
 }
 
-func parse(path string, text []byte, settings []build.Variant) (*File, error) {
-	dir, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
-		return nil, err
+func (f *File) readVariants(list settings.Node) {
+	for _, item := range list.List() {
+		keys := item.Mapping()
+		name := keys.Take("name")
+		v := variant{name.Text(), keys.Take("settings"), keys.Take("path"), keys.Take("args")}
+		if keys.Done(); v.name == "" || strings.Contains(v.name, "=") {
+			name.Errorf("a variant needs a name, without =")
+		} else if slices.ContainsFunc(f.variants, func(other variant) bool { return other.name == v.name }) {
+			name.Errorf("two variants are named %q; give each its own name", v.name)
+		}
+		f.variants = append(f.variants, v)
 	}
-	f := &File{Name: filepath.Base(dir), Dir: dir, source: source{path: path}, code: build.Selection{Dir: dir, Variants: settings}}
-	if err := f.source.decode(text, &f.document); err != nil {
-		return nil, err
+}
+
+// readServer reads what is for "twinlap serve". The rest are flags of http.
+func (f *File) readServer() {
+	if port := f.server.Take("port"); port.Given() {
+		number, err := strconv.ParseUint(port.Text(), 10, 16)
+		if f.service.Port = int(number); err != nil {
+			port.Errorf("port must be a whole number from 0 to 65535")
+		}
 	}
-	if err := f.translate(); err != nil {
-		return nil, err
+	f.service.Options = map[string]string{}
+	for name, help := range f.server.Take("options").Pairs() {
+		if f.service.Options[name] = help.Text(); name == "port" || name == "help" || name == "" || name[0] == '-' {
+			help.Errorf("an option cannot be called port or help, and is named without its dashes")
+		}
 	}
-	return f, nil
+	set := settings.NewSet("http")
+	subject := settings.NewHTTP(set)
+	f.fillServer(set, settings.Node.Text)
+	f.server.Done()
+	part, err := subject.Part()
+	f.server.Check(err)
+	f.service.server = part.HTTP.Server
+}
+
+// fillServer gives set the keys under server, unless it has values of its own.
+func (f *File) fillServer(set *settings.Set, expand func(settings.Node) string) {
+	keys := map[string]string{"server": "package", "arg": "args"}
+	for _, flag := range append([]string{"server"}, settings.ServerFlags...) {
+		if value := f.server.Take(cmp.Or(keys[flag], flag)); value.Given() {
+			set.Fill(flag, value, expand)
+		}
+	}
+}
+
+func (f *File) needsPostgres() bool {
+	return slices.ContainsFunc(f.entries, func(e *entry) bool { return e.needsPostgres })
+}
+
+// Study is what the file asks for. Unless noPostgres is nil, it is the reason for
+// which the entries that need PostgreSQL are not run.
+func (f *File) Study(noPostgres error) Study {
+	s := Study{Name: f.Name, Question: f.question, Budget: f.budget, Explain: f.explains}
+	for _, e := range f.entries {
+		if e.needsPostgres && noPostgres != nil {
+			s.Skipped = append(s.Skipped, result.Skipped{Case: string(e.level) + " " + e.name, Reason: noPostgres.Error()})
+		} else {
+			s.Parts = append(s.Parts, e.parts...)
+		}
+	}
+	return s
+}
+
+// explains reports whether the entry that a case comes from wants it profiled.
+func (f *File) explains(level result.Level, caseName string) bool {
+	return slices.ContainsFunc(f.entries, func(e *entry) bool {
+		return e.level == level && strings.HasPrefix(caseName+"/", e.name+"/") && (!e.explain.Given() ||
+			slices.ContainsFunc(e.explain.List(), func(point settings.Node) bool { return slices.Contains(strings.Split(caseName, "/"), point.Text()) }))
+	})
 }

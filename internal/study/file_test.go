@@ -19,6 +19,7 @@ import (
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/load/targets"
 	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
@@ -41,34 +42,58 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
+// specs are what the engines get of a study: its parts, with their limits put in.
+func specs(s Study) (bench []gobench.Spec, http []httpbench.Spec) {
+	for _, part := range s.Parts {
+		primary, margin := primaryLimit(part.Limits)
+		if part.Bench != nil {
+			part.Bench.Primary, part.Bench.Margin = primary, margin
+			bench = append(bench, *part.Bench)
+		} else {
+			part.HTTP.Primary, part.HTTP.Margin = primary, margin
+			http = append(http, *part.HTTP)
+		}
+	}
+	return bench, http
+}
+
+func parseText(text string) (*File, error) {
+	top, err := settings.Parse(sample, text)
+	if err != nil {
+		return nil, err
+	}
+	return parse(top, nil)
+}
+
 func TestFormat1Benchmarks(t *testing.T) {
 	f := mustRead(t, filepath.Dir(sample))
 	s := f.Study(nil)
 	equal(t, "name", s.Name, "format1")
 	equal(t, "question", s.Question, "Is new faster than old?")
 	equal(t, "budget", s.Budget, 20*time.Second)
-	equal(t, "benchmarks", s.Bench, []gobench.Spec{{
+	bench, _ := specs(s)
+	equal(t, "benchmarks", bench, []gobench.Spec{{
 		Source: build.Selection{Dir: f.Dir}, Packages: []string{"./codec"}, Bench: `^BenchmarkDecode$/^v1\.0$`,
 		By: "impl", Baseline: "old", Only: map[string][]string{"impl": {"old", "new"}, "ratio": {"1.10", "010"}},
-		Origin: sample + ":22", CPU: []int{1, 4}, Args: []string{"-short"}, Primary: "B/op", Margin: 0.025,
+		CPU: []int{1, 4}, Args: []string{"-short"}, Primary: "B/op", Margin: 0.025,
 	}, {
 		Source:   build.Selection{Dir: f.Dir, Variants: []build.Variant{{Name: "old"}, {Name: "lazy", Env: []string{"GOGC=400"}, Flags: []string{"-tags=fast"}}}},
-		Packages: []string{"."}, Bench: "^BenchmarkQuery$", Only: map[string][]string{}, Origin: sample + ":32",
+		Packages: []string{"."}, Bench: "^BenchmarkQuery$", Only: map[string][]string{},
 		Benchtime: 100 * time.Millisecond, Margin: 0.05,
 	}})
 }
 
 func TestFormat1HTTP(t *testing.T) {
 	f := mustRead(t, sample)
-	specs := f.Study(nil).HTTP
+	_, cases := specs(f.Study(nil))
 	var names []string
-	for _, spec := range specs {
+	for _, spec := range cases {
 		names = append(names, spec.Name)
 	}
 	equal(t, "cases", names, []string{"Post/c=1/n=5", "Post/c=1/n=6", "Post/c=64/n=5", "Post/c=64/n=6", "Upload", "Mix"})
 
-	equal(t, "a point of the sweep", specs[2], httpbench.Spec{
-		Name: "Post/c=64/n=5", Origin: sample + ":37", Source: build.Selection{Dir: f.Dir},
+	equal(t, "a point of the sweep", cases[2], httpbench.Spec{
+		Name: "Post/c=64/n=5", Source: build.Selection{Dir: f.Dir},
 		Server: httpbench.Server{
 			Package: "./server", Args: []string{"--data={dir}", "--n=5"},
 			Data: filepath.Join(f.Dir, "seed"), Ready: "/health", Setup: "./login.sh",
@@ -81,7 +106,7 @@ func TestFormat1HTTP(t *testing.T) {
 		AnySize: true, Margin: 0.05,
 	})
 
-	upload, mix := specs[4], specs[5]
+	upload, mix := cases[4], cases[5]
 	equal(t, "builds", upload.Source.Variants[1].Env, []string{"GOGC=400"})
 	equal(t, "body from a file", upload.Variants[0].Targets, []load.Target{{Method: "GET", URL: "/old", Body: []byte("hello")}})
 	equal(t, "mix", mix.Variants[0].Targets, []load.Target{{Method: "GET", URL: "/old", Body: []byte{0}}, {Method: "GET", URL: "/old", Body: []byte{0, 0, 0}}})
@@ -110,7 +135,8 @@ func TestWithoutPostgresTheRestRuns(t *testing.T) {
 	s := f.Study(errors.New("install it"))
 	equal(t, "needs", f.needsPostgres(), true)
 	equal(t, "skipped", s.Skipped, []result.Skipped{{Case: "bench Query", Reason: "install it"}})
-	equal(t, "entries", []int{len(s.Bench), len(s.HTTP)}, []int{1, 6})
+	bench, http := specs(s)
+	equal(t, "entries", []int{len(bench), len(http)}, []int{1, 6})
 }
 
 func TestOrdinaryFilesReadAlike(t *testing.T) {
@@ -119,7 +145,7 @@ func TestOrdinaryFilesReadAlike(t *testing.T) {
 		t.Fatal(err)
 	}
 	path := filepath.Join(dir, FileName)
-	want := mustRead(t, path).Study(nil)
+	wantBench, wantHTTP := specs(mustRead(t, path).Study(nil))
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -138,9 +164,9 @@ func TestOrdinaryFilesReadAlike(t *testing.T) {
 		if err := os.WriteFile(path, variant, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		got := mustRead(t, path).Study(nil)
-		equal(t, name, got.Bench, want.Bench)
-		equal(t, name, got.HTTP, want.HTTP)
+		bench, http := specs(mustRead(t, path).Study(nil))
+		equal(t, name, bench, wantBench)
+		equal(t, name, http, wantHTTP)
 	}
 }
 
@@ -199,16 +225,16 @@ var mistakes = []struct{ text, want string }{
 	{preamble + "bench: &a [*a, *a]", ":6: a study file has no YAML anchors"},
 	{preamble + "bench: " + strings.Repeat("[", 60_000), ":6: lists are nested too deeply"},
 	{preamble + "bench:\n" + strings.Repeat("- ", 30_000), ":7: lists are nested too deeply"},
-	{preamble + strings.Repeat("#", maxFileBytes), " is over the limit of 64 kB"},
+	{preamble + strings.Repeat("#", settings.MaxFileBytes), " is over the limit of 64 kB"},
 }
 
 func TestMetricMayBeSpeltAsGoTestDoes(t *testing.T) {
-	f, err := parse(sample, []byte(preamble+"bench: [{name: X, by: v, metric: ns/op}]\nhttp: [{name: X, path: /, metric: ns/op}]"), nil)
+	f, err := parseText(preamble + "bench: [{name: X, by: v, metric: ns/op}]\nhttp: [{name: X, path: /, metric: ns/op}]")
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := f.Study(nil)
-	equal(t, "metrics", []string{s.Bench[0].Primary, s.HTTP[0].Primary}, []string{result.SecPerOp, result.SecPerOp})
+	bench, http := specs(f.Study(nil))
+	equal(t, "metrics", []string{bench[0].Primary, http[0].Primary}, []string{result.SecPerOp, result.SecPerOp})
 }
 
 func TestMistakesNameTheirLine(t *testing.T) {
@@ -231,7 +257,7 @@ func FuzzStudyFile(f *testing.F) {
 		if strings.Contains(strings.ToLower(text), "body-file") {
 			t.Skip("it could name any file of this machine")
 		}
-		if _, err := parse(sample, []byte(text), nil); err != nil && (!usage.Is(err) || !strings.HasPrefix(err.Error(), sample+":")) {
+		if _, err := parseText(text); err != nil && (!usage.Is(err) || !strings.HasPrefix(err.Error(), sample+":")) {
 			t.Errorf("the error does not point into the file: %v", err)
 		}
 	})

@@ -1,40 +1,31 @@
 package study
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/settings"
 )
 
-// Metric is a unit that was asked for. Margin is nil unless it has its own.
-type Metric struct {
-	Unit   string
-	Margin *float64
-}
-
-// Options holds what the command line says about every study, and the ways out
-// for what a run finds. None of the functions may be nil.
+// Options holds what applies to every study of a command, and the ways out for what a
+// run finds. None of the functions may be nil.
 type Options struct {
-	Budget, Total time.Duration
-	// BudgetGiven holds a case to its budget even while a gate depends on it.
-	BudgetGiven   bool
-	Gate, Explain bool
-	// AllowMissing lets a gate pass although a variant lacks a benchmark.
-	AllowMissing bool
-	// Listing is set if nothing will be measured.
-	Listing bool
-	Seed    int64
-	// Metrics and Margin, unless zero, overrule those of the studies. The first
-	// metric is the primary one.
-	Metrics []Metric
-	Margin  float64
+	settings.Run
+	// Limits, where given, overrule those of the studies.
+	Limits settings.Limits
+	// Out is the folder that the user has named for the results, if any.
+	Out string
 
+	// Notify is told what the user should see, and Status what is going on just now.
+	Notify func(text string)
+	// Planned is called once all is built.
+	Planned  func([]Planned)
 	Status   func(text string)
 	Progress func(compare.Progress)
 	// Changed is called when the run holds something new.
@@ -47,8 +38,38 @@ type Options struct {
 	AddFile func(name string, data []byte) (string, error)
 }
 
-// Run measures the studies one after the other, and fills in run as it goes.
-func Run(ctx context.Context, studies []Planned, opts Options, run *result.Run) {
+// Run builds the studies, and then measures them unless that is only to be listed. It
+// fills in run as it goes. If ctx ends, run holds what there is.
+func Run(ctx context.Context, studies []Study, opts Options, run *result.Run) error {
+	b, err := build.New(opts.Seed)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	if opts.Out != "" {
+		b.LeaveOut(opts.Out)
+	}
+	planned, err := plan(ctx, b, studies, opts)
+	if err != nil && (ctx.Err() == nil || opts.Listing) {
+		return err
+	}
+	if opts.Planned(planned); opts.Listing {
+		return nil
+	}
+	broken := slices.ContainsFunc(planned, func(s Planned) bool {
+		return slices.ContainsFunc(s.Cases, func(c compare.Case) bool { return build.TreeIsBroken(c.Err) })
+	})
+	if err == nil && !broken {
+		if err := b.SaveLast(); err != nil {
+			opts.Notify("the working tree cannot be kept for --base last: " + err.Error())
+		}
+	}
+	measureAll(ctx, planned, opts, run)
+	run.Interrupted = ctx.Err() != nil
+	return nil
+}
+
+func measureAll(ctx context.Context, studies []Planned, opts Options, run *result.Run) {
 	run.Method.Seed = opts.Seed
 	casesLeft, timeLeft := 0, opts.Total
 	for _, s := range studies {
@@ -118,7 +139,7 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 	var profiling time.Duration
 	defer publish()
 	return compare.Run(ctx, s.Cases, compare.Options{
-		Budget: cmp.Or(s.Budget, opts.Budget), Total: total, Gate: opts.Gate, Seed: opts.Seed, Progress: opts.Progress,
+		Budget: s.budget(opts), Total: total, Gate: opts.Gate, Seed: opts.Seed, Progress: opts.Progress,
 		Overtime:  s.Budget == 0 && !opts.BudgetGiven,
 		Failed:    slices.ContainsFunc(earlier, func(c result.Comparison) bool { return c.Gate == result.GateFailed }),
 		Suspended: func() time.Duration { return proc.Suspended() + profiling },

@@ -20,19 +20,21 @@ type Service struct {
 	Options map[string]string
 	// Routes holds a method and a path for each request that the study sends.
 	Routes [][2]string
+
+	server httpbench.Server
 }
 
 // Service describes the study's server, if it has one.
 func (f *File) Service() (Service, error) {
-	if !f.Server.Package.given() {
-		return Service{}, usage.Errorf("study %s has no server, only benchmarks; 'twinlap study' runs those", f.Name)
+	s := f.service
+	if s.server.Package == "" {
+		return s, usage.Errorf("study %s has no server, only benchmarks; 'twinlap study' runs those", f.Name)
 	}
-	s := Service{Port: f.Server.Port, Options: make(map[string]string)}
-	for name, help := range f.Server.Options {
-		s.Options[name] = help.text
-	}
-	for _, spec := range f.Study(nil).HTTP {
-		for _, v := range spec.Variants {
+	for _, part := range f.Study(nil).Parts {
+		if part.HTTP == nil {
+			continue
+		}
+		for _, v := range part.HTTP.Variants {
 			s.Routes = appendNew(s.Routes, [][2]string{{v.Targets[0].Method, v.Targets[0].URL}})
 		}
 	}
@@ -46,7 +48,7 @@ func (f *File) Serve(ctx context.Context, args []string, opts httpbench.Serving)
 		return err
 	}
 	defer b.Close()
-	server := f.server()
+	server := f.service.server
 	server.Args = slices.Concat(server.Args, args)
 	log := &flagWatch{Writer: opts.Log}
 	ready := opts.Ready
@@ -54,7 +56,7 @@ func (f *File) Serve(ctx context.Context, args []string, opts httpbench.Serving)
 		log.serving.Store(true)
 		ready(url)
 	}
-	err = httpbench.Serve(ctx, b, f.code, server, opts)
+	err = httpbench.Serve(ctx, b, build.Selection{Dir: f.Dir, Variants: f.builds}, server, opts)
 	if log.refused.Load() && !log.serving.Load() {
 		return usage.Errorf("the server of %s refused an argument; its own message is above", f.Name)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/twinlap/twinlap/internal/gobench"
 	"github.com/twinlap/twinlap/internal/httpbench"
 	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
@@ -22,9 +23,8 @@ import (
 type Study struct {
 	// Name and Question are empty for a command line.
 	Name, Question string
-	Bench          []gobench.Spec
-	HTTP           []httpbench.Spec
-	// Budget, unless zero, takes the place of Options.Budget.
+	Parts          []settings.Part
+	// Budget, unless zero, takes the place of the default.
 	Budget time.Duration
 	// Skipped lists what cannot be run on this machine.
 	Skipped []result.Skipped
@@ -33,7 +33,16 @@ type Study struct {
 }
 
 // Alone reports whether there is a single version to time, and nothing to compare.
-func (s Study) Alone() bool { return len(s.Bench) == 1 && s.Bench[0].Alone }
+func (s Study) Alone() bool {
+	return len(s.Parts) == 1 && s.Parts[0].Bench != nil && s.Parts[0].Bench.Alone
+}
+
+func (s Study) budget(opts Options) time.Duration {
+	if s.Budget == 0 || opts.BudgetGiven {
+		return opts.Budget
+	}
+	return s.Budget
+}
 
 // Planned is a study that is built and ready to be measured.
 type Planned struct {
@@ -41,9 +50,9 @@ type Planned struct {
 	compare.Plan
 }
 
-// Plan builds the studies and finds their cases. All are built before any is
+// plan builds the studies and finds their cases. All are built before any is
 // measured, so that a mistake shows at once and no compiler disturbs a round.
-func Plan(ctx context.Context, b *build.Builder, studies []Study, opts Options) ([]Planned, error) {
+func plan(ctx context.Context, b *build.Builder, studies []Study, opts Options) ([]Planned, error) {
 	planned := make([]Planned, len(studies))
 	for i, s := range studies {
 		plan, err := s.plan(ctx, b, opts)
@@ -60,36 +69,23 @@ func Plan(ctx context.Context, b *build.Builder, studies []Study, opts Options) 
 
 func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compare.Plan, error) {
 	all := compare.Plan{Skipped: slices.Clone(s.Skipped)}
-	add := func(plan compare.Plan, margin float64) {
+	for _, part := range s.Parts {
+		if opts.Limits.Metrics != nil {
+			part.Metrics = opts.Limits.Metrics
+		}
+		part.Margin = cmp.Or(opts.Limits.Margin, part.Margin)
+		plan, err := s.planPart(ctx, b, part, opts)
+		if err != nil {
+			return all, part.Locate(err)
+		}
 		for _, c := range plan.Cases {
-			all.Cases = append(all.Cases, opts.withMetrics(c, margin))
+			c.Study = s.Name
+			all.Cases = append(all.Cases, withMetrics(c, part.Limits))
 		}
 		all.Skipped = append(all.Skipped, plan.Skipped...)
 		all.Builds = append(all.Builds, plan.Builds...)
 		all.Warnings = append(all.Warnings, plan.Warnings...)
 		all.Spent += plan.Spent
-	}
-	for _, spec := range s.Bench {
-		margin := cmp.Or(opts.Margin, spec.Margin)
-		spec.Primary, spec.Margin = opts.primary(spec.Primary, margin)
-		spec.Patience, spec.Total, spec.Listing = max(opts.Budget, s.Budget), opts.Total, opts.Listing
-		plan, err := gobench.Plan(ctx, b, spec, opts.Status)
-		if err != nil {
-			return all, located(err, spec.Origin)
-		}
-		add(plan, margin)
-	}
-	for _, spec := range s.HTTP {
-		margin := cmp.Or(opts.Margin, spec.Margin)
-		spec.Primary, spec.Margin = opts.primary(spec.Primary, margin)
-		plan, err := httpbench.Plan(ctx, b, spec, opts.Status)
-		if err != nil {
-			return all, located(err, spec.Origin)
-		}
-		add(plan, margin)
-	}
-	for i := range all.Cases {
-		all.Cases[i].Study = s.Name
 	}
 	for i := range all.Skipped {
 		all.Skipped[i].Study = s.Name
@@ -97,18 +93,51 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 	return all, nil
 }
 
-// primary overrules a study's metric and margin.
-func (o Options) primary(unit string, margin float64) (string, float64) {
-	if len(o.Metrics) == 0 {
-		return unit, margin
+func (s Study) planPart(ctx context.Context, b *build.Builder, part settings.Part, opts Options) (compare.Plan, error) {
+	primary, margin := primaryLimit(part.Limits)
+	part.Source().Remember = s.Name == ""
+	if spec := part.HTTP; spec != nil {
+		spec.Primary, spec.Margin = primary, margin
+		return httpbench.Plan(ctx, b, *spec, opts.Status)
 	}
-	return o.Metrics[0].Unit, valueOr(o.Metrics[0].Margin, margin)
+	spec := part.Bench
+	spec.Primary, spec.Margin = primary, margin
+	spec.Patience, spec.Total, spec.Listing = s.budget(opts), opts.Total, opts.Listing
+	if spec.Ways() == 0 && spec.Baseline == "" {
+		if err := chooseBase(ctx, b, spec, opts); err != nil {
+			return compare.Plan{}, err
+		}
+	}
+	return gobench.Plan(ctx, b, *spec, opts.Status)
 }
 
-// withMetrics gives c the metrics that were asked for. margin, unless zero, serves
-// those that have none of their own.
-func (o Options) withMetrics(c compare.Case, margin float64) compare.Case {
-	for i, m := range o.Metrics {
+// chooseBase decides what to compare if the user has not, and says so.
+func chooseBase(ctx context.Context, b *build.Builder, spec *gobench.Spec, opts Options) error {
+	base, about, err := b.DefaultBase(ctx, spec.Source)
+	switch spec.Source.Base, spec.Alone = base, base == ""; {
+	case err != nil:
+		return err
+	case base != "":
+		opts.Notify("comparing " + about)
+	case opts.Gate:
+		return usage.Errorf("--gate has nothing to compare, since %s; name a revision with --base", about)
+	default:
+		opts.Notify(fmt.Sprintf("measuring this version alone, since %s; to compare, give --base REV", about))
+	}
+	return nil
+}
+
+// primaryLimit is what the verdict is about. Either may be zero, for the subject's default.
+func primaryLimit(limits settings.Limits) (unit string, margin float64) {
+	if len(limits.Metrics) == 0 {
+		return "", limits.Margin
+	}
+	return limits.Metrics[0].Unit, valueOr(limits.Metrics[0].Margin, limits.Margin)
+}
+
+// withMetrics gives c the metrics that were asked for.
+func withMetrics(c compare.Case, limits settings.Limits) compare.Case {
+	for i, m := range limits.Metrics {
 		if i == 0 {
 			c.Margin = valueOr(m.Margin, c.Margin) // a Spec takes zero for its default
 			continue
@@ -117,18 +146,10 @@ func (o Options) withMetrics(c compare.Case, margin float64) compare.Case {
 		if m.Unit == result.P99 {
 			usual = tailMargin
 		}
-		c.Secondary = append(c.Secondary, result.Limit{Unit: m.Unit, Margin: valueOr(m.Margin, cmp.Or(margin, usual))})
+		c.Secondary = append(c.Secondary, result.Limit{Unit: m.Unit, Margin: valueOr(m.Margin, cmp.Or(limits.Margin, usual))})
 	}
 	return c
 }
 
 // tailMargin is the default for tail latency, which is far noisier than a mean.
 const tailMargin = 0.10
-
-// located heads a user's mistake with its place in the study file, if there is one.
-func located(err error, origin string) error {
-	if origin == "" || !usage.Is(err) {
-		return err
-	}
-	return fmt.Errorf("%s: %w", origin, err)
-}

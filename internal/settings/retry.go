@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"fmt"
@@ -10,11 +10,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/twinlap/twinlap/internal/result"
-	"github.com/twinlap/twinlap/internal/study"
 )
 
-// retry is the bench command line that measures just the undecided cases, or nil.
-func retry(run *result.Run, flags *pflag.FlagSet, opts study.Options) []string {
+// Retry is the bench command line that measures just the undecided cases, or nil.
+func (s *Set) Retry(run *result.Run, opts Run) []string {
 	var names, folders []string
 	var longest, sum float64
 	for _, c := range run.Comparisons {
@@ -24,7 +23,7 @@ func retry(run *result.Run, flags *pflag.FlagSet, opts study.Options) []string {
 		}
 	}
 	// By now, "last" names the very tree that was measured.
-	if base, _ := flags.GetString("base"); run.Command != "bench" || len(names) == 0 || base == "last" {
+	if base, _ := s.GetString("base"); run.Command != "bench" || len(names) == 0 || base == "last" {
 		return nil
 	}
 
@@ -34,36 +33,18 @@ func retry(run *result.Run, flags *pflag.FlagSet, opts study.Options) []string {
 	if opts.BudgetGiven || !opts.Gate && spare*longest > opts.Budget.Seconds() {
 		set = append(set, "--budget", roundedUp(max(spare*longest, opts.Budget.Seconds())))
 	}
-	if pattern := benchPattern(names, flags); pattern != "" {
+	if pattern := benchPattern(names, s.FlagSet); pattern != "" {
 		set = append([]string{"--bench", pattern}, set...)
 	}
-	kept, packages, passedOn := splitArgs(run.Method.Args[1:], flags, append([]string{"--out", "--seed"}, set...))
+	// What came from a file will come from it again.
+	kept := s.savedFlags(func(g given) bool {
+		return g.origin == "" && g.Name != "out" && g.Name != "seed" && !slices.Contains(set, "--"+g.Name)
+	})
+	packages := s.Words
 	if !slices.Contains(folders, "") {
 		packages = slices.Compact(slices.Sorted(slices.Values(folders)))
 	}
-	return slices.Concat(run.Method.Args[:1], kept, set, packages, passedOn)
-}
-
-// splitArgs takes apart what savedArgs has joined, and leaves out the dropped flags.
-func splitArgs(args []string, flags *pflag.FlagSet, dropped []string) (kept, own, passedOn []string) {
-	if dash := slices.Index(args, "--"); dash >= 0 {
-		args, passedOn = args[:dash], args[dash:]
-	}
-	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		name := strings.TrimLeft(args[0], "-")
-		flag, words := flags.Lookup(name), 1
-		if len(name) == 1 {
-			flag = flags.ShorthandLookup(name)
-		}
-		if flag != nil && flag.NoOptDefVal == "" {
-			words = min(2, len(args))
-		}
-		if flag == nil || !slices.Contains(dropped, "--"+flag.Name) {
-			kept = append(kept, args[:words]...)
-		}
-		args = args[words:]
-	}
-	return kept, args, passedOn
+	return slices.Concat(s.command, kept, set, packages, s.savedPassedOn())
 }
 
 // benchPattern matches the benchmarks of the named cases, or their top-level ones

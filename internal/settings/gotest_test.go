@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 )
 
 func TestGoTestSpellings(t *testing.T) {
-	flags := newBench().Flags()
+	flags := benchSet().FlagSet
 	for given, want := range map[string]string{
 		"-bench X -benchmem -run ^$ ./...":        "--bench=X ./...",
 		"-bench=a=b -run=NONE -test.cpu 1,4 -h":   "--bench=a=b --cpu=1,4 -h",
@@ -15,7 +15,7 @@ func TestGoTestSpellings(t *testing.T) {
 		"--bench -v --test --gate=false -- -race": "--bench=-v --test --gate=false -- -race",
 		"-bench": "--bench",
 	} {
-		if got, err := fromGoTest(flags, strings.Fields(given)); strings.Join(got, " ") != want || err != nil {
+		if got, err := FromGoTest(flags, strings.Fields(given)); strings.Join(got, " ") != want || err != nil {
 			t.Errorf("%s: got %q, %v; want %s", given, got, err, want)
 		}
 	}
@@ -25,7 +25,7 @@ func TestGoTestSpellings(t *testing.T) {
 		"-benchtime=100x": "--benchtime 100ms", "--benchtime 1x": "--benchtime 100ms", "-v": "--list", "-short": "-- -test.short",
 		"-run TestParse": "--test",
 	} {
-		if _, err := fromGoTest(flags, strings.Fields(given)); !strings.Contains(fmt.Sprint(err), hint) {
+		if _, err := FromGoTest(flags, strings.Fields(given)); !strings.Contains(fmt.Sprint(err), hint) {
 			t.Errorf("%s: got %v, want a hint of %s", given, err, hint)
 		}
 	}

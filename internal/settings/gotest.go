@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"cmp"
@@ -16,9 +16,9 @@ var noTests = regexp.MustCompile(`(?i)^\^?(\$|#|-|@|none|x{2,}|z{2,}|nothing|nop
 
 var iterations = regexp.MustCompile(`^\d+x$`)
 
-// fromGoTest rewrites the words after "bench" where go test spells a flag
+// FromGoTest rewrites the words after "bench" where go test spells a flag
 // otherwise. For a flag that has no counterpart, the error says what to do.
-func fromGoTest(flags *pflag.FlagSet, words []string) ([]string, error) {
+func FromGoTest(flags *pflag.FlagSet, words []string) ([]string, error) {
 	var own []string
 	for i := 0; i < len(words); i++ {
 		word := words[i]

@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/twinlap/twinlap/internal/result"
-	"github.com/twinlap/twinlap/internal/study"
 )
 
 func TestRetry(t *testing.T) {
@@ -20,16 +19,16 @@ func TestRetry(t *testing.T) {
 		{"--base main --gate", many, "--base main --gate --bench ^Benchmark(Sum)$ --total 8m ./p"},
 		{"--vs A --vs B --bench x", "10", "--vs A --vs B --bench x --total 40s ./p"},
 	} {
-		flags := newBench().Flags()
-		if err := flags.Parse(strings.Fields(c.args)); err != nil {
+		s := benchSet()
+		if err := give(s, strings.Fields(c.args)...); err != nil {
 			t.Fatal(err)
 		}
-		run := &result.Run{Command: "bench", Method: result.Method{Args: strings.Fields("bench " + c.args)}}
+		run := &result.Run{Command: "bench"}
 		run.Comparisons = []result.Comparison{{Case: "Decided", Folder: "./q"}}
 		for name := range strings.FieldsSeq(c.cases) {
 			run.Comparisons = append(run.Comparisons, result.Comparison{Case: name, Folder: "./p", Needs: 10})
 		}
-		if got := strings.Join(retry(run, flags, study.Options{Gate: true}), " "); got != "bench "+c.want {
+		if got := strings.Join(s.Retry(run, Run{Gate: true}), " "); got != "bench "+c.want {
 			t.Errorf("got  %s\nwant bench %s", got, c.want)
 		}
 	}

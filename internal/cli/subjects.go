@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/twinlap/twinlap/internal/settings"
+	"github.com/twinlap/twinlap/internal/study"
+)
+
+func newBench() command {
+	return newSubject(settings.NewBench, cobra.Command{
+		Use:   "bench [PACKAGE ...] [-- TEST-BINARY-ARGS]",
+		Short: "Compare ordinary Go benchmarks, unmodified",
+		Long: `Compare ordinary Go benchmarks, unmodified.
+
+The variants are two git revisions (--base), one source under different
+settings (--variant), or benchmarks with related names (--by, --vs). The first
+is the baseline. They take turns every few milliseconds until the answer is known.
+
+With none of these, it compares uncommitted edits with HEAD, or else the branch
+with its merge base, or else measures this one version.`,
+		Example: `  twinlap bench
+  twinlap bench --base last --test
+  twinlap bench --base main ./...
+  twinlap bench --base main --gate --bench 'Parse' ./parser
+  twinlap bench --variant stock= --variant lazy='GOGC=400' encoding/json
+  twinlap bench --by impl
+  twinlap bench --vs Value --vs Pointer --explain`,
+	})
+}
+
+func newHTTP() command {
+	return newSubject(settings.NewHTTP, cobra.Command{
+		Use:   "http URL|PATH ...",
+		Short: "Compare HTTP servers under load, unmodified",
+		Long: `Compare HTTP servers under load, unmodified.
+
+The variants are URLs of servers that already run; paths of one --server, which
+twinlap builds and starts; or a --server across revisions (--base) or settings
+(--variant), where each path is a case. The first is the baseline. The verdict is
+about throughput or, with --rate, about the 99th percentile of latency.`,
+		Example: `  twinlap http --server ./cmd/api --base main /users /orders
+  twinlap http --server . /v1/users /v2/users --explain
+  twinlap http --server . --variant stock= --variant lazy=GOGC=400 --rate 2000 /
+  twinlap http --server . --arg=-listen=127.0.0.1:{port} --arg=-db={dir}/app.db --data testdata --base main /
+  twinlap http http://localhost:8080/ http://localhost:8081/`,
+	})
+}
+
+// newSubject makes the command that compares one kind of subject.
+func newSubject(declare func(*settings.Set) settings.Subject, about cobra.Command) command {
+	return newCommand(about, func(set *settings.Set) func(context.Context) error {
+		subject, c := declare(set), newComparison(set, false)
+		return func(ctx context.Context) error {
+			part, err := subject.Part()
+			if err != nil {
+				return set.Locate(err)
+			}
+			return c.run(ctx, []study.Study{{Parts: []settings.Part{part}}})
+		}
+	})
+}

@@ -1,0 +1,51 @@
+package settings
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/twinlap/twinlap/internal/gobench"
+	"github.com/twinlap/twinlap/internal/usage"
+)
+
+// Bench is the settings of "bench".
+type Bench struct {
+	set       *Set
+	spec      gobench.Spec
+	limits    Limits
+	benchFrom string
+}
+
+// NewBench declares them in s.
+func NewBench(s *Set) Subject {
+	b := &Bench{set: s}
+	spec := &b.spec
+	declareSource(s, &spec.Source)
+	s.Var(oneOf(&b.benchFrom, "head", "each"), "bench-from", "`WHOSE` test files to run: head, on both revisions, or each (default each)")
+	s.StringVar(&spec.By, "by", "", "compare sub-benchmarks whose names differ only in /`KEY`=value")
+	s.StringVar(&spec.Baseline, "baseline", "", "with --by, the `VALUE` to compare with (default the first)")
+	s.StringArrayVar(&spec.Vs, "vs", nil, "compare the benchmarks that each `REGEX` matches, paired on the rest of the name")
+	s.StringVar(&spec.Bench, "bench", "", "only the benchmarks that `REGEX` matches, as in go test")
+	s.mark(name, "by", "baseline", "vs", "bench")
+	s.IntSliceVar(&spec.CPU, "cpu", nil, "a `LIST` of GOMAXPROCS values, as in go test")
+	s.BoolVar(&spec.Test, "test", false, "run each side's tests first, and measure nothing if they fail")
+	s.BoolVar(&spec.MeasureAll, "measure-all", false, "also time the benchmarks that run no changed code")
+	s.StringVar(&spec.Mode, "mode", "", "overrule how variants take turns: `MODE` is "+strings.Join(gobench.Modes, ", "))
+	s.BoolVar(&spec.Steady, "steady", false, "late iterations cost what early ones do: skip the plain run that checks each verdict")
+	s.Var(seconds(&spec.Benchtime, 0), "benchtime", "overrule how long a variant works in each round")
+	b.limits.Declare(s)
+	return b
+}
+
+// Part implements Subject.
+func (b *Bench) Part() (Part, error) {
+	spec := b.spec
+	spec.Packages, spec.Args = b.set.Words, b.set.PassedOn
+	spec.Source.Dir, spec.Source.TestsFromHead = b.set.Dir, b.benchFrom == "head"
+	spec.Source.Copy = spec.Test // tests may write files
+	part := Part{Bench: &spec, Limits: b.limits, Locate: b.set.Locate}
+	if slices.ContainsFunc(spec.CPU, func(n int) bool { return n < 1 }) {
+		return part, usage.Errorf("--cpu takes values of GOMAXPROCS, each 1 or more, such as 1,4")
+	}
+	return part, nil
+}

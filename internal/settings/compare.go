@@ -1,0 +1,86 @@
+package settings
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/gobench"
+	"github.com/twinlap/twinlap/internal/httpbench"
+)
+
+// Subject is the settings of one kind of comparison.
+type Subject interface {
+	// Part checks them, once all are given.
+	Part() (Part, error)
+}
+
+// Part is one thing to compare. It has one of its specs.
+type Part struct {
+	Bench *gobench.Spec
+	HTTP  *httpbench.Spec
+	Limits
+	// Locate is that of its Set, for the mistakes that show only once it is built.
+	Locate func(error) error
+}
+
+// Source is the revisions or settings of the part's spec.
+func (p Part) Source() *build.Selection {
+	if p.Bench != nil {
+		return &p.Bench.Source
+	}
+	return &p.HTTP.Source
+}
+
+// Limits say what counts as a difference. Each is zero unless it was given.
+type Limits struct {
+	Margin float64
+	// Metrics begins with the primary one.
+	Metrics []Metric
+}
+
+// Declare adds the flags to s.
+func (l *Limits) Declare(s *Set) {
+	s.Var(one(&l.Margin, "PERCENT", parseMargin), "margin", "a smaller difference than this counts as the same (default 2%; 10% for tail latency)")
+	s.Var(many(&l.Metrics, func(text string) (Metric, error) { return parseMetric(text, l.Metrics) }), "metric",
+		"the `UNIT[=MARGIN]` that the verdict is about (default sec/op; p99-sec at a fixed rate); repeat it to gate more")
+	s.mark(name, "metric")
+}
+
+// Run holds what applies to all the comparisons of a command.
+type Run struct {
+	Budget, Total time.Duration
+	// BudgetGiven holds a case to its budget even while a gate depends on it.
+	BudgetGiven bool
+	// Listing is set if nothing will be measured.
+	Listing, Gate, AllowMissing, Explain bool
+	Seed                                 int64
+}
+
+// Declare adds the flags to s. Explain keeps its value as the default.
+func (r *Run) Declare(s *Set) {
+	budget := seconds(&r.Budget, 30*time.Second)
+	budget.parse = func(text string) (time.Duration, error) {
+		r.BudgetGiven = true
+		return ParseSeconds(text)
+	}
+	s.Var(budget, "budget", "most measuring time for one case; unless it is given, a gate may use the rest of --total")
+	s.Var(seconds(&r.Total, 10*time.Minute), "total", "most wall time for the whole command, after building")
+	s.BoolVar(&r.Listing, "list", false, "show what would be compared, and measure nothing")
+	s.BoolVar(&r.Gate, "gate", false, "exit with 3 if a variant is worse by more than the margin, 4 if that stays unknown")
+	s.BoolVar(&r.AllowMissing, "allow-missing", false, "let the gate pass although a variant lacks or skips a benchmark of the baseline")
+	s.BoolVar(&r.Explain, "explain", r.Explain, "profile the variants, and name the functions that differ most")
+	s.Int64Var(&r.Seed, "seed", 0, "`N` decides the order and the link layouts (default random, recorded)")
+	s.mark(name, "seed")
+	r.Seed = 1 + rand.Int64N(999_999) // short enough to be typed again, and exact in JSON
+}
+
+// declareSource adds the flags that name revisions or settings.
+func declareSource(s *Set, source *build.Selection) {
+	s.StringVar(&source.Base, "base", "", "compare the git revision `REV` with the working tree; \"last\" is what the previous run saw")
+	s.StringVar(&source.Head, "head", "", "compare --base with `REV` instead of the working tree")
+	s.Var(many(&source.Variants, build.ParseVariant), "variant", "a variant `NAME=SETTINGS` of environment variables and go build flags; repeat it")
+	s.StringVar(&source.Prepare, "prepare", "", "run `COMMAND` in each revision's checkout before it is built")
+	s.mark(name, "base", "head")
+	s.mark(variant, "variant")
+}

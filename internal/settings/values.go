@@ -1,0 +1,147 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// parsed is a flag that checks its value as it is given, where its place is known.
+type parsed[T any] struct {
+	target *T
+	parse  func(string) (T, error)
+	// text is the default until there is a value.
+	text, typeName string
+}
+
+func (p *parsed[T]) Type() string   { return p.typeName }
+func (p *parsed[T]) String() string { return p.text }
+
+func (p *parsed[T]) Set(text string) (err error) {
+	p.text = text
+	*p.target, err = p.parse(text)
+	return err
+}
+
+func one[T any](target *T, typeName string, parse func(string) (T, error)) *parsed[T] {
+	return &parsed[T]{target: target, parse: parse, typeName: typeName}
+}
+
+// repeated is parsed for a flag that can be given several times.
+type repeated[T any] struct {
+	target *[]T
+	parse  func(string) (T, error)
+	texts  []string
+}
+
+func (*repeated[T]) Type() string               { return "value" }
+func (r *repeated[T]) String() string           { return strings.Join(r.texts, ",") }
+func (r *repeated[T]) GetSlice() []string       { return r.texts }
+func (r *repeated[T]) Append(text string) error { return r.Set(text) }
+func (*repeated[T]) Replace([]string) error     { return errors.ErrUnsupported }
+
+func (r *repeated[T]) Set(text string) error {
+	value, err := r.parse(text)
+	r.texts, *r.target = append(r.texts, text), append(*r.target, value)
+	return err
+}
+
+func many[T any](target *[]T, parse func(string) (T, error)) *repeated[T] {
+	return &repeated[T]{target: target, parse: parse}
+}
+
+// seconds is a flag for a time, with a default that --help shows unless it is zero.
+func seconds(target *time.Duration, usual time.Duration) *parsed[time.Duration] {
+	p := one(target, "duration", ParseSeconds)
+	if *target = usual; usual > 0 {
+		p.text = usual.String()
+	}
+	return p
+}
+
+// ParseSeconds reads a positive time, in which a bare number is seconds.
+func ParseSeconds(text string) (time.Duration, error) {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return 0, errors.New("write a positive time, such as 10, 10s, 500ms or 2m")
+	}
+	return d, nil
+}
+
+// count is a flag for a whole number from 1 up.
+func count[T int | int64](target *T, usual T) *parsed[T] {
+	p := one(target, "int", func(text string) (T, error) {
+		n, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || n < 1 {
+			return 0, errors.New("write a whole number, 1 or more")
+		}
+		return T(n), nil
+	})
+	if *target = usual; usual > 0 {
+		p.text = fmt.Sprint(usual)
+	}
+	return p
+}
+
+// oneOf is a flag for one of some words.
+func oneOf(target *string, words ...string) *parsed[string] {
+	return one(target, "string", func(text string) (string, error) {
+		if text = strings.ToLower(text); !slices.Contains(words, text) {
+			return "", errors.New("choose " + strings.Join(words, " or "))
+		}
+		return text, nil
+	})
+}
+
+var errPercentage = errors.New("write a percentage between 0% and 100%, such as 2%")
+
+// parsePercent returns a fraction. A bare 0.5 could mean a half, or half a percent.
+func parsePercent(text string) (float64, error) {
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if inRange := percent >= 0 && percent < 100; !isPercent || err != nil || !inRange {
+		return 0, errPercentage
+	}
+	return percent / 100, nil
+}
+
+func parseMargin(text string) (float64, error) {
+	margin, err := parsePercent(text)
+	if err != nil || margin == 0 {
+		return 0, errPercentage
+	}
+	return margin, nil
+}
+
+// Metric is a unit that was asked for. Margin is nil unless it has its own.
+type Metric struct {
+	Unit   string
+	Margin *float64
+}
+
+func parseMetric(text string, earlier []Metric) (Metric, error) {
+	unit, margin, hasMargin := strings.Cut(text, "=")
+	m := Metric{Unit: strings.TrimSpace(unit)}
+	if m.Unit == "ns/op" { // as go test spells it
+		m.Unit = result.SecPerOp
+	}
+	switch {
+	case m.Unit == "":
+		return m, errors.New("name a unit, as in allocs/op or B/op=5%")
+	case slices.ContainsFunc(earlier, func(other Metric) bool { return other.Unit == m.Unit }):
+		return m, fmt.Errorf("%s is given twice; drop one of them", m.Unit)
+	case hasMargin:
+		value, err := parsePercent(margin)
+		m.Margin = &value
+		return m, err
+	}
+	return m, nil
+}
