@@ -18,25 +18,6 @@ func (v Verdict) Decided() bool { return v == Faster || v == Slower || v == Same
 // Differs reports whether the verdict claims a difference.
 func (v Verdict) Differs() bool { return v == Faster || v == Slower }
 
-// Level says what kind of thing was compared.
-type Level string
-
-// The two levels.
-const (
-	Bench Level = "bench"
-	HTTP  Level = "http"
-)
-
-// Units that twinlap measures itself. A benchmark may report others.
-const (
-	SecPerOp    = "sec/op"
-	CPUPerOp    = "cpu-sec/op"
-	BytesPerOp  = "B/op"
-	AllocsPerOp = "allocs/op"
-	P50         = "p50-sec"
-	P99         = "p99-sec"
-)
-
 // The modes of a comparison that has no rounds.
 const (
 	// Unchanged was shown to run the same code on the same input. Its verdict is Same.
