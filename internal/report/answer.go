@@ -14,14 +14,17 @@ import (
 type part struct {
 	result.Study
 	comparisons []result.Comparison
+	// among is how many parts share the report.
+	among int
 }
 
 // partsOf keeps the comparisons of a study that was interrupted before its
 // answer was written.
 func partsOf(run *result.Run) []part {
 	var parts []part
-	for _, list := range groupBy(run.Comparisons, func(c result.Comparison) string { return c.Study }) {
-		p := part{result.Study{Name: list[0].Study}, list}
+	lists := groupBy(run.Comparisons, func(c result.Comparison) string { return c.Study })
+	for _, list := range lists {
+		p := part{result.Study{Name: list[0].Study}, list, len(lists)}
 		if i := slices.IndexFunc(run.Studies, func(s result.Study) bool { return s.Name == p.Name }); i >= 0 {
 			p.Study = run.Studies[i]
 		}
@@ -30,20 +33,9 @@ func partsOf(run *result.Run) []part {
 	return parts
 }
 
-func (p part) title() string {
-	if p.Question == "" {
-		return p.Name
-	}
-	return p.Name + ": " + p.Question
-}
-
 // standings is the short answer: how each variant fared over all its cases.
 func (p part) standings() []remark {
-	var remarks []remark
-	for _, list := range groupBy(p.comparisons, func(c result.Comparison) [3]string { return [3]string{c.Baseline, c.Variant, c.Primary} }) {
-		remarks = append(remarks, standing(list))
-	}
-	return remarks
+	return each(groupBy(p.comparisons, func(c result.Comparison) [3]string { return [3]string{c.Baseline, c.Variant, c.Primary} }), standing)
 }
 
 func standing(list []result.Comparison) remark {
@@ -65,13 +57,14 @@ func standing(list []result.Comparison) remark {
 	var text string
 	switch most[0].Verdict {
 	case result.Same:
-		text = fmt.Sprintf("%s is the same as %s%s, to within %s,", c.Variant, c.Baseline, inMetric(c), roundPercent(widestMargin(most)))
+		widest := slices.Max(each(most, func(c result.Comparison) float64 { return c.Margin }))
+		text = fmt.Sprintf("%s is the same as %s%s, to within %s,", c.Variant, c.Baseline, inMetric(c), roundPercent(widest))
 	case result.Invalid:
 		text = fmt.Sprintf("%s could not be compared with %s", c.Variant, c.Baseline)
 	case result.Inconclusive:
 		text = fmt.Sprintf("%s against %s is %s%s", c.Variant, c.Baseline, verdictWord(most[0]), inMetric(c))
 	default:
-		text = fmt.Sprintf("%s %s %s%s than %s%s", c.Variant, w.verb, span(most), w.noun, c.Baseline, w.scope)
+		text = w.claim(c.Variant, span(most), c.Baseline)
 	}
 	switch {
 	case len(most) == 1:
@@ -99,14 +92,6 @@ func standing(list []result.Comparison) remark {
 	return remark{Text: text + ".", Tone: toneOf(most[0].Verdict)}
 }
 
-func widestMargin(list []result.Comparison) float64 {
-	widest := 0.0
-	for _, c := range list {
-		widest = max(widest, c.Margin)
-	}
-	return widest
-}
-
 // span says the range of changes that share a verdict, the largest first:
 // "12% to 3.4x faster".
 func span(list []result.Comparison) string {
@@ -119,12 +104,9 @@ func span(list []result.Comparison) string {
 	return fromTo(size(*smallest.Change), size(*largest.Change)) + " " + w.direction(*largest.Change > 0)
 }
 
-// placeOf tells a case under load from the benchmark of the same name.
+// placeOf tells a case at another level from the benchmark of the same name.
 func placeOf(level result.Level, name string) string {
-	if level == result.HTTP {
-		return strings.TrimSpace(name + " under load")
-	}
-	return name
+	return joinSome(" ", name, level.Subject().AfterCase)
 }
 
 // caseIn names a case, with its level only where a study may have it at both.
@@ -135,18 +117,15 @@ func caseIn(c result.Comparison) string {
 	return placeOf(c.Level, c.Case)
 }
 
-// findings is the long answer, the weightiest part first.
-func (p part) findings() []block {
-	return nonEmpty(causesBlock(p.Answer.Causes), carryoverBlock(p.Answer.Carryovers), sweepsBlock(p.Answer.Sweeps), rankingsBlock(p.Answer.Rankings))
+// findings is the long answer.
+func (p part) findings() []section {
+	return []section{rankingsSection(p.Answer.Rankings), sweepsSection(p.Answer.Sweeps), carryoverSection(p.Answer.Carryovers), causesSection(p.Answer.Causes)}
 }
 
-// orTime is the unit of a finding, which an early saved run does not name.
-func orTime(unit string) string { return cmp.Or(unit, result.SecPerOp) }
-
-func rankingsBlock(rankings []result.Ranking) block {
-	b := block{Title: "Ranking, best first (= where no difference was shown)"}
+func rankingsSection(rankings []result.Ranking) section {
+	b := section{Title: "Ranking, best first (= where no difference was shown)"}
 	for _, r := range rankings {
-		b.state(placeOf(r.Level, r.Case)+inUnit(r.Level, orTime(r.Primary)), order(r), plain)
+		b.state(placeOf(r.Level, r.Case)+inUnit(r.Level, r.Primary), order(r), plain)
 	}
 	return b
 }
@@ -159,12 +138,8 @@ func order(r result.Ranking) string {
 	for _, tier := range r.Tiers() {
 		var names []string
 		for _, p := range tier {
-			var level []string
-			for _, q := range filter(above, func(q result.Place) bool { return !q.Ahead(p) }) {
-				level = append(level, q.Variant)
-			}
-			if level != nil {
-				p.Variant += " (= " + inWords(level) + ")"
+			if level := filter(above, func(q result.Place) bool { return !q.Ahead(p) }); len(level) > 0 {
+				p.Variant += " (= " + inWords(each(level, func(q result.Place) string { return q.Variant })) + ")"
 			}
 			names = append(names, p.Variant)
 		}
@@ -173,15 +148,15 @@ func order(r result.Ranking) string {
 	return strings.Join(tiers, ", ")
 }
 
-func sweepsBlock(sweeps []result.Sweep) block {
-	b := block{Title: "Who wins where"}
+func sweepsSection(sweeps []result.Sweep) section {
+	b := section{Title: "Who wins where"}
 	for _, s := range sweeps {
 		for _, stretch := range s.Stretches {
 			who := inWords(stretch.Winners)
 			if len(stretch.Winners) > 1 {
 				who = "no clear winner among " + who
 			}
-			b.state(placeOf(s.Level, s.Case)+inUnit(s.Level, orTime(s.Primary))+", "+s.Parameter+"="+fromTo(stretch.From, stretch.To), who, plain)
+			b.state(placeOf(s.Level, s.Case)+inUnit(s.Level, s.Primary)+", "+s.Parameter+"="+fromTo(stretch.From, stretch.To), who, plain)
 		}
 	}
 	return b
@@ -195,15 +170,15 @@ func inWords(names []string) string {
 	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
 }
 
-func carryoverBlock(carryovers []result.Carryover) block {
-	b := block{Title: "Does the difference survive under HTTP load?"}
+func carryoverSection(carryovers []result.Carryover) section {
+	b := section{Title: "Does the difference survive under HTTP load?"}
 	b.Table.Columns = []column{{}, {Title: "benchmark"}, {Title: "under load"}, {}}
 	amount := func(i result.Interval, unit string) string {
-		w := wordingOf(orTime(unit))
-		return optional(i.Change, func(change float64) string { return w.amount(change) + w.noun + w.scope })
+		w := wordingOf(unit)
+		return optional(i.Change, func(change float64) string { return w.of(w.amount(change)) })
 	}
 	for _, list := range groupBy(carryovers, func(c result.Carryover) [2]string { return [2]string{c.Case, c.Baseline} }) {
-		b.Table.Rows = append(b.Table.Rows, row{Heading: true, Cells: cells(list[0].Case + ", against " + list[0].Baseline)})
+		b.Table.heading(list[0].Case + ", against " + list[0].Baseline)
 		for _, c := range list {
 			loaded := amount(c.HTTP, c.HTTPPrimary)
 			switch c.Fate {
@@ -213,23 +188,21 @@ func carryoverBlock(carryovers []result.Carryover) block {
 				loaded = cmp.Or(signedBounds(c.HTTP), unknown)
 			default:
 			}
-			b.Table.add(c.Variant, amount(c.Bench, c.BenchPrimary), loaded, string(c.Fate))
+			b.Table.add([]string{c.Variant, amount(c.Bench, c.BenchPrimary), loaded, string(c.Fate)})
 		}
 	}
 	return b
 }
 
-func causesBlock(causes []result.Cause) block {
-	b := block{Title: "Why: the functions that moved most"}
+func causesSection(causes []result.Cause) section {
+	b := section{Title: "Why: the functions that moved most"}
 	b.Table.Columns = []column{{}, {}, {Title: "baseline", Numeric: true}, {Title: "variant", Numeric: true}}
 	for _, c := range causes {
-		w := wordingOf(orTime(c.Primary))
-		title := fmt.Sprintf("%s %s %s%s than %s%s in %s",
-			c.Variant, w.verb, w.direction(c.Verdict == result.Slower), w.noun, c.Baseline, w.scope, placeOf(c.Level, c.Case))
-		b.Table.Rows = append(b.Table.Rows, row{Heading: true, Cells: cells(title)})
+		w := wordingOf(c.Primary)
+		b.Table.heading(w.claim(c.Variant, w.direction(c.Verdict == result.Slower), c.Baseline) + " in " + placeOf(c.Level, c.Case))
 		add := func(unit string, f *result.FunctionCost) {
 			if f != nil {
-				b.Table.add(shortFunction(f.Function), perOp(c.Level, unit), Value(unit, f.Baseline), Value(unit, f.Variant))
+				b.Table.add([]string{shortFunction(f.Function), c.Level.Label(unit), Value(unit, f.Baseline), Value(unit, f.Variant)})
 			}
 		}
 		add(result.CPUPerOp, c.CPU)

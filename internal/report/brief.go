@@ -12,24 +12,16 @@ import (
 // maxHeadlines is as many sentences as are read at a glance.
 const maxHeadlines = 5
 
-// brief is what a reader of a run that is no study must not miss. Text ends on
-// it, and so shows the lesser part first; pages lead with the urgent part.
-type brief struct {
-	// urgent is the regressions, the suspects, and the command that decides them.
-	urgent []block
-	// lesser is the gains, changes in allocations, and benchmarks that went missing.
-	lesser []block
-}
-
-func briefOf(run *result.Run) brief {
+// briefOf is what a reader of a run that is no study must not miss.
+func briefOf(run *result.Run) []section {
 	all := filter(run.Comparisons, func(c result.Comparison) bool { return c.Study == "" })
 	measured := filter(all, func(c result.Comparison) bool { return concernOf(c) != invalid && timed(c) })
 	few, nameOf := len(measured) <= maxHeadlines, pairNamer(all)
 	several, said := len(group(all).cases()) > 1, map[string]bool{}
-	list := func(concern concern, limit int) block {
+	list := func(concern concern, limit int, rank rank) section {
 		found := only(all, concern)
-		var b block
-		for _, c := range found[:min(len(found), limit)] {
+		b := section{Rank: rank}
+		for _, c := range first(found, limit) {
 			text := about(nameOf(c), verdictInShort(c))
 			if few {
 				text = Sentence(c)
@@ -52,28 +44,27 @@ func briefOf(run *result.Run) brief {
 		return b
 	}
 	// A few outcomes are each said.
-	lesser := list(gain, 3)
+	lesser := list(gain, 3, notable)
 	if few {
-		lesser = list(gain, maxHeadlines)
-		lesser.Remarks = slices.Concat(list(steady, maxHeadlines).Remarks, list(undecided, maxHeadlines).Remarks, lesser.Remarks)
+		lesser = list(gain, maxHeadlines, notable)
+		lesser.Remarks = slices.Concat(list(steady, maxHeadlines, notable).Remarks, list(undecided, maxHeadlines, notable).Remarks, lesser.Remarks)
 	}
-	urgent := nonEmpty(list(regression, maxHeadlines), list(suspect, maxHeadlines), retryBlock(run))
+	sections := []section{list(regression, maxHeadlines, urgent), list(suspect, maxHeadlines, urgent), retrySection(run)}
 	unsaid := filter(measured, func(c result.Comparison) bool { return allocates(c) != "" && !said[nameOf(c)] })
-	allocations, lost := allocationsBlock(unsaid, nameOf), block{Remarks: missing(run)}
+	allocations, lost := allocationsSection(unsaid, nameOf), section{Rank: notable, Remarks: missing(run)}
 	if !few {
 		allocations.Title, lost.Title = "Allocations", "Not compared"
 	}
-	return brief{urgent, nonEmpty(lesser, allocations, lost)}
+	return append(sections, lesser, allocations, lost)
 }
 
 // verdictInShort is Sentence for a list, in which the variants go without saying.
 func verdictInShort(c result.Comparison) string {
-	w := wordingOf(c.Primary)
 	switch {
 	case changed(c):
-		return ofCase(outcome(c)+w.noun+w.scope, bounds(c))
+		return ofCase(wordingOf(c.Primary).of(outcome(c)), bounds(c))
 	case c.Verdict == result.Same || c.Change == nil:
-		return outcome(c) + " in " + perOp(c.Level, c.Primary)
+		return outcome(c) + " in " + c.Level.Label(c.Primary)
 	}
 	return ofCase("perhaps "+signedChange(*c.Change)+inMetric(c), cmp.Or(bounds(c), "too few rounds"))
 }
@@ -83,7 +74,7 @@ func asides(c result.Comparison) []string {
 	list := []string{allocates(c)}
 	for _, unit := range heldBy(c) {
 		if m := c.Metrics[unit]; !slices.Contains(countUnits, unit) || !m.Verdict.Differs() {
-			list = append(list, ofCase(perOp(c.Level, unit)+" "+optional(m.Change, signedChange), signedBounds(m.Interval)))
+			list = append(list, ofCase(c.Level.Label(unit)+" "+optional(m.Change, signedChange), signedBounds(m.Interval)))
 		}
 	}
 	return list
@@ -112,26 +103,26 @@ func allocates(c result.Comparison) string {
 	return "allocates " + strings.Join(parts, ", and ")
 }
 
-// allocationsBlock gives the figures of a few changes in counts, the rises first, and names the others.
-func allocationsBlock(list []result.Comparison, nameOf func(result.Comparison) string) block {
+// allocationsSection gives the figures of a few changes in counts, the rises first, and names the others.
+func allocationsSection(list []result.Comparison, nameOf func(result.Comparison) string) section {
 	const shown = 3
 	rose := func(c result.Comparison) bool {
 		return slices.ContainsFunc(countUnits, func(unit string) bool { return c.Metrics[unit].Verdict == result.Slower })
 	}
 	list = append(filter(list, rose), filter(list, func(c result.Comparison) bool { return !rose(c) })...)
-	var b block
-	for _, c := range list[:min(len(list), shown)] {
+	b := section{Rank: notable}
+	for _, c := range first(list, shown) {
 		b.say(nameOf(c)+" "+allocates(c)+".", badIf(rose(c)))
 	}
 	if len(list) > shown {
-		b.say("Allocations also changed in "+shortList(namesOf(list[shown:], nameOf))+".", plain)
+		b.say("Allocations also changed in "+shortList(each(list[shown:], nameOf))+".", plain)
 	}
 	return b
 }
 
-func retryBlock(run *result.Run) block {
+func retrySection(run *result.Run) section {
 	if len(run.Retry) == 0 {
-		return block{}
+		return section{}
 	}
 	text, needs := "To measure just the undecided cases", 0.0
 	for _, c := range run.Comparisons {
@@ -140,5 +131,5 @@ func retryBlock(run *result.Run) block {
 	if needs > 0 {
 		text += ", for which about " + Elapsed(math.Ceil(needs)) + " should do"
 	}
-	return block{Remarks: []remark{{Text: text + ":", Command: repeatCommand(result.Method{Args: run.Retry})}}}
+	return section{Rank: urgent, Remarks: []remark{{Text: text + ":", Command: repeatCommand(result.Method{Args: run.Retry})}}}
 }

@@ -59,10 +59,7 @@ func comparisonRecords(comparisons []result.Comparison) [][]string {
 	}}
 	for _, c := range comparisons {
 		for _, unit := range append([]string{c.Primary}, otherUnits([]result.Comparison{c})...) {
-			var record []string
-			for _, text := range []string{c.Study, string(c.Level), c.Package, c.Case, c.Baseline, c.Variant, unit} {
-				record = append(record, csvText(text))
-			}
+			record := each([]string{c.Study, string(c.Level), c.Package, c.Case, c.Baseline, c.Variant, unit}, csvText)
 			m, measured := c.Metrics[unit]
 			values, verdict := []string{"", ""}, []string{"", "", ""}
 			if measured {
@@ -111,10 +108,7 @@ func loadRecords(l *result.Load) [][]string {
 		for i, n := range counts {
 			record[5+i] = strconv.FormatInt(n, 10)
 		}
-		for _, v := range latencyValues(latency) {
-			record = append(record, csvNumber(v))
-		}
-		records = append(records, record)
+		records = append(records, append(record, each(latencyValues(latency), csvNumber)...))
 	}
 	counts := func(r result.Requests) []int64 { return []int64{r.OK, r.Failed, r.Unsent} }
 	var asked *float64

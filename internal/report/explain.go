@@ -1,9 +1,12 @@
 package report
 
 import (
+	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 
+	"github.com/twinlap/twinlap/internal/report/chart"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
@@ -16,35 +19,68 @@ var importPath = sync.OnceValue(func() *regexp.Regexp {
 // "example.com/ants/v2.Submit" is "ants.Submit".
 func shortFunction(name string) string { return importPath().ReplaceAllString(name, "$2$3") }
 
-func explainTitle(c result.Comparison) string {
-	return about(caseIn(c), c.Variant+" against "+c.Baseline)
-}
-
-// explainTables lists the functions whose cost differs most, up to a limit for
-// each profile.
-func explainTables(c result.Comparison, limit int) []table {
-	var tables []table
-	add := func(unit string, costs []result.FunctionCost) {
-		format := func(v float64) string { return Value(unit, v) }
-		t := newTable(perOp(c.Level, unit)+" in", c.Baseline, c.Variant, "difference")
-		for _, f := range costs[:min(len(costs), limit)] {
-			difference := cell{"+" + format(f.Variant-f.Baseline), bad}
-			if f.Variant < f.Baseline {
-				difference = cell{"-" + format(f.Baseline-f.Variant), good}
-			}
-			t.Rows = append(t.Rows, row{Cells: append(cells(shortFunction(f.Function), format(f.Baseline), format(f.Variant)), difference)})
+// profiles explains the largest changes. Short of a page, a study gives its causes instead.
+func (p part) profiles(measured []result.Comparison, dir string) []section {
+	all := byImportance(filter(measured, func(c result.Comparison) bool { return c.Explain != nil }))
+	list, notes := share(p, all, pageProfiles, "profile")
+	var sections []section
+	for i, c := range list {
+		s := profileSection(c, i < max(1, pageFlames/p.among))
+		if s.Fold = foldIf(i > 0); i >= fewProfiles || p.Name != "" {
+			s.Room = onPage
 		}
-		if t.Rows != nil {
-			tables = append(tables, t)
-		}
+		sections = append(sections, s)
 	}
-	add(result.CPUPerOp, c.Explain.CPU)
-	add(result.AllocsPerOp, c.Explain.Allocs)
-	return tables
+	var where section
+	if p.Name == "" && len(all) > fewProfiles {
+		where.say("The HTML report and the JSON explain "+plural(len(all), "comparison")+" in all.", plain)
+	}
+	if p.Name == "" && len(all) > 0 && len(all[0].Explain.Files) > 0 {
+		where.Notes = []string{"Profiles for go tool pprof: " + filepath.Dir(filepath.Join(dir, filepath.FromSlash(all[0].Explain.Files[0])))}
+	}
+	return append(sections, where, section{Room: onPage, Notes: notes})
 }
 
-// explained picks the comparisons with profiles that are most worth the room.
-func explained(comparisons []result.Comparison, limit int) (list []result.Comparison, left int) {
-	list = byImportance(filter(comparisons, func(c result.Comparison) bool { return c.Explain != nil }))
-	return list[:min(len(list), limit)], max(0, len(list)-limit)
+func profileSection(c result.Comparison, withFlame bool) section {
+	s := section{
+		Title: about(caseIn(c), c.Variant+" against "+c.Baseline) + ", by the profile",
+		Aside: cell{outcome(c), toneOf(c.Verdict)},
+	}
+	if len(c.Explain.CPU)+len(c.Explain.Allocs) == 0 {
+		s.say("No function's cost differs.", plain)
+	}
+	more := section{Room: onPage, Notes: filesNote(c.Explain.Files)}
+	if withFlame && c.Explain.Flame != nil {
+		more.Charts = []drawing{chart.Flame{Root: c.Explain.Flame, Name: frameName, Describe: func(f result.FunctionCost) string {
+			return frameName(f) + ": " + Seconds(f.Baseline) + " → " + Seconds(f.Variant)
+		}}}
+	}
+	s.Parts = []section{{Table: costsTable(c, result.CPUPerOp, c.Explain.CPU)}, {Table: costsTable(c, result.AllocsPerOp, c.Explain.Allocs)}, more}
+	return s
+}
+
+// costsTable lists the functions whose cost differs most.
+func costsTable(c result.Comparison, unit string, costs []result.FunctionCost) table {
+	t := newTable(c.Level.Label(unit)+" in", c.Baseline, c.Variant, "difference")
+	t.Enough = fewFunctions
+	for _, f := range first(costs, pageFunctions) {
+		difference := cell{"+" + Value(unit, f.Variant-f.Baseline), bad}
+		if f.Variant < f.Baseline {
+			difference = cell{"-" + Value(unit, f.Baseline-f.Variant), good}
+		}
+		t.add([]string{shortFunction(f.Function), Value(unit, f.Baseline), Value(unit, f.Variant)}, difference)
+	}
+	return t
+}
+
+func filesNote(files []string) []string {
+	if len(files) == 0 {
+		return nil
+	}
+	return []string{"For go tool pprof, beside the saved run: " + strings.Join(files, " ")}
+}
+
+func frameName(f result.FunctionCost) string {
+	const longest = 80 // A generic function's name can run to kilobytes.
+	return Shorten(OneLine(strings.TrimSpace(shortFunction(f.Function))), longest)
 }

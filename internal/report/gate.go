@@ -22,20 +22,21 @@ func limitsOf(run *result.Run) []result.Limit {
 
 // gateRemark says what --gate decided, and of which metrics; its text is empty without one.
 func gateRemark(run *result.Run) remark {
-	level, nameOf := result.Bench, namer(run.Comparisons)
+	var level result.Level
+	nameOf := namer(run.Comparisons)
 	if len(run.Comparisons) > 0 {
 		level = run.Comparisons[0].Level
 	}
 	behind := byConcern(filter(run.Comparisons, func(c result.Comparison) bool { return c.Gate == run.Gate }))
 	var covered, failures []string
 	for _, l := range limitsOf(run) {
-		covered = append(covered, roundPercent(l.Margin)+" in "+perOp(level, l.Unit))
+		covered = append(covered, roundPercent(l.Margin)+" in "+level.Label(l.Unit))
 		failed := filter(behind, func(c result.Comparison) bool {
 			return c.Metrics[l.Unit].Gate == result.GateFailed ||
 				c.Primary == l.Unit && len(heldBy(c)) == 0 && (run.Gated != nil || c.Margin == l.Margin)
 		})
 		if len(failed) > 0 {
-			failures = append(failures, "by more than "+covered[len(covered)-1]+" ("+listWithin(namesOf(failed, nameOf), gateRoom)+")")
+			failures = append(failures, "by more than "+covered[len(covered)-1]+" ("+listWithin(each(failed, nameOf), gateRoom)+")")
 		}
 	}
 	margins := cmp.Or(strings.Join(covered, " or "), "the margin")
@@ -60,7 +61,7 @@ func gateRemark(run *result.Run) remark {
 			}
 			text += " Also,"
 		}
-		text += ofCase(" a loss beyond "+margins+" was neither shown nor ruled out", listWithin(namesOf(behind, nameOf), gateRoom)) + "."
+		text += ofCase(" a loss beyond "+margins+" was neither shown nor ruled out", listWithin(each(behind, nameOf), gateRoom)) + "."
 		if run.Retry == nil {
 			text += " Raise --budget and --total, or widen --margin."
 		}

@@ -9,6 +9,41 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
+func loadSections(l *result.Load) []section {
+	lost := l.Requests.Failed + l.Requests.Unsent
+	figures := []fact{
+		{"requests a second", Rate(l.Rate), plain},
+		{"p50 latency", optional(l.Latency.P50, Seconds), plain},
+		{"p99 latency", optional(l.Latency.P99, Seconds), plain},
+		{"failed", Count(lost), badIf(lost > 0)},
+	}
+	sections := append([]section{
+		{Title: loadTitle(l), Rank: setting, Remarks: []remark{{Text: loadAsked(l)}}},
+		{Rank: answer, Remarks: loadHeadlines(l), Figures: figures},
+		loadFacts(l), latencySection(l), {Charts: loadPlots(l)},
+	}, shares(l)...)
+	percentiles := section{Title: "All percentiles", Room: onPage, Fold: folded, Table: newTable("percentile", "latency")}
+	for _, p := range l.Percentiles {
+		percentiles.Table.add([]string{percentile(p.Percent), microseconds(p.Seconds)})
+	}
+	if !l.FullTable {
+		return append(sections, percentiles)
+	}
+	percentiles.Room, percentiles.Fold = onScreen, unfolded
+	return append(sections, percentiles, histogramSection(l.Histogram))
+}
+
+// histogramSection draws with characters, for formats without charts.
+func histogramSection(buckets []result.Bucket) section {
+	const longestBar = 40 // With the two numbers, that fills 80 columns at most.
+	t := table{Columns: []column{{Title: "up to", Numeric: true}, {Title: "requests", Numeric: true}, {}}}
+	fullest := slices.Max(append(each(buckets, func(b result.Bucket) int64 { return b.Count }), 1))
+	for _, b := range buckets {
+		t.add([]string{Seconds(b.To), Count(b.Count), strings.Repeat("■", int(float64(max(b.Count, 0))/float64(fullest)*longestBar))})
+	}
+	return section{Title: "Histogram", Fold: folded, Table: t}
+}
+
 func loadTitle(l *result.Load) string {
 	if len(l.Targets) > 1 {
 		return l.Asked.Target + " and other targets"
@@ -36,7 +71,7 @@ func loadAsked(l *result.Load) string {
 
 // loadHeadlines is the answer: what the server did, and what the checks made of it.
 func loadHeadlines(l *result.Load) []remark {
-	var b block
+	var b section
 	if s := l.Search; s != nil && s.Rate != nil {
 		b.say("The highest rate that passed every check is "+Rate(*s.Rate)+" a second.", strong)
 	} else if s != nil {
@@ -98,15 +133,12 @@ func badIf(wrong bool) tone {
 	return plain
 }
 
-func loadFacts(l *result.Load) block {
-	var b block
+func loadFacts(l *result.Load) section {
+	b := section{Rank: finding}
 	r := l.Requests
 	b.state("Requests", joinSome(", ", Count(r.Sent)+" sent", Count(r.OK)+" ok", Count(r.Failed)+" failed",
 		counted(r.Unfinished, "unfinished"), counted(r.Unsent, "never sent")), badIf(r.Failed+r.Unsent > 0))
-	var statuses []string
-	for _, code := range slices.Sorted(maps.Keys(l.Status)) {
-		statuses = append(statuses, code+": "+Count(l.Status[code]))
-	}
+	statuses := each(slices.Sorted(maps.Keys(l.Status)), func(code string) string { return code + ": " + Count(l.Status[code]) })
 	b.state("Status", strings.Join(statuses, "; "), plain)
 	for _, class := range slices.Sorted(maps.Keys(l.Errors)) {
 		text := class + ": " + Count(l.Errors[class])
@@ -138,68 +170,55 @@ func latencyNames() []string {
 	return []string{"mean", "p50", "p75", "p90", "p95", "p99", "p99.9", "max"}
 }
 
-func latencyBlock(l *result.Load) block {
+func latencySection(l *result.Load) section {
 	t := newTable("", latencyNames()...)
 	add := func(name string, latency *result.Latency) {
-		if latency == nil || latency.Max == nil {
-			return
+		if latency != nil && latency.Max != nil {
+			t.add(append([]string{name}, each(latencyValues(*latency), func(v *float64) string { return optional(v, Seconds) })...))
 		}
-		line := []string{name}
-		for _, v := range latencyValues(*latency) {
-			line = append(line, optional(v, Seconds))
-		}
-		t.add(line...)
 	}
 	add("Latency", &l.Latency)
 	add("Failures", l.FailureLatency)
 	add("Lateness", l.Generator.Lateness)
-	return block{Table: t}
-}
-
-func percentilesBlock(l *result.Load) block {
-	b := block{Table: newTable("percentile", "latency")}
-	for _, p := range l.Percentiles {
-		b.Table.add(percentile(p.Percent), microseconds(p.Seconds))
-	}
-	return b
+	return section{Rank: finding, Table: t}
 }
 
 // shares tabulates the parts of a run: its targets, its agents and the steps
 // of its search.
-func shares(l *result.Load) []block {
-	start := func(name string) table {
+func shares(l *result.Load) []section {
+	const longTable = 20
+	start := func(name string, more ...column) table {
 		t := newTable(name, "req/s", "ok", "failed", "p50", "p99")
 		t.Columns[2].Optional = true
-		return t
+		return table{Columns: append(t.Columns, more...)}
 	}
-	line := func(name string, rate float64, ok, failed int64, latency result.Latency) []cell {
-		list := cells(name, Rate(rate), Count(ok), Count(failed), optional(latency.P50, Seconds), optional(latency.P99, Seconds))
-		list[3].Tone = badIf(failed > 0)
-		return list
+	add := func(t *table, name string, rate float64, ok, failed int64, latency result.Latency, more ...cell) {
+		rest := append([]cell{{Count(failed), badIf(failed > 0)}}, cells(optional(latency.P50, Seconds), optional(latency.P99, Seconds))...)
+		t.add([]string{name, Rate(rate), Count(ok)}, append(rest, more...)...)
 	}
-	targets, agents, steps := start("target"), start("agent"), start("asked")
+	targets, steps := start("target"), start("asked", column{Title: "checks"})
+	agents := start("agent", column{Title: "busy", Numeric: true, Optional: true}, column{})
 	for _, t := range l.Targets {
-		targets.Rows = append(targets.Rows, row{Cells: line(t.Name, t.Rate, t.OK, t.Failed, t.Latency)})
+		add(&targets, t.Name, t.Rate, t.OK, t.Failed, t.Latency)
 	}
-	agents.Columns = append(agents.Columns, column{Title: "busy", Numeric: true, Optional: true}, column{})
 	for _, a := range l.Agents {
 		lost := cell{Tone: bad}
 		if a.Lost {
 			lost.Text = "lost"
 		}
-		list := line(a.Name, a.Rate, a.Requests.OK, a.Requests.Failed, a.Latency)
-		agents.Rows = append(agents.Rows, row{Cells: append(list, cell{Text: Percent(a.Generator.Busy)}, lost)})
+		add(&agents, a.Name, a.Rate, a.Requests.OK, a.Requests.Failed, a.Latency, cell{Text: Percent(a.Generator.Busy)}, lost)
 	}
-	steps.Columns = append(steps.Columns, column{Title: "checks"})
 	if l.Search != nil {
 		for _, s := range l.Search.Steps {
 			checks := cell{"passed", good}
 			if !s.Passed {
 				checks = cell{joinSome(" ", "failed", strings.Join(s.Tripped, ", ")), bad}
 			}
-			list := line(Rate(s.Asked), s.Rate, s.Requests.OK, s.Requests.Failed+s.Requests.Unsent, s.Latency)
-			steps.Rows = append(steps.Rows, row{Cells: append(list, checks)})
+			add(&steps, Rate(s.Asked), s.Rate, s.Requests.OK, s.Requests.Failed+s.Requests.Unsent, s.Latency, checks)
 		}
 	}
-	return nonEmpty(block{Title: "Rates tried", Table: steps}, block{Title: "Targets", Table: targets}, block{Title: "Agents", Table: agents})
+	titled := func(title string, t table) section {
+		return section{Title: title, Fold: foldIf(len(t.Rows) > longTable), Table: t}
+	}
+	return []section{titled("Rates tried", steps), titled("Targets", targets), titled("Agents", agents)}
 }

@@ -30,23 +30,19 @@ func repeatCommand(m result.Method) string {
 	return OneLine("twinlap " + strings.Join(args, " "))
 }
 
-func methodBlock(run *result.Run) block {
+func methodSection(run *result.Run) section {
 	m := run.Method
-	b := block{Title: "Method"}
+	b := section{Title: "Method", Parts: []section{{Remarks: []remark{{Text: "To repeat it:", Tone: faint, Command: repeatCommand(m)}}}}}
 	b.state("Machine", joinSome(", ", m.Machine.CPU, plural(m.Machine.Cores, "core"), m.Machine.OS+"/"+m.Machine.Arch), plain)
 	b.state("When", m.Started.UTC().Format("2 January 2006, 15:04 UTC")+", taking "+Elapsed(m.Elapsed), plain)
 	for _, builds := range groupBy(m.Builds, describeBuild) {
-		var names []string
-		for _, build := range builds {
-			names = append(names, build.Variant)
-		}
-		b.state("Build", about(shortList(filter(names, func(name string) bool { return name != "" })), describeBuild(builds[0])), plain)
+		b.state("Build", about(variantsOf(builds), describeBuild(builds[0])), plain)
 	}
 	measured := filter(run.Comparisons, func(c result.Comparison) bool { return c.Rounds > 0 })
 	// Modes and their reasons may hold figures, and so differ from case to case.
 	const maxModes = 8
 	modes := groupBy(measured, func(c result.Comparison) [2]string { return [2]string{c.Mode, c.ModeReason} })
-	for _, list := range modes[:min(len(modes), maxModes)] {
+	for _, list := range first(modes, maxModes) {
 		b.state("Turns", describeTurns(list), plain)
 	}
 	if len(modes) > maxModes {
@@ -57,6 +53,10 @@ func methodBlock(run *result.Run) block {
 	}
 	b.state("twinlap", m.Version, plain)
 	return b
+}
+
+func variantsOf(builds []result.Build) string {
+	return shortList(each(builds, func(b result.Build) string { return b.Variant }))
 }
 
 func describeBuild(b result.Build) string {
@@ -71,29 +71,23 @@ func describeBuild(b result.Build) string {
 	return joinSome(", ", b.Go, ofCase(revision, b.Subject), b.Settings)
 }
 
-// revisionsBlock says which commits were measured. Early runs lack their subjects.
-func revisionsBlock(run *result.Run) block {
-	var b block
+// revisionsSection says which commits were measured. Early runs lack their subjects.
+func revisionsSection(run *result.Run) section {
+	b := section{Rank: setting}
 	builds := filter(run.Method.Builds, func(build result.Build) bool { return build.Subject != "" })
 	for _, alike := range groupBy(builds, func(build result.Build) string { return fmt.Sprint(build.Revision, build.Dirty) }) {
-		var names []string
-		for _, build := range alike {
-			names = append(names, build.Variant)
-		}
 		text := joinSome(" ", alike[0].Revision[:min(len(alike[0].Revision), 7)], alike[0].Subject)
 		if alike[0].Dirty {
 			text = "uncommitted edits on " + text
 		}
-		b.state(shortList(names), text, plain)
+		b.state(variantsOf(alike), text, plain)
 	}
 	return b
 }
 
 func describeTurns(list []result.Comparison) string {
-	fewest, most := list[0].Rounds, list[0].Rounds
-	for _, c := range list {
-		fewest, most = min(fewest, c.Rounds), max(most, c.Rounds)
-	}
+	counts := each(list, func(c result.Comparison) int { return c.Rounds })
+	fewest, most := slices.Min(counts), slices.Max(counts)
 	rounds := plural(most, "round")
 	if fewest < most {
 		rounds = fmt.Sprintf("%d to %s", fewest, rounds)

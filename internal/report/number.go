@@ -187,25 +187,21 @@ func factor(ratio float64) string {
 	return strconv.FormatFloat(ratio, 'e', 0, 64) + "x"
 }
 
-// measures reports whether a unit counts in base, as "cpu-sec/op" does in "sec".
-func measures(unit, base string) bool {
-	quantity, _, _ := strings.Cut(unit, "/")
-	return quantity == base || strings.HasSuffix(quantity, "-"+base)
-}
-
 // Value formats a metric's value as its unit suggests.
 func Value(unit string, v float64) string {
+	u := result.UnitOf(unit)
 	// Allocations by the runtime itself leave a trace in a mean over millions of ops.
-	if unit == result.AllocsPerOp || unit == result.BytesPerOp {
+	if u.Counted {
 		v = math.Round(v*1000) / 1000
 	}
-	switch {
-	case measures(unit, "sec"):
+	switch u.Quantity {
+	case result.Seconds:
 		return Seconds(v)
-	case measures(unit, "B"), measures(unit, "bytes"):
+	case result.Bytes:
 		return Bytes(v)
+	default:
+		return Number(v)
 	}
-	return Number(v)
 }
 
 // optional formats a value that may be unknown.

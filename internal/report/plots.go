@@ -69,22 +69,22 @@ func percentileSeries(name, color string, curve []result.Percentile) chart.Serie
 	return s
 }
 
-// latencyPlot sets the latencies of one case's variants side by side.
-func latencyPlot(variants []result.Comparison, colors palette) (chart.Plot, bool) {
+// latencyPlots sets the latencies of one case's variants side by side.
+func latencyPlots(variants []result.Comparison, colors palette) []drawing {
 	variants = filter(variants, func(c result.Comparison) bool { return c.Latency != nil && c.Verdict != result.Invalid })
 	if len(variants) == 0 {
-		return chart.Plot{}, false
+		return nil
 	}
-	first := longestMeasured(variants)
-	series := []chart.Series{percentileSeries(first.Baseline, baselineColor, first.Latency.Baseline)}
+	shown := longestMeasured(variants)
+	series := []chart.Series{percentileSeries(shown.Baseline, baselineColor, shown.Latency.Baseline)}
 	for _, c := range variants {
 		series = append(series, percentileSeries(c.Variant, colors[c.Variant], c.Latency.Variant))
 	}
-	return percentilePlot(OneLine(ofCase("Latency by percentile", first.Case)), series...), true
+	return []drawing{percentilePlot(OneLine(ofCase("Latency by percentile", shown.Case)), series...)}
 }
 
-func loadPlots(l *result.Load) []chart.Plot {
-	var plots []chart.Plot
+func loadPlots(l *result.Load) []drawing {
+	var plots []drawing
 	if l.Search != nil {
 		plots = searchPlots(l.Search)
 	}
@@ -102,25 +102,21 @@ func histogramPlot(buckets []result.Bucket) chart.Plot {
 	return chart.Plot{Kind: "histogram", Title: "Requests by latency", X: x, Y: countAxis(), Series: []chart.Series{s}}
 }
 
-func timelinePlots(l *result.Load) []chart.Plot {
+func timelinePlots(l *result.Load) []drawing {
 	x, unit := acrossAxis("seconds"), 1.0
 	if l.Seconds > 300 {
 		x, unit = acrossAxis("minutes"), 60
 	}
 	over := func(name, color string, value func(result.Moment) float64) chart.Series {
-		s := chart.Series{Name: name, Color: color}
-		for _, m := range l.Timeline {
-			s.Points = append(s.Points, chart.Point{X: m.At / unit, Y: value(m)})
-		}
-		return s
+		return chart.Series{Name: name, Color: color, Points: each(l.Timeline, func(m result.Moment) chart.Point { return chart.Point{X: m.At / unit, Y: value(m)} })}
 	}
 	rates := []chart.Series{over("ok", "c1", func(m result.Moment) float64 { return m.Rate })}
 	if l.Requests.Failed > 0 {
 		rates = append(rates, over("failed", string(bad), func(m result.Moment) float64 { return m.Failed }))
 	}
-	plots := []chart.Plot{
-		{Kind: "rate", Title: "Requests a second, over time", X: x, Y: countAxis(), Series: rates},
-		{Kind: "latency", Title: "Latency over time", X: x, Y: secondsAxis(), Series: []chart.Series{
+	plots := []drawing{
+		chart.Plot{Kind: "rate", Title: "Requests a second, over time", X: x, Y: countAxis(), Series: rates},
+		chart.Plot{Kind: "latency", Title: "Latency over time", X: x, Y: secondsAxis(), Series: []chart.Series{
 			over("p50", "c1", func(m result.Moment) float64 { return orNaN(m.P50) }),
 			over("p99", "c2", func(m result.Moment) float64 { return orNaN(m.P99) }),
 		}},
@@ -134,19 +130,12 @@ func timelinePlots(l *result.Load) []chart.Plot {
 	return plots
 }
 
-func searchPlots(search *result.Search) []chart.Plot {
+func searchPlots(search *result.Search) []drawing {
 	// Of two tries at one rate, the later is the one that counted.
-	var steps []result.Step
-	for _, tries := range groupBy(search.Steps, func(s result.Step) float64 { return s.Asked }) {
-		steps = append(steps, tries[len(tries)-1])
-	}
+	steps := each(groupBy(search.Steps, func(s result.Step) float64 { return s.Asked }), func(tries []result.Step) result.Step { return tries[len(tries)-1] })
 	slices.SortFunc(steps, func(a, b result.Step) int { return cmp.Compare(a.Asked, b.Asked) })
 	against := func(name, color string, style chart.Style, value func(result.Step) float64) chart.Series {
-		s := chart.Series{Name: name, Color: color, Style: style}
-		for _, step := range steps {
-			s.Points = append(s.Points, chart.Point{X: step.Asked, Y: value(step)})
-		}
-		return s
+		return chart.Series{Name: name, Color: color, Style: style, Points: each(steps, func(s result.Step) chart.Point { return chart.Point{X: s.Asked, Y: value(s)} })}
 	}
 	tripped := func(value func(result.Step) float64) chart.Series {
 		return against("a check failed", string(bad)+" ring", chart.Dots, func(s result.Step) float64 {
@@ -159,12 +148,12 @@ func searchPlots(search *result.Search) []chart.Plot {
 	p99 := func(s result.Step) float64 { return orNaN(s.Latency.P99) }
 	rate := func(s result.Step) float64 { return s.Rate }
 	x := acrossAxis("requests a second, asked")
-	return []chart.Plot{
-		{Kind: "find-max", Title: "Latency as the rate rises", X: x, Y: secondsAxis(), Series: []chart.Series{
+	return []drawing{
+		chart.Plot{Kind: "find-max", Title: "Latency as the rate rises", X: x, Y: secondsAxis(), Series: []chart.Series{
 			against("p50", "c1", chart.LineAndDots, func(s result.Step) float64 { return orNaN(s.Latency.P50) }),
 			against("p99", "c2", chart.LineAndDots, p99), tripped(p99),
 		}},
-		{Kind: "find-max", Title: "Successful requests a second", X: x, Y: countAxis(), Series: []chart.Series{
+		chart.Plot{Kind: "find-max", Title: "Successful requests a second", X: x, Y: countAxis(), Series: []chart.Series{
 			against("ok", "c1", chart.LineAndDots, rate), tripped(rate),
 		}},
 	}

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/rivo/uniseg"
 )
 
 // OneLine makes users' text safe to show. Line breaks, and whatever else could
@@ -35,4 +37,21 @@ func Lines(text string) string {
 		lines[i] = OneLine(strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\t", "    "))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Shorten cuts text to a width in terminal columns, marking the cut.
+func Shorten(text string, width int) string {
+	if uniseg.StringWidth(text) <= width {
+		return text
+	}
+	end, used := 0, 0
+	for g := uniseg.NewGraphemes(text); g.Next() && used+g.Width() < width; used += g.Width() {
+		_, end = g.Positions()
+	}
+	return text[:end] + "…"
+}
+
+// keepEnd is Shorten for names such as URLs and branches, which differ at the end.
+func keepEnd(text string, width int) string {
+	return uniseg.ReverseString(Shorten(uniseg.ReverseString(text), width))
 }

@@ -18,7 +18,7 @@ func reach(c result.Comparison) string {
 		return "could not be shown unchanged: " + c.Unproven
 	}
 	var names []string
-	for _, name := range c.Changed[:min(len(c.Changed), shown)] {
+	for _, name := range first(c.Changed, shown) {
 		// A file keeps its folders. Only an import path starts with a host.
 		if host, _, _ := strings.Cut(name, "/"); strings.Index(host, ".") > 0 && !strings.HasPrefix(host, "..") {
 			name = shortFunction(name)
@@ -32,37 +32,28 @@ func reach(c result.Comparison) string {
 	return text
 }
 
-// withReach says below a table why its cases were measured. Many share a reason,
-// so each is said once, and the rows point to it by number.
-func (t table) withReach() table {
-	rows := filter(t.Rows, func(r row) bool { return r.Comparison != nil })
-	reasons := groupBy(rows, func(r row) string { return reach(*r.Comparison) })
-	for _, alike := range reasons {
-		text := reach(*alike[0].Comparison)
-		if text == "" {
-			continue
-		}
-		mark := fmt.Sprintf("[%d]", len(t.Notes)+1)
+// reachNotes says below a table why its cases were measured. Many share a reason,
+// so each is said once, and the rows point to it by its mark.
+func reachNotes(g group) (marks map[string]string, notes []string) {
+	marks = map[string]string{}
+	reasons := distinct(each(g, reach))
+	for _, text := range filter(reasons, func(text string) bool { return text != "" }) {
+		mark := fmt.Sprintf("[%d]", len(notes)+1)
 		switch {
-		case len(rows) == 1:
+		case len(g) == 1:
 			mark = "It"
 		case len(reasons) == 1:
 			mark = "Each case"
 		default:
-			for _, r := range alike {
-				r.Cells[0].Text += " " + mark
-			}
+			marks[text] = mark
 		}
-		t.Notes = append(t.Notes, mark+" "+text)
+		notes = append(notes, mark+" "+text)
 	}
-	return t
+	return marks, notes
 }
 
 // sharedReach names the changed code that some comparisons ran between them.
 func sharedReach(list []result.Comparison) string {
-	var all result.Comparison
-	for _, c := range list {
-		all.Changed = append(all.Changed, filter(c.Changed, func(name string) bool { return !slices.Contains(all.Changed, name) })...)
-	}
-	return reach(all)
+	names := slices.Concat(each(list, func(c result.Comparison) []string { return c.Changed })...)
+	return reach(result.Comparison{Changed: distinct(names)})
 }

@@ -56,11 +56,11 @@ type Options struct {
 func Render(run *result.Run, format Format, opts Options) ([]byte, error) {
 	switch format {
 	case Text:
-		return renderText(run, opts), nil
+		return renderText(outlineOf(run, opts).Sections, opts), nil
 	case Markdown:
-		return renderMarkdown(run), nil
+		return renderMarkdown(outlineOf(run, Options{})), nil
 	case HTML:
-		return renderHTML(run)
+		return renderHTML(outlineOf(run, Options{}))
 	case CSV:
 		return renderCSV(run)
 	case Benchfmt:
@@ -68,6 +68,22 @@ func Render(run *result.Run, format Format, opts Options) ([]byte, error) {
 	default:
 		return renderJSON(run)
 	}
+}
+
+// Study renders one study of a run as text, for while the others are measured.
+func Study(run *result.Run, name string, opts Options) []byte {
+	for _, p := range partsOf(run) {
+		if p.Name == name {
+			return append(renderText([]section{p.chapter()}, opts), '\n')
+		}
+	}
+	return nil
+}
+
+// Caveats renders a run's warnings and failures alone, as text, for when the
+// report itself goes to a program or a file.
+func Caveats(run *result.Run, opts Options) []byte {
+	return renderText([]section{{Remarks: slices.Concat(caveats(run), missing(run), untimed(run.Comparisons))}}, opts)
 }
 
 func renderJSON(run *result.Run) ([]byte, error) {

@@ -133,7 +133,7 @@ func TestValuesAgreeWithTheChangeAfterUnequalRounds(t *testing.T) {
 	short.Metrics = map[string]result.Metric{result.SecPerOp: {Baseline: 80e-9, Variant: 88e-9}, result.AllocsPerOp: {Baseline: 8.2, Variant: 1}}
 	short.Case, short.Variant, short.Rounds = long.Case, "early", 5
 	short.Verdict, short.Interval = result.Slower, reporttest.Around(0.1, 0.01)
-	if text := render(t, run, Text); !regexp.MustCompile(`main +100 ns .*\n.*\n +early +110 ns +1 +10% slower`).Match(text) {
+	if text := render(t, run, Text); !regexp.MustCompile(`main +100 ns .*\n +early +110 ns +1 +10% slower`).Match(text) {
 		t.Errorf("got:\n%s", text)
 	}
 }

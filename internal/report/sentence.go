@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,36 +12,27 @@ import (
 
 // wording is how a change in one metric is said.
 type wording struct {
-	// verb, worse or better, and noun make "uses 5% more CPU".
-	verb, worse, better, noun string
-	// scope names the metric where those words do not.
+	result.Wording
+	// scope names the metric where the words do not.
 	scope string
-	speed bool
-}
-
-// isRate reports whether more of a unit is better. The change of such a primary
-// metric is that of its inverse.
-func isRate(unit string) bool {
-	return strings.HasSuffix(unit, "/s") || strings.HasSuffix(unit, "/sec")
 }
 
 func wordingOf(unit string) wording {
-	switch {
-	case unit == result.SecPerOp:
-		return wording{verb: "is", worse: "slower", better: "faster", speed: true}
-	case isRate(unit):
-		return wording{verb: "is", worse: "slower", better: "faster", scope: " in " + unit, speed: true}
-	case unit == result.CPUPerOp:
-		return wording{verb: "uses", worse: "more", better: "less", noun: " CPU"}
-	case unit == result.BytesPerOp:
-		return wording{verb: "allocates", worse: "more", better: "fewer", noun: " bytes"}
-	case unit == result.AllocsPerOp:
-		return wording{verb: "makes", worse: "more", better: "fewer", noun: " allocations"}
-	case unit == result.P50 || unit == result.P99:
-		return wording{verb: "has", worse: "higher", better: "lower", noun: " " + strings.TrimSuffix(unit, "-sec") + " latency"}
+	// The findings of an early saved run name no unit.
+	u := result.UnitOf(cmp.Or(unit, result.SecPerOp))
+	if u.HigherIsBetter {
+		return wording{u.Wording, "in " + unit}
 	}
-	return wording{verb: "has", worse: "higher", better: "lower", noun: " " + unit}
+	return wording{Wording: u.Wording}
 }
+
+// claim puts an amount into a sentence: "b uses 5% more CPU than a".
+func (w wording) claim(variant, amount, baseline string) string {
+	return joinSome(" ", variant, w.Verb, amount, w.Noun, "than", baseline, w.scope)
+}
+
+// of adds the metric to an amount: "5% more CPU".
+func (w wording) of(amount string) string { return joinSome(" ", amount, w.Noun, w.scope) }
 
 // "40% faster" may mean 40% less time or 40% more work a second. Up to this
 // ratio the two are close; past it, a factor says which without doubt.
@@ -50,7 +42,7 @@ const speedFactorFrom = 1.25
 // way. A fall to zero has no factor.
 func (w wording) sizer(changes ...float64) func(float64) string {
 	ratio := func(c float64) float64 { return math.Max(1+c, 1/(1+c)) }
-	large := func(c float64) bool { return c >= 1 || w.speed && c < 0 && ratio(c) >= speedFactorFrom }
+	large := func(c float64) bool { return c >= 1 || w.Noun == "" && c < 0 && ratio(c) >= speedFactorFrom }
 	if slices.Min(changes) > -1 && slices.ContainsFunc(changes, large) {
 		return func(c float64) string { return factor(ratio(math.Max(c, -1))) }
 	}
@@ -59,9 +51,9 @@ func (w wording) sizer(changes ...float64) func(float64) string {
 
 func (w wording) direction(worse bool) string {
 	if worse {
-		return w.worse
+		return w.Worse
 	}
-	return w.better
+	return w.Better
 }
 
 // amount says one change: "5.1% slower".
@@ -87,6 +79,10 @@ func verdictWord(c result.Comparison) string {
 		return c.Mode
 	}
 	return string(c.Verdict)
+}
+
+func toneOf(v result.Verdict) tone {
+	return map[result.Verdict]tone{result.Faster: good, result.Slower: bad, result.Invalid: bad, result.Inconclusive: doubted}[v]
 }
 
 // exact stands for the interval of a count that has no noise.
@@ -159,7 +155,7 @@ func signedChange(change float64) string {
 func inMetric(c result.Comparison) string { return inUnit(c.Level, c.Primary) }
 
 func inUnit(level result.Level, unit string) string {
-	if unit == result.SecPerOp {
+	if unit == result.SecPerOp || unit == "" {
 		return ""
 	}
 	return " in " + measureOf(level, unit).title
@@ -169,25 +165,22 @@ func inUnit(level result.Level, unit string) string {
 // "pointers is 5.1% slower than values (3.6% to 6.6%)".
 func Sentence(c result.Comparison) string {
 	w, metric := wordingOf(c.Primary), inMetric(c)
-	switch concernOf(c) {
-	case unchanged:
-		return OneLine(c.Variant + " is unchanged from " + c.Baseline + ": it runs no changed code")
-	case notRun:
-		return OneLine(c.Variant + " against " + c.Baseline + " was not run")
-	default:
-	}
 	var text, aside string
-	switch c.Verdict {
-	case result.Faster, result.Slower:
-		text = fmt.Sprintf("%s %s %s%s than %s%s", c.Variant, w.verb, outcome(c), w.noun, c.Baseline, w.scope)
+	switch {
+	case concernOf(c) == unchanged:
+		text = c.Variant + " is unchanged from " + c.Baseline + ": it runs no changed code"
+	case concernOf(c) == notRun:
+		text = c.Variant + " against " + c.Baseline + " was not run"
+	case changed(c):
+		text = w.claim(c.Variant, outcome(c), c.Baseline)
 		aside = bounds(c)
 		if m := c.Metrics[c.Primary]; c.Change == nil {
 			aside = Value(c.Primary, m.Variant) + " against " + Value(c.Primary, m.Baseline)
 		}
-	case result.Same:
+	case c.Verdict == result.Same:
 		text = fmt.Sprintf("%s is the same as %s%s, to within %s", c.Variant, c.Baseline, metric, roundPercent(c.Margin))
 		aside = bounds(c)
-	case result.Inconclusive:
+	case c.Verdict == result.Inconclusive:
 		text = fmt.Sprintf("%s against %s is inconclusive%s after %s", c.Variant, c.Baseline, metric, plural(c.Rounds, "round"))
 		if c.Rounds == 0 {
 			text = fmt.Sprintf("%s against %s was not measured", c.Variant, c.Baseline)

@@ -69,7 +69,7 @@ func lean(c result.Comparison) float64 {
 	for unit, m := range c.Metrics {
 		if unit != c.Primary && m.Gate == c.Gate && (m.Gate == result.GateFailed || m.Gate == result.GateUndecided) {
 			change := of(m.Change, m)
-			if isRate(unit) {
+			if result.UnitOf(unit).HigherIsBetter {
 				change = -change
 			}
 			worst = max(worst, change)
@@ -99,17 +99,20 @@ func only(comparisons []result.Comparison, wanted concern) []result.Comparison {
 	return byConcern(filter(comparisons, func(c result.Comparison) bool { return concernOf(c) == wanted }))
 }
 
-// shelf is comparisons that a page shows under one heading.
+// shelf is comparisons that stand under one heading.
 type shelf struct {
-	Title       string
-	Folded      bool
+	title       string
+	fold        fold
 	comparisons []result.Comparison
 }
 
-// shelves sorts the timed comparisons of a run that is no study. A long list is
-// grouped by concern, across packages, and what did not move is folded away.
+// shelves sorts timed comparisons, though a study keeps its own order. A long list
+// is grouped by concern, across packages, and what did not move is folded away.
 func shelves(all []result.Comparison) []shelf {
 	const groupFrom = 13
+	if all[0].Study != "" {
+		return []shelf{{comparisons: filter(all, timed)}}
+	}
 	sorted := byConcern(filter(all, timed))
 	if len(sorted) < groupFrom {
 		return []shelf{{comparisons: sorted}}
@@ -122,14 +125,14 @@ func shelves(all []result.Comparison) []shelf {
 	var list []shelf
 	for _, alike := range groupBy(sorted, concernOf) {
 		if concern := concernOf(alike[0]); concern != steady {
-			list = append(list, shelf{Title: concern.title(), comparisons: alike})
+			list = append(list, shelf{title: concern.title(), comparisons: alike})
 			continue
 		}
 		if noted := filter(alike, func(c result.Comparison) bool { return memoryNote(c) != "" }); len(noted) > 0 {
-			list = append(list, shelf{Title: "The same, but for allocations", comparisons: noted})
+			list = append(list, shelf{title: "The same, but for allocations", comparisons: noted})
 		}
 		if quiet := filter(alike, func(c result.Comparison) bool { return memoryNote(c) == "" }); len(quiet) > 0 {
-			list = append(list, shelf{Count(int64(len(quiet))) + " the same", true, quiet})
+			list = append(list, shelf{Count(int64(len(quiet))) + " the same", folded, quiet})
 		}
 	}
 	return list
@@ -139,7 +142,7 @@ func shelves(all []result.Comparison) []shelf {
 func untimed(all []result.Comparison) []remark {
 	var remarks []remark
 	for _, list := range groupBy(byConcern(filter(all, func(c result.Comparison) bool { return !timed(c) })), concernOf) {
-		names := namesOf(list, pairNamer(all))
+		names := each(list, pairNamer(all))
 		r, who, was, runs := remark{Names: names}, plural(len(list), "comparison"), "were", "they run"
 		if len(list) == 1 {
 			r.Names, who, was, runs = nil, names[0], "was", "it runs"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"path"
 	"slices"
 	"strings"
 
@@ -20,12 +19,15 @@ func about(name, text string) string {
 
 func owner(c result.Comparison) string { return cmp.Or(c.Study, c.Package) }
 
+// packageName is the last element of an import path that is no major version.
+func packageName(path string) string { return strings.TrimSuffix(shortFunction(path+"."), ".") }
+
 // namer names a case away from its table: with its study or package, where
 // there are several.
 func namer(all []result.Comparison) func(result.Comparison) string {
 	owners, bases := groupBy(all, owner), map[string]int{}
 	for _, list := range owners {
-		bases[path.Base(list[0].Package)]++
+		bases[packageName(list[0].Package)]++
 	}
 	return func(c result.Comparison) string {
 		name := cmp.Or(caseIn(c), c.Variant)
@@ -34,10 +36,10 @@ func namer(all []result.Comparison) func(result.Comparison) string {
 			return name
 		case c.Study != "":
 			return c.Study + " " + name
-		case bases[path.Base(c.Package)] > 1:
+		case bases[packageName(c.Package)] > 1:
 			return cmp.Or(strings.Trim(c.Folder, "./"), c.Package) + "." + name
 		}
-		return path.Base(c.Package) + "." + name
+		return packageName(c.Package) + "." + name
 	}
 }
 
@@ -50,20 +52,20 @@ func pairNamer(all []result.Comparison) func(result.Comparison) string {
 	return func(c result.Comparison) string { return ofCase(nameOf(c), unlessSaid(c.Variant, nameOf(c))) }
 }
 
-func namesOf(list []result.Comparison, nameOf func(result.Comparison) string) []string {
-	names := make([]string, len(list))
-	for i, c := range list {
-		names[i] = nameOf(c)
-	}
-	return names
-}
-
 // ofCase adds a case's name to a title.
 func ofCase(title, name string) string {
 	if name == "" {
 		return title
 	}
 	return title + " (" + name + ")"
+}
+
+// unlessSaid is text, unless that would repeat what has been said.
+func unlessSaid(text, said string) string {
+	if text == said {
+		return ""
+	}
+	return text
 }
 
 // byImportance puts regressions first, and the larger change before the smaller.
@@ -88,123 +90,40 @@ func byImportance(comparisons []result.Comparison) []result.Comparison {
 // tally counts the verdicts: "200 comparisons: 3 slower, 197 same".
 func tally(run *result.Run) string {
 	if len(run.Timings) > 0 {
-		return timingsTally(run.Timings)
+		return timingsTally(run)
 	}
 	sorted := append(byImportance(filter(run.Comparisons, timed)), append(only(run.Comparisons, notRun), only(run.Comparisons, unchanged)...)...)
-	var parts []string
-	for _, same := range groupBy(sorted, verdictWord) {
-		parts = append(parts, Count(int64(len(same)))+" "+verdictWord(same[0]))
-	}
-	if parts == nil {
+	parts := each(groupBy(sorted, verdictWord), func(same []result.Comparison) string { return Count(int64(len(same))) + " " + verdictWord(same[0]) })
+	if len(parts) == 0 {
 		return "Nothing was measured"
 	}
 	return plural(len(sorted), "comparison") + ": " + strings.Join(parts, ", ")
 }
 
 // conclusion is the count of verdicts and what the gate made of them.
-func conclusion(run *result.Run) []remark {
-	var remarks []remark
+func conclusion(run *result.Run) section {
+	s := section{Rank: answer}
 	// A lone verdict has had its sentence, and so has a run in which all is unchanged.
 	n := len(run.Comparisons)
 	if said := n == 1 && run.Comparisons[0].Verdict != result.Invalid || n > 0 && len(only(run.Comparisons, unchanged)) == n; !said {
-		remarks = append(remarks, remark{Text: tally(run) + ".", Tone: strong})
+		s.say(tally(run)+".", strong)
 	}
 	if gate := gateRemark(run); gate.Text != "" {
-		remarks = append(remarks, gate)
+		s.say(gate.Text, gate.Tone)
 	}
-	return remarks
-}
-
-// mention is something to be said of one case.
-type mention struct {
-	label, name, text string
-	tone              tone
-}
-
-// The labels of cases that are in no table.
-const (
-	skippedLabel = "Not run"
-	missingLabel = "Missing"
-)
-
-// missing names the benchmarks that the baseline runs and a variant does not.
-func missing(run *result.Run) []remark {
-	var mentions []mention
-	for _, s := range filter(run.Skipped, func(s result.Skipped) bool { return s.Missing }) {
-		mentions = append(mentions, mention{missingLabel, s.Case, s.Reason, doubted})
-	}
-	return sayOnce(mentions)
-}
-
-// caveats gathers all that a reader must know before trusting a run. What
-// holds for many cases is said once.
-func caveats(run *result.Run) []remark {
-	nameOf := namer(run.Comparisons)
-	var mentions []mention
-	for _, c := range run.Comparisons {
-		if c.Verdict == result.Invalid {
-			mentions = append(mentions, mention{"Invalid", nameOf(c), c.Reason, bad})
-		}
-	}
-	for _, c := range run.Comparisons {
-		name := nameOf(c)
-		if c.Verdict == result.Inconclusive && c.Reason != "" && timed(c) {
-			mentions = append(mentions, mention{"Inconclusive", name, c.Reason, doubted})
-		}
-		for _, warning := range c.Warnings {
-			mentions = append(mentions, mention{"Warning", name, warning, doubted})
-		}
-	}
-	for _, t := range run.Timings {
-		if t.Failure != "" {
-			mentions = append(mentions, mention{"Failed", t.Case, t.Failure, bad})
-		}
-		for _, warning := range t.Warnings {
-			mentions = append(mentions, mention{"Warning", t.Case, warning, doubted})
-		}
-	}
-	for _, s := range filter(run.Skipped, func(s result.Skipped) bool { return !s.Missing }) {
-		mentions = append(mentions, mention{skippedLabel, s.Case, s.Reason, plain})
-	}
-	for _, warning := range run.Warnings {
-		mentions = append(mentions, mention{"Warning", "", warning, doubted})
-	}
-	remarks := sayOnce(mentions)
-	if run.Interrupted {
-		remarks = append(remarks, remark{Text: "Interrupted: this is only what was measured until then. Run it again for the rest.", Tone: doubted})
-	}
-	return remarks
-}
-
-func sayOnce(mentions []mention) []remark {
-	var remarks []remark
-	for _, same := range groupBy(mentions, func(m mention) [2]string { return [2]string{m.label, m.text} }) {
-		var names []string
-		for _, m := range same {
-			names = append(names, m.name)
-		}
-		label := ofCase(same[0].label, shortList(names))
-		first, rest, _ := strings.Cut(same[0].text, "\n")
-		// These cases are in no table, so none may be left out here.
-		if (same[0].label == skippedLabel || same[0].label == missingLabel) && shortList(names) != strings.Join(names, ", ") {
-			label, rest = same[0].label, joinSome("\n", rest, strings.Join(names, "\n"))
-		}
-		remarks = append(remarks, remark{Text: label + ": " + strings.TrimSuffix(first, "\r"), Tone: same[0].tone, Output: rest})
-	}
-	return remarks
+	return s
 }
 
 // shortList names each thing once, and as many as leave room for what is said of them.
 func shortList(names []string) string { return listWithin(names, 120) }
 
 func listWithin(names []string, room int) string {
-	distinct := groupBy(names, func(name string) string { return name })
-	list := ""
-	for i, same := range distinct {
-		if i > 0 && len(list)+len(same[0]) > room {
-			return fmt.Sprintf("%s and %d more", list, len(distinct)-i)
+	names, list := distinct(names), ""
+	for i, name := range names {
+		if i > 0 && len(list)+len(name) > room {
+			return fmt.Sprintf("%s and %d more", list, len(names)-i)
 		}
-		list = joinSome(", ", list, same[0])
+		list = joinSome(", ", list, name)
 	}
 	return list
 }

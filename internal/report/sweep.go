@@ -45,10 +45,7 @@ func (g group) sweeps() []sweep {
 	for _, list := range groupBy(points, func(p point) [3]string { return [3]string{p.name, p.parameter, p.comparison.Baseline} }) {
 		s := sweep{name: list[0].name, parameter: list[0].parameter}
 		for _, step := range groupBy(list, func(p point) string { return p.value }) {
-			var comparisons []result.Comparison
-			for _, p := range step {
-				comparisons = append(comparisons, p.comparison)
-			}
+			comparisons := each(step, func(p point) result.Comparison { return p.comparison })
 			s.values, s.steps = append(s.values, step[0].value), append(s.steps, comparisons)
 		}
 		if len(s.values) >= fewestValues {
@@ -109,15 +106,15 @@ func (s sweep) axis() (chart.Axis, []float64) {
 
 // plots draws the sweep twice: as measured, and against the baseline, where a
 // few percent still show when the measured values span a thousandfold.
-func (s sweep) plots(colors palette) []chart.Plot {
-	first := s.steps[0][0]
+func (s sweep) plots(colors palette) []drawing {
+	head := s.steps[0][0]
 	x, places := s.axis()
-	measured := []chart.Series{{Name: OneLine(first.Baseline), Color: baselineColor, Style: chart.LineAndDots}}
+	measured := []chart.Series{{Name: OneLine(head.Baseline), Color: baselineColor, Style: chart.LineAndDots}}
 	relative := slices.Clone(measured)
 	var values, ratios []float64
 	index := map[string]int{}
 	for step, variants := range s.steps {
-		baseline := longestMeasured(variants).Metrics[first.Primary].Baseline
+		baseline := longestMeasured(variants).Metrics[head.Primary].Baseline
 		if baseline <= 0 {
 			continue
 		}
@@ -140,13 +137,13 @@ func (s sweep) plots(colors palette) []chart.Plot {
 		slices.SortFunc(series.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
 	}
 
-	// Time, also at the HTTP level, so that lower is better in both charts.
-	what := perOp(first.Level, first.Primary)
-	y := chart.Axis{Log: wide(values), FromZero: true, Format: func(v float64) string { return roundValue(Value(first.Primary, v)) }}
+	// Time, also where tables show throughput, so that lower is better in both charts.
+	what := head.Level.Label(head.Primary)
+	y := chart.Axis{Log: wide(values), FromZero: true, Format: func(v float64) string { return roundValue(Value(head.Primary, v)) }}
 	against := chart.Axis{Log: wide(append(ratios, 1)), Format: roundPercent}
-	return []chart.Plot{
-		{Kind: "sweep", Title: OneLine(about(s.name, what)), X: x, Y: y, Series: measured},
-		{Kind: "sweep", Title: OneLine(about(s.name, what+", with "+first.Baseline+" as 100%")), X: x, Y: against, Series: relative},
+	return []drawing{
+		chart.Plot{Kind: "sweep", Title: OneLine(about(s.name, what)), X: x, Y: y, Series: measured},
+		chart.Plot{Kind: "sweep", Title: OneLine(about(s.name, what+", with "+head.Baseline+" as 100%")), X: x, Y: against, Series: relative},
 	}
 }
 
@@ -159,7 +156,7 @@ func drawable(c result.Comparison) bool {
 // ratioPoint is the variant's value as a multiple of the baseline's.
 func ratioPoint(x float64, c result.Comparison) chart.Point {
 	p := chart.Point{X: x, Y: 1 + *c.Change, Low: 1 + *c.Low, High: 1 + *c.High}
-	if isRate(c.Primary) {
+	if result.UnitOf(c.Primary).HigherIsBetter {
 		p.Y, p.Low, p.High = 1/p.Y, 1/p.High, 1/p.Low
 	}
 	return p

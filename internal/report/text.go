@@ -1,185 +1,233 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
-
-	"github.com/twinlap/twinlap/internal/result"
 )
 
 const (
-	// A terminal shows this many profiles, and this many functions of each. The
-	// page and the JSON have more.
-	textProfiles  = 5
-	textFunctions = 5
-	// detailedCases is the most cases for which every metric is shown.
-	detailedCases = 3
+	defaultWidth = 80
+	// gap separates the columns of a table.
+	gap = 2
+	// Optional columns give way to a table's first column, up to this width: that
+	// of a request to a local server.
+	nameWidth = 44
 )
 
-func newTerminal(opts Options) *terminal {
-	return &terminal{color: opts.Color, width: cmp.Or(opts.Width, defaultWidth)}
+// terminal lays out text in a fixed width. All text passes through OneLine on
+// its way in.
+type terminal struct {
+	bytes.Buffer
+	color bool
+	width int
 }
 
-// renderText ends on the answer, since the end is what a terminal still shows.
-func renderText(run *result.Run, opts Options) []byte {
-	t := newTerminal(opts)
-	if run.Load != nil {
-		t.load(run.Load)
-		t.remarks(caveats(run))
-		t.remarks(loadHeadlines(run.Load))
-		return t.Bytes()
-	}
-	t.block(revisionsBlock(run))
-	costs, hot := timingBlocks(run.Timings, textProfiles)
-	t.blocks(append(hot, costs...))
-	rest := *run // A study says the caveats of its own comparisons.
-	rest.Comparisons = nil
-	for _, p := range partsOf(run) {
-		switch {
-		case p.Name == "":
-			measured := filter(p.comparisons, timed)
-			t.tables(measured)
-			t.details(measured, opts.Dir)
-			rest.Comparisons = p.comparisons
-		case !slices.Contains(opts.Shown, p.Name):
-			t.study(p)
-		}
-	}
-	t.remarks(caveats(&rest))
-	t.remarks(untimed(rest.Comparisons))
-	b := briefOf(run)
-	t.blocks(append(b.lesser, b.urgent...))
-	t.remarks(conclusion(run))
-	return t.Bytes()
-}
-
-// Study renders one study of a run as text, for while the others are measured.
-func Study(run *result.Run, name string, opts Options) []byte {
-	t := newTerminal(opts)
-	for _, p := range partsOf(run) {
-		if p.Name == name {
-			t.study(p)
-			t.space()
-		}
+// renderText ends on what matters most, since the end is what a terminal still shows.
+func renderText(sections []section, opts Options) []byte {
+	t := &terminal{color: opts.Color, width: cmp.Or(opts.Width, defaultWidth)}
+	for _, s := range within(sections, onScreen) {
+		t.space()
+		t.section(s)
 	}
 	return t.Bytes()
 }
 
-// Caveats renders a run's warnings and failures alone, as text, for when the
-// report itself goes to a program or a file.
-func Caveats(run *result.Run, opts Options) []byte {
-	t := newTerminal(opts)
-	t.remarks(slices.Concat(caveats(run), missing(run), untimed(run.Comparisons)))
-	return t.Bytes()
-}
-
-func (t *terminal) heading(text string) {
-	t.space()
-	t.say("", text, strong)
-}
-
-func (t *terminal) tables(comparisons []result.Comparison) {
-	for _, g := range groupsOf(comparisons) {
-		t.heading(g.title() + " (" + g.subtitle() + ")")
-		t.table(g.table())
+func (t *terminal) section(s section) {
+	title := ofCase(s.Title, s.Aside.Text)
+	if s.Chapter {
+		title = "== " + OneLine(title) + " "
+		title += strings.Repeat("=", max(0, defaultWidth-uniseg.StringWidth(title)))
 	}
-}
-
-func (t *terminal) details(comparisons []result.Comparison, dir string) {
-	if cases := group(comparisons).cases(); len(cases) <= detailedCases {
-		for _, variants := range cases {
-			if len(cases) == 1 || variants[0].Level == result.HTTP {
-				t.block(block{Title: ofCase("Other metrics", variants[0].Case), Table: metricsTable(variants)})
-			}
-		}
+	// Each caveat starts with its own label.
+	if title != "" && s.Rank != caveat {
+		t.say("", title, strong)
 	}
-	list, left := explained(comparisons, textProfiles)
-	for _, c := range list {
-		t.heading(explainTitle(c) + ", by the profile")
-		tables := explainTables(c, textFunctions)
-		for i, tab := range tables {
-			if i > 0 {
-				t.space()
-			}
-			t.table(tab)
-		}
-		if tables == nil {
-			t.say("", "No function's cost differs.", plain)
-		}
-	}
-	if left > 0 {
-		t.remarks([]remark{{Text: "The HTML report and the JSON explain " + plural(left, "more comparison") + "."}})
-	}
-	if len(list) > 0 && len(list[0].Explain.Files) > 0 {
-		folder := filepath.Dir(filepath.Join(dir, filepath.FromSlash(list[0].Explain.Files[0])))
-		t.remarks([]remark{{Text: "Profiles for go tool pprof: " + folder, Tone: faint}})
-	}
-}
-
-func (t *terminal) study(p part) {
-	title := "== " + OneLine(p.Name) + " "
-	t.heading(title + strings.Repeat("=", max(0, defaultWidth-uniseg.StringWidth(title))))
-	t.tables(p.comparisons)
-	for _, b := range slices.Backward(p.findings()) {
-		t.block(b)
-	}
-	t.block(block{Title: cmp.Or(p.Question, "In short"), Remarks: p.standings()})
-	t.remarks(append(caveats(&result.Run{Comparisons: p.comparisons}), untimed(p.comparisons)...))
-}
-
-func (t *terminal) load(l *result.Load) {
-	t.heading(loadTitle(l))
-	t.say("", loadAsked(l), plain)
-	for _, b := range shares(l) {
-		t.block(b)
-	}
-	t.block(loadFacts(l))
-	t.block(latencyBlock(l))
-	if l.FullTable {
-		t.block(percentilesBlock(l))
-		t.block(histogramBlock(l.Histogram))
-	}
-}
-
-func histogramBlock(buckets []result.Bucket) block {
-	const longestBar = 40 // With the two numbers, that fills 80 columns at most.
-	b := block{Table: table{Columns: []column{{Title: "up to", Numeric: true}, {Title: "requests", Numeric: true}, {}}}}
-	var fullest int64 = 1
-	for _, bucket := range buckets {
-		fullest = max(fullest, bucket.Count)
-	}
-	for _, bucket := range buckets {
-		length := int(float64(max(bucket.Count, 0)) / float64(fullest) * longestBar)
-		b.Table.add(Seconds(bucket.To), Count(bucket.Count), strings.Repeat("■", length))
-	}
-	return b
-}
-
-func (t *terminal) block(b block) {
-	if b.empty() {
-		return
-	}
-	t.space()
-	if b.Title != "" {
-		t.heading(b.Title)
-	}
-	for _, r := range b.Remarks {
+	for _, r := range s.Remarks {
 		t.remark(r)
 	}
-	t.facts(b.Facts)
-	if b.Table.Rows != nil {
-		t.table(b.Table)
+	t.facts(s.Facts)
+	if len(s.Table.Rows) > 0 {
+		t.table(s.Table)
+	}
+	for i, part := range s.Parts {
+		if i > 0 || part.Title != "" {
+			t.space()
+		}
+		t.section(part)
+	}
+	for _, note := range s.Notes {
+		t.remark(remark{Text: note, Tone: faint})
 	}
 }
 
-func (t *terminal) blocks(blocks []block) {
-	for _, b := range blocks {
-		t.block(b)
+var toneCodes = map[tone]string{good: "32", bad: "31", doubted: "33", faint: "2", strong: "1"}
+
+func (t *terminal) paint(text string, tone tone) string {
+	code := toneCodes[tone]
+	if !t.color || code == "" || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// space leaves one empty line after whatever came before.
+func (t *terminal) space() {
+	if t.Len() > 0 && !bytes.HasSuffix(t.Bytes(), []byte("\n\n")) {
+		t.WriteByte('\n')
 	}
 }
 
-func (t *terminal) remarks(remarks []remark) { t.block(block{Remarks: remarks}) }
+// say writes a paragraph. Its first line starts with lead, and the others
+// hang under the end of that.
+func (t *terminal) say(lead, text string, tone tone) {
+	hang := uniseg.StringWidth(lead)
+	for _, line := range wrap(OneLine(text), t.width-hang) {
+		t.WriteString(lead + t.paint(line, tone) + "\n")
+		lead = strings.Repeat(" ", hang)
+	}
+}
+
+// remark writes a sentence, and then any output as it came, never wrapped.
+func (t *terminal) remark(r remark) {
+	const hang = "  "
+	lines := []string{OneLine(r.Text)}
+	if uniseg.StringWidth(lines[0]) > t.width {
+		lines = wrap(lines[0], t.width-len(hang))
+	}
+	for i, line := range lines {
+		if i > 0 {
+			t.WriteString(hang)
+		}
+		t.WriteString(t.paint(line, r.Tone) + "\n")
+	}
+	if r.Command != "" {
+		t.WriteString(hang + OneLine(r.Command) + "\n")
+	}
+	if r.Output != "" {
+		for line := range strings.SplitSeq(Lines(r.Output), "\n") {
+			t.WriteString(strings.TrimRight(hang+hang+line, " ") + "\n")
+		}
+	}
+}
+
+// facts aligns labelled values. A label too long for that gets its own line.
+func (t *terminal) facts(facts []fact) {
+	width := 0
+	for _, f := range facts {
+		if w := uniseg.StringWidth(OneLine(f.Label)); w < t.width/2 {
+			width = max(width, w)
+		}
+	}
+	for _, f := range facts {
+		label := OneLine(f.Label)
+		if uniseg.StringWidth(label) > width {
+			t.say("", label, plain)
+			label = ""
+		}
+		t.say(label+strings.Repeat(" ", width+gap-uniseg.StringWidth(label)), f.Text, f.Tone)
+	}
+}
+
+// wrap breaks text at spaces. A longer word stays whole, so that a name or a
+// path can be copied and searched for.
+func wrap(text string, width int) []string {
+	var lines []string
+	line, used := "", 0
+	for word := range strings.SplitSeq(text, " ") {
+		size := uniseg.StringWidth(word)
+		switch {
+		case used == 0:
+			line, used = word, size
+		case used+1+size > width:
+			lines = append(lines, line)
+			line, used = word, size
+		default:
+			line, used = line+" "+word, used+1+size
+		}
+	}
+	return append(lines, line)
+}
+
+// table aligns a table. A name too long for its column gets a line of its own.
+func (t *terminal) table(tab table) {
+	indent := ""
+	if slices.ContainsFunc(tab.Rows, func(r row) bool { return r.Heading }) {
+		indent = "  "
+	}
+	widths := fit(tab, t.width-len(indent))
+	titles := make([]cell, len(tab.Columns))
+	for i, c := range tab.Columns {
+		titles[i] = cell{keepEnd(OneLine(c.Title), max(widths[i], 1)), faint}
+	}
+	if slices.ContainsFunc(titles, func(c cell) bool { return c.Text != "" }) {
+		t.row(indent, tab.Columns, widths, titles)
+	}
+	for _, r := range tab.Rows {
+		if r.Heading {
+			t.say("", r.Cells[0].Text, plain)
+		} else {
+			t.row(indent, tab.Columns, widths, r.Cells)
+		}
+		if r.Note != "" {
+			t.say(indent+"  ", r.Note, faint)
+		}
+	}
+}
+
+func (t *terminal) row(indent string, columns []column, widths []int, cells []cell) {
+	line := indent
+	for i, c := range cells {
+		if widths[i] == 0 && i > 0 {
+			continue
+		}
+		text := OneLine(c.Text)
+		if i == 0 && uniseg.StringWidth(text) > widths[0] {
+			t.say(indent, text, c.Tone)
+			text = ""
+		}
+		pad := strings.Repeat(" ", max(0, widths[i]-uniseg.StringWidth(text)))
+		if columns[i].Numeric {
+			line += pad + t.paint(text, c.Tone)
+		} else {
+			line += t.paint(text, c.Tone) + pad
+		}
+		line += strings.Repeat(" ", gap)
+	}
+	t.WriteString(strings.TrimRight(line, " ") + "\n")
+}
+
+// fit gives each column its width; a column that has to go gets none.
+func fit(tab table, room int) []int {
+	// A title may be a variant's name, of any length. Short of room, it is cut to this.
+	const titleWidth = 12
+	needed, widths := make([]int, len(tab.Columns)), make([]int, len(tab.Columns))
+	for _, r := range filter(tab.Rows, func(r row) bool { return !r.Heading }) {
+		for i, c := range r.Cells {
+			needed[i] = max(needed[i], uniseg.StringWidth(OneLine(c.Text)))
+		}
+	}
+	for i, c := range tab.Columns {
+		if widths[i] = max(needed[i], uniseg.StringWidth(OneLine(c.Title))); i > 0 && widths[i] > 0 {
+			room -= widths[i] + gap
+		}
+	}
+	wanted := min(widths[0], nameWidth)
+	for limit := slices.Max(widths); limit > titleWidth && room < wanted; limit-- {
+		for i := 1; i < len(widths); i++ {
+			if widths[i] == limit && needed[i] < limit {
+				room, widths[i] = room+1, limit-1
+			}
+		}
+	}
+	for i, c := range slices.Backward(tab.Columns) {
+		if c.Optional && widths[i] > 0 && room < wanted {
+			room, widths[i] = room+widths[i]+gap, 0
+		}
+	}
+	widths[0] = max(1, min(widths[0], room))
+	return widths
+}

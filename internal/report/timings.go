@@ -8,78 +8,79 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
+// timingLevel is the level of a run of one version, after which its command is named.
+func timingLevel(run *result.Run) result.Level { return result.Level(run.Command) }
+
 // costUnits lists the units of a timing, the familiar ones first.
 func costUnits(t result.Timing) []string {
-	return familiarFirst(slices.Collect(maps.Keys(t.Costs)))
+	units := slices.Collect(maps.Keys(t.Costs))
+	result.SortUnits(units)
+	return units
 }
 
-func costRange(unit string, c result.Cost) string {
-	return fromTo(Value(unit, c.Least), Value(unit, c.Most))
-}
-
-// timingBlocks has a table of costs for each package, and the hot functions of
-// up to limit cases.
-func timingBlocks(timings []result.Timing, limit int) (costs, hot []block) {
-	columns := []string{result.SecPerOp, result.AllocsPerOp, result.BytesPerOp, result.CPUPerOp}
-	for _, list := range groupBy(timings, func(t result.Timing) string { return t.Package }) {
-		tab := newTable("", "time/op", "range", "allocs/op", "bytes/op", "CPU/op")
-		tab.Columns[5].Optional = true
-		for _, t := range list {
-			r := row{Cells: cells(t.Case, unknown, "", unknown, unknown, unknown)}
-			if t.Failure != "" {
-				r.Cells[1] = cell{"failed", bad}
-			}
-			for _, unit := range costUnits(t) {
-				cost, i := t.Costs[unit], slices.Index(columns, unit)
-				value, spread := Value(unit, cost.Value), costRange(unit, cost)
-				switch {
-				case i == 0:
-					r.Cells[1].Text, r.Cells[2] = value, cell{spread, faint}
-					continue
-				case i > 0:
-					r.Cells[i+2].Text = value
-				}
-				if i < 0 || spread != value && unit != result.CPUPerOp {
-					r.Note = joinSome(", ", r.Note, perOp(result.Bench, unit)+" "+ofCase(value, unlessSaid(spread, value)))
-				}
-			}
-			tab.Rows = append(tab.Rows, r)
+// timingSections has a table of costs for each package, and the hot functions of each case.
+func timingSections(run *result.Run) []section {
+	level := timingLevel(run)
+	var sections []section
+	for _, list := range groupBy(run.Timings, func(t result.Timing) string { return t.Package }) {
+		sections = append(sections, section{Title: cmp.Or(list[0].Package, level.Subject().Title), Rank: finding, Table: timingsTable(level, list)})
+	}
+	profiled := filter(run.Timings, func(t result.Timing) bool { return len(t.CPU)+len(t.Allocs) > 0 })
+	for i, t := range first(profiled, pageProfiles) {
+		s := section{Parts: []section{hotSection(level, t.Case, result.CPUPerOp, t.CPU), hotSection(level, t.Case, result.AllocsPerOp, t.Allocs)}, Notes: filesNote(t.Files)}
+		if i >= fewProfiles {
+			s.Room = onPage
 		}
-		costs = append(costs, block{Title: cmp.Or(list[0].Package, "Benchmarks"), Table: tab})
+		sections = append(sections, s)
 	}
-	profiled := filter(timings, func(t result.Timing) bool { return len(t.CPU)+len(t.Allocs) > 0 })
-	for _, t := range profiled[:min(len(profiled), limit)] {
-		hot = append(hot, nonEmpty(hotBlock(t.Case, result.CPUPerOp, t.CPU), hotBlock(t.Case, result.AllocsPerOp, t.Allocs))...)
-		if len(t.Files) > 0 {
-			hot[len(hot)-1].Table.Notes = []string{"For go tool pprof, beside the saved run: " + joinSome(" ", t.Files...)}
+	if len(profiled) > fewProfiles {
+		sections = append(sections, section{Notes: []string{"The JSON has the functions of all " + plural(len(profiled), "case") + "."}})
+	}
+	return sections
+}
+
+func timingsTable(level result.Level, timings []result.Timing) table {
+	columns := level.Columns(result.SecPerOp)
+	if !slices.Contains(columns, result.CPUPerOp) {
+		columns = append(columns, result.CPUPerOp)
+	}
+	tab := newTable("", append([]string{level.Label(result.SecPerOp), "range"}, each(columns, level.Label)...)...)
+	tab.Columns[len(tab.Columns)-1].Optional = true
+	for _, t := range timings {
+		r := row{Cells: cells(append([]string{t.Case, unknown, ""}, slices.Repeat([]string{unknown}, len(columns))...)...)}
+		if t.Failure != "" {
+			r.Cells[1] = cell{"failed", bad}
 		}
+		for _, unit := range costUnits(t) {
+			cost, i := t.Costs[unit], slices.Index(columns, unit)
+			value, spread := Value(unit, cost.Value), fromTo(Value(unit, cost.Least), Value(unit, cost.Most))
+			switch {
+			case unit == result.SecPerOp:
+				r.Cells[1].Text, r.Cells[2] = value, cell{spread, faint}
+				continue
+			case i >= 0:
+				r.Cells[i+3].Text = value
+			}
+			if i < 0 || spread != value && unit != result.CPUPerOp {
+				r.Note = joinSome(", ", r.Note, level.Label(unit)+" "+ofCase(value, unlessSaid(spread, value)))
+			}
+		}
+		tab.Rows = append(tab.Rows, r)
 	}
-	if left := len(profiled) - limit; left > 0 {
-		last := &hot[len(hot)-1].Table
-		last.Notes = append(last.Notes, "The JSON has the functions of "+plural(left, "more case")+".")
-	}
-	return costs, hot
+	return tab
 }
 
-// unlessSaid is text, unless that would repeat what has been said.
-func unlessSaid(text, said string) string {
-	if text == said {
-		return ""
+func hotSection(level result.Level, name, unit string, spots []result.Hotspot) section {
+	s := section{Title: about(name, level.Label(unit)+" by function"), Table: newTable("", level.Label(unit))}
+	for _, spot := range first(spots, fewFunctions) {
+		s.Table.add([]string{shortFunction(spot.Function), Value(unit, spot.Cost)})
 	}
-	return text
+	return s
 }
 
-func hotBlock(name, unit string, spots []result.Hotspot) block {
-	b := block{Title: about(name, perOp(result.Bench, unit)+" by function"), Table: newTable("", perOp(result.Bench, unit))}
-	for _, s := range spots[:min(len(spots), textFunctions)] {
-		b.Table.add(shortFunction(s.Function), Value(unit, s.Cost))
-	}
-	return b
-}
-
-func timingsTally(timings []result.Timing) string {
-	text := plural(len(timings), "benchmark") + " of one version"
-	if failed := filter(timings, func(t result.Timing) bool { return t.Failure != "" }); len(failed) > 0 {
+func timingsTally(run *result.Run) string {
+	text := plural(len(run.Timings), timingLevel(run).Subject().Case) + " of one version"
+	if failed := filter(run.Timings, func(t result.Timing) bool { return t.Failure != "" }); len(failed) > 0 {
 		text += ", of which " + Count(int64(len(failed))) + " failed"
 	}
 	return text
