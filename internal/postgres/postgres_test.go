@@ -16,7 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"golang.org/x/sys/unix"
 )
 
@@ -44,6 +43,18 @@ func requireInstalled(t *testing.T) {
 	}
 }
 
+// findClient returns psql, which need not be beside the server's programs.
+func findClient(t *testing.T) string {
+	t.Helper()
+	for _, dir := range append(searchPath(), os.Getenv(binEnv)) {
+		if path, err := exec.LookPath(filepath.Join(dir, "psql")); err == nil {
+			return path
+		}
+	}
+	t.Fatal("PostgreSQL is installed without psql")
+	return ""
+}
+
 func TestClusterIsPrivateAndGoesWhenStopped(t *testing.T) {
 	requireInstalled(t)
 	t.Setenv("PGDATA", "/nonexistent")
@@ -54,14 +65,10 @@ func TestClusterIsPrivateAndGoesWhenStopped(t *testing.T) {
 	}
 	defer c.Stop()
 
-	conn, err := pgx.Connect(t.Context(), c.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var addresses string
-	err = conn.QueryRow(t.Context(), "SHOW listen_addresses").Scan(&addresses)
-	if err := errors.Join(err, conn.Close(t.Context())); err != nil || addresses != "" {
-		t.Errorf("it listens on %q, error %v", addresses, err)
+	psql := exec.CommandContext(t.Context(), findClient(t), "--no-psqlrc", "--no-align", "--tuples-only",
+		"--command=SELECT 'addresses:' || current_setting('listen_addresses')", "--dbname="+c.URL)
+	if out, err := psql.CombinedOutput(); err != nil || !strings.HasSuffix(string(out), "addresses:\n") {
+		t.Errorf("it answers %q, error %v", out, err)
 	}
 	if info, err := os.Stat(c.dir); err != nil || info.Mode().Perm() != 0o700 {
 		t.Errorf("its folder: %v, %v", info, err)
