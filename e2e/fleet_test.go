@@ -1,7 +1,8 @@
 package e2e
 
 import (
-	"crypto/tls"
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
@@ -23,11 +24,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/jwt/v2"
-	natsserver "github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nkeys"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/twinlap/twinlap/internal/fleet/natstest"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/result"
@@ -36,7 +35,7 @@ import (
 // agentPool is a NATS server, agent processes, and an HTTP server for them to load.
 type agentPool struct {
 	t      *testing.T
-	nats   *natsserver.Server
+	nats   *natstest.Server
 	web    *httptest.Server
 	link   []string // the flags that lead to NATS
 	agents []pooledAgent
@@ -50,17 +49,9 @@ type pooledAgent struct {
 	cmd *exec.Cmd
 }
 
-func newAgentPool(t *testing.T, options *natsserver.Options) *agentPool {
-	t.Parallel()
-	p := &agentPool{t: t}
-	options.Host, options.Port, options.NoSigs = "127.0.0.1", natsserver.RANDOM_PORT, true
-	p.nats = orPanic(natsserver.NewServer(options))
-	p.nats.Start()
-	t.Cleanup(p.nats.Shutdown)
-	if !p.nats.ReadyForConnections(patience) {
-		t.Fatal("NATS did not start")
-	}
-	p.link = []string{"--nats", p.nats.ClientURL()}
+func newAgentPool(t *testing.T, natsConfig string) *agentPool {
+	p := &agentPool{t: t, nats: natstest.Start(t, natsConfig)}
+	p.link = []string{"--nats", p.nats.URL}
 	p.web = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.paths.Store(r.URL.Path, true)
 		time.Sleep(time.Duration(p.served.Add(1)%7) * 100 * time.Microsecond) // a spread of latencies
@@ -132,14 +123,16 @@ func interruptProcess(t *testing.T, cmd *exec.Cmd) {
 }
 
 func TestFleetScripts(t *testing.T) {
-	p := newAgentPool(t, &natsserver.Options{})
+	t.Parallel()
+	p := newAgentPool(t, "")
 	p.addAgent()
 	p.addAgent("--portable")
-	runScripts(t, "fleet", "NATS="+p.nats.ClientURL(), "NATS_URL=", "URL="+p.web.URL)
+	runScripts(t, "fleet", "NATS="+p.nats.URL, "NATS_URL=", "URL="+p.web.URL)
 }
 
 func TestFleetCountsAndPercentilesAreExact(t *testing.T) {
-	p := newAgentPool(t, &natsserver.Options{})
+	t.Parallel()
+	p := newAgentPool(t, "")
 	logs := t.TempDir()
 	for i := range 3 {
 		p.addAgent("--log", filepath.Join(logs, strconv.Itoa(i)))
@@ -181,7 +174,8 @@ func TestFleetCountsAndPercentilesAreExact(t *testing.T) {
 
 // vegeta plots the requests of each name in the order of their numbers.
 func TestFleetLogTellsRunsApart(t *testing.T) {
-	p := newAgentPool(t, &natsserver.Options{})
+	t.Parallel()
+	p := newAgentPool(t, "")
 	log := filepath.Join(t.TempDir(), "log")
 	p.addAgent("--log", log)
 	type request struct {
@@ -205,7 +199,8 @@ func TestFleetLogTellsRunsApart(t *testing.T) {
 }
 
 func TestFleetKilledAgent(t *testing.T) {
-	p := newAgentPool(t, &natsserver.Options{})
+	t.Parallel()
+	p := newAgentPool(t, "")
 	_, wait := p.underWay("3s")
 	p.agents[1].Kill()
 	run := decodeJSON[result.Run](t, wait().wantCode(t, 3))
@@ -219,7 +214,8 @@ func TestFleetKilledAgent(t *testing.T) {
 }
 
 func TestFleetInterruptedAgentHandsInItsCounts(t *testing.T) {
-	p := newAgentPool(t, &natsserver.Options{})
+	t.Parallel()
+	p := newAgentPool(t, "")
 	_, wait := p.underWay("3s")
 	interruptProcess(t, p.agents[1].cmd)
 	run := decodeJSON[result.Run](t, wait().wantCode(t, 3))
@@ -230,7 +226,8 @@ func TestFleetInterruptedAgentHandsInItsCounts(t *testing.T) {
 }
 
 func TestFleetKilledCoordinator(t *testing.T) {
-	p := newAgentPool(t, &natsserver.Options{})
+	t.Parallel()
+	p := newAgentPool(t, "")
 	cmd, _ := p.underWay("1m")
 	if err := cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
@@ -240,7 +237,8 @@ func TestFleetKilledCoordinator(t *testing.T) {
 }
 
 func TestFleetInterruptedCoordinator(t *testing.T) {
-	p := newAgentPool(t, &natsserver.Options{})
+	t.Parallel()
+	p := newAgentPool(t, "")
 	cmd, wait := p.underWay("1m")
 	interruptProcess(t, cmd)
 	run := decodeJSON[result.Run](t, wait().wantCode(t, 130))
@@ -251,9 +249,10 @@ func TestFleetInterruptedCoordinator(t *testing.T) {
 }
 
 func TestFleetLostNATS(t *testing.T) {
-	p := newAgentPool(t, &natsserver.Options{})
+	t.Parallel()
+	p := newAgentPool(t, "")
 	_, wait := p.underWay("1m")
-	p.nats.Shutdown()
+	p.nats.Stop()
 	p.wantQuietWithinThreeSeconds()
 	o := wait().wantCode(t, 1)
 	if run := decodeJSON[result.Run](t, o); !run.Incomplete || run.Checks[0].Passed || run.Requests.OK == 0 || !strings.Contains(o.stderr, "NATS was lost") {
@@ -262,8 +261,9 @@ func TestFleetLostNATS(t *testing.T) {
 }
 
 func TestFleetLeaksNoCredential(t *testing.T) {
-	p := newAgentPool(t, &natsserver.Options{Username: "me", Password: "nats-s3cret"})
-	p.link = []string{"--nats", fmt.Sprintf("nats://me:nats-s3cret@%s", p.nats.Addr())}
+	t.Parallel()
+	p := newAgentPool(t, `authorization {user: me, password: "nats-s3cret"}`)
+	p.link = []string{"--nats", fmt.Sprintf("nats://me:nats-s3cret@%s", p.nats.Address)}
 	p.addAgent()
 	saved := t.TempDir()
 	good := runCommand(t, p.load("/?token=query-s3cret", "-n", "3", "-H", "Authorization: Bearer header-s3cret", "--out", saved)).wantCode(t, 0)
@@ -278,27 +278,23 @@ func TestFleetLeaksNoCredential(t *testing.T) {
 	}
 }
 
-func TestFleetWithCredentialsFileAndMutualTLS(t *testing.T) {
-	operator, account, user := orPanic(nkeys.CreateOperator()), orPanic(nkeys.CreateAccount()), orPanic(nkeys.CreateUser())
-	resolver := &natsserver.MemAccResolver{}
-	if err := resolver.Store(orPanic(account.PublicKey()), orPanic(jwt.NewAccountClaims(orPanic(account.PublicKey())).Encode(operator))); err != nil {
-		t.Fatal(err)
-	}
-	// These are the permissions that docs/agent.md lists.
-	claims := jwt.NewUserClaims(orPanic(user.PublicKey()))
-	claims.Pub.Allow.Add("twinlap.>", "$SRV.PING.twinlap", "_INBOX.>")
-	claims.Sub.Allow.Add("twinlap.>", "$SRV.>", "_INBOX.>")
-	creds := orPanic(jwt.FormatUserConfig(orPanic(claims.Encode(account)), orPanic(user.Seed())))
+// selfSigned returns, as PEM, a certificate for 127.0.0.1 that serves as its own
+// authority and for both ends of a connection.
+func selfSigned() (cert, key []byte) {
+	private := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	template := &x509.Certificate{IPAddresses: []net.IP{{127, 0, 0, 1}}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour)}
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: orPanic(x509.CreateCertificate(rand.Reader, template, template, private.Public(), private))}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: orPanic(x509.MarshalPKCS8PrivateKey(private))})
+}
 
-	donor := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
-	donor.Close()
-	pair := donor.TLS.Certificates[0]
-	cert := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})
-	key := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: orPanic(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))})
-	p := newAgentPool(t, &natsserver.Options{
-		TrustedKeys: []string{orPanic(operator.PublicKey())}, AccountResolver: resolver, TLSTimeout: patience.Seconds(),
-		TLSConfig: &tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAnyClientCert},
-	})
+func TestFleetWithCredentialsFileAndMutualTLS(t *testing.T) {
+	t.Parallel()
+	// These are the permissions that docs/agent.md lists.
+	config, creds := natstest.Credentials(t, []string{"twinlap.>", "$SRV.PING.twinlap", "_INBOX.>"}, []string{"twinlap.>", "$SRV.>", "_INBOX.>"})
+	cert, key := selfSigned()
+	files := writeFiles(t, fmt.Sprintf("-- cert --\n%s-- key --\n%s", cert, key))
+	p := newAgentPool(t, config+fmt.Sprintf("tls {cert_file: %[1]q, ca_file: %[1]q, key_file: %[2]q, verify: true, timeout: %[3]v}",
+		filepath.Join(files, "cert"), filepath.Join(files, "key"), patience.Seconds()))
 
 	flags := func(encode func([]byte) []byte) (list []string) {
 		dir := t.TempDir()

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -13,15 +12,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
-
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
 func TestCountsSurviveLostRepeatedAndCutMessages(t *testing.T) {
 	// A snapshot with five targets does not fit in one message of this size.
-	r := newRig(t, server.Options{MaxPayload: 700})
+	r := newRig(t, "max_payload: 700")
 	via := r.relay(unreliable(1))
 	r.agents(3, func(a *Agent) { a.URL = via })
 	c := r.coordinator(3)
@@ -48,7 +45,7 @@ func TestCountsSurviveLostRepeatedAndCutMessages(t *testing.T) {
 }
 
 func TestMoreAgentsThanRequestsOrConnections(t *testing.T) {
-	r := newRig(t, server.Options{})
+	r := newRig(t, "")
 	r.agents(3)
 	plan := r.plan(load.Pace{Requests: 2}, "/")
 	plan.Connections = 2
@@ -64,7 +61,7 @@ func TestMoreAgentsThanRequestsOrConnections(t *testing.T) {
 }
 
 func TestShortageNamesEveryReason(t *testing.T) {
-	r := newRig(t, server.Options{})
+	r := newRig(t, "")
 	r.agents(1)
 	r.background(r.coordinator(1), r.plan(load.Pace{Duration: time.Minute}, "/hang"))
 	r.until("the first run has begun", func() bool { return r.served() == 6 })
@@ -84,7 +81,7 @@ func TestShortageNamesEveryReason(t *testing.T) {
 }
 
 func TestCoordinatorsThatEachGetHalfTakeTurns(t *testing.T) {
-	r := newRig(t, server.Options{})
+	r := newRig(t, "")
 	// The first lease to be claimed reaches one pair of agents, and the second
 	// the other. No other claim gets through until both have arrived.
 	var mu sync.Mutex
@@ -136,7 +133,7 @@ func TestCoordinatorsThatEachGetHalfTakeTurns(t *testing.T) {
 }
 
 func TestSilenceEndsRequestsInFlight(t *testing.T) {
-	r := newRig(t, server.Options{})
+	r := newRig(t, "")
 	var cut atomic.Bool
 	via := r.relay(silentWhile(&cut))
 	r.agents(2, func(a *Agent) { a.URL = via })
@@ -157,21 +154,19 @@ func TestSilenceEndsRequestsInFlight(t *testing.T) {
 }
 
 func TestRunOutlastsARestartOfNATS(t *testing.T) {
-	r := newRig(t, server.Options{})
+	r := newRig(t, "")
 	r.agents(2)
 	c := r.coordinator(2)
 	wait := r.background(c, r.plan(load.Pace{Duration: 3 * time.Second, Rate: load.Steady(100)}, "/"))
 	r.until("load flows", func() bool { return r.served() > 0 })
-	port := r.nats.Addr().(*net.TCPAddr).Port
-	r.nats.Shutdown()
-	r.startNATS(server.Options{Port: port})
+	r.nats.Restart()
 	if got := must(wait()); got.Incomplete || got.Requests.OK != r.served() || got.Requests.Sent+got.Requests.Unsent != 300 {
 		t.Errorf("served %d, reported %+v, warnings %q", r.served(), got.Requests, c.Warnings)
 	}
 }
 
 func TestLateStartIsCountedAndTold(t *testing.T) {
-	r := newRig(t, server.Options{})
+	r := newRig(t, "")
 	const delay = time.Second
 	holdUp := sync.OnceFunc(func() { time.Sleep(delay) })
 	via := r.relay(func(_ string, payload []byte) int {
@@ -189,7 +184,7 @@ func TestLateStartIsCountedAndTold(t *testing.T) {
 }
 
 func TestLargePlanCrossesASlowLink(t *testing.T) {
-	r := newRig(t, server.Options{})
+	r := newRig(t, "")
 	const bytesPerSecond = 3e6 / 8
 	via := r.relay(func(_ string, payload []byte) int {
 		time.Sleep(time.Duration(float64(len(payload)) / bytesPerSecond * float64(time.Second)))
@@ -204,7 +199,7 @@ func TestLargePlanCrossesASlowLink(t *testing.T) {
 }
 
 func TestPlanThatCannotTravel(t *testing.T) {
-	r := newRig(t, server.Options{MaxPayload: 4096})
+	r := newRig(t, "max_payload: 4096")
 	r.agents(1)
 	plan := r.plan(load.Pace{Requests: 1}, "/")
 	for want, target := range map[string]load.Target{
@@ -221,7 +216,7 @@ func TestPlanThatCannotTravel(t *testing.T) {
 
 // An agent checks the plan itself, whatever addresses were named in the claim.
 func TestAgentRefusesBadPlansAndServesOn(t *testing.T) {
-	r := newRig(t, server.Options{})
+	r := newRig(t, "")
 	r.agents(1, func(a *Agent) { a.Allow = []string{"127.0.0.1:1"} })
 	for want, spoil := range map[string]func(string) string{
 		"not started with --allow " + r.web.Listener.Addr().String(): strings.Clone,
@@ -247,7 +242,7 @@ func TestAgentRefusesBadPlansAndServesOn(t *testing.T) {
 }
 
 func TestAgentThatLeavesWithItsCountsInIsNotLost(t *testing.T) {
-	r := newRig(t, server.Options{})
+	r := newRig(t, "")
 	// Each takes one request, and the second hangs until well after the first agent has gone.
 	var done atomic.Bool
 	via := r.relay(silentWhile(&done))

@@ -15,8 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
-
+	"github.com/twinlap/twinlap/internal/fleet/natstest"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/result"
 )
@@ -24,7 +23,7 @@ import (
 // rig is a NATS server, and an HTTP server that notes what reaches it.
 type rig struct {
 	t    *testing.T
-	nats *server.Server
+	nats *natstest.Server
 	web  *httptest.Server
 	// open counts the HTTP server's connections.
 	open atomic.Int64
@@ -33,12 +32,10 @@ type rig struct {
 	paths map[string]int
 }
 
-func newRig(t *testing.T, options server.Options) *rig {
+func newRig(t *testing.T, natsConfig string) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{t: t, paths: map[string]int{}}
-	options.Port = server.RANDOM_PORT
-	r.startNATS(options)
+	r := &rig{t: t, nats: natstest.Start(t, natsConfig), paths: map[string]int{}}
 	r.web = httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
 		r.mu.Lock()
 		r.paths[request.URL.Path]++
@@ -53,16 +50,6 @@ func newRig(t *testing.T, options server.Options) *rig {
 	r.web.Start()
 	t.Cleanup(r.web.Close)
 	return r
-}
-
-func (r *rig) startNATS(options server.Options) {
-	options.Host, options.NoSigs = "127.0.0.1", true
-	r.nats = must(server.NewServer(&options))
-	r.nats.Start()
-	r.t.Cleanup(r.nats.Shutdown)
-	if !r.nats.ReadyForConnections(time.Minute) {
-		r.t.Fatal("NATS did not start")
-	}
 }
 
 func must[T any](value T, err error) T {
@@ -99,7 +86,7 @@ func (r *rig) agents(n int, change ...func(*Agent)) {
 		joined := make(chan struct{})
 		ready := sync.OnceFunc(func() { close(joined) })
 		a := Agent{
-			Link: Link{URL: r.nats.ClientURL(), Version: "v1", Notify: func(string) { ready() }},
+			Link: Link{URL: r.nats.URL, Version: "v1", Notify: func(string) { ready() }},
 			Name: "agent" + strconv.Itoa(i), Allow: []string{r.web.Listener.Addr().String()}, Options: load.Options{Workers: 1},
 		}
 		for _, f := range change {
@@ -117,7 +104,7 @@ func (r *rig) agents(n int, change ...func(*Agent)) {
 }
 
 func (r *rig) coordinator(agents int) *Coordinator {
-	c := &Coordinator{Link: Link{URL: r.nats.ClientURL(), Version: "v1", Notify: func(string) {}}, Agents: agents}
+	c := &Coordinator{Link: Link{URL: r.nats.URL, Version: "v1", Notify: func(string) {}}, Agents: agents}
 	r.t.Cleanup(c.Close)
 	return c
 }
@@ -147,7 +134,7 @@ func (r *rig) background(c *Coordinator, plan load.Plan) func() (*result.Load, e
 func (r *rig) relay(fate func(subject string, payload []byte) int) (url string) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	r.t.Cleanup(func() { _ = listener.Close() })
-	address := r.nats.Addr().String()
+	address := r.nats.Address
 	go func() {
 		for {
 			client, err := listener.Accept()
