@@ -109,6 +109,7 @@ func TestBenchHistory(t *testing.T) {
 
 // The overlay takes a name of the probe's, as a later Go release might.
 func TestBenchWithoutTheProbe(t *testing.T) {
+	t.Parallel()
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		t.Fatal(err)
@@ -135,6 +136,7 @@ func TestBenchWithoutTheProbe(t *testing.T) {
 var quickly = []string{"bench", "--variant", "a=", "--variant", "b=INERT=1", "--margin", "90%", "--benchtime", "2ms", "--json"}
 
 func TestBenchThatCannotRunTwiceAtOnce(t *testing.T) {
+	t.Parallel()
 	dir, err := os.MkdirTemp("", "s") // t.TempDir is too long for a socket's name
 	if err != nil {
 		t.Fatal(err)
@@ -149,6 +151,7 @@ func TestBenchThatCannotRunTwiceAtOnce(t *testing.T) {
 }
 
 func TestBenchOddPackage(t *testing.T) {
+	t.Parallel()
 	run := decodeJSON[result.Run](t, runTwinlap(t, "testdata/bench/traps/odd", quickly...).wantCode(t, 0))
 	var names []string
 	for _, c := range run.Comparisons {

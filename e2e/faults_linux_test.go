@@ -91,6 +91,7 @@ func (s site) checkClean() {
 }
 
 func TestFaultSignals(t *testing.T) {
+	t.Parallel()
 	// No margin this narrow is ever met, so each command is still at work.
 	commands := map[string]string{
 		"bench": "bench --base HEAD --measure-all --margin 0.0001% --json",

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,6 +29,11 @@ import (
 // machine fails no test.
 const patience = 5 * time.Minute
 
+// leastParallel is how many tests run at once on a machine with fewer cores, since
+// most of them mostly wait. A test that depends on how fast code runs does not call
+// t.Parallel, and so has ended before these begin.
+const leastParallel = 6
+
 var (
 	// twinlapPath is the binary under test.
 	twinlapPath string
@@ -45,6 +51,10 @@ func TestMain(m *testing.M) {
 }
 
 func setUp() error {
+	// This is only the default: the command line is parsed later.
+	if err := flag.Set("test.parallel", strconv.Itoa(max(leastParallel, runtime.GOMAXPROCS(0)))); err != nil {
+		return err
+	}
 	dir, _, err := proc.TempDir("", "twinlap-e2e-")
 	if err != nil {
 		return err
@@ -103,6 +113,14 @@ func twinlapCommand(t *testing.T, args ...string) *exec.Cmd {
 	watchSources()
 	cmd := exec.Command(twinlapPath, args...)
 	cmd.Env = slices.Concat(os.Environ(), sharedEnv, cacheEnv(t.TempDir()))
+	return cmd
+}
+
+// goCommand returns the go command for a module other than twinlap's.
+func goCommand(dir string, args ...string) *exec.Cmd {
+	watchSources()
+	cmd := exec.Command("go", args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
 	return cmd
 }
 

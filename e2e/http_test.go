@@ -16,7 +16,10 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-func TestHTTP(t *testing.T) { runScripts(t, "http") }
+func TestHTTP(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "http")
+}
 
 func TestHTTPComparesRunningServers(t *testing.T) {
 	t.Parallel()
@@ -35,6 +38,7 @@ func TestHTTPComparesRunningServers(t *testing.T) {
 }
 
 func TestHTTPLeavesNoServerBehind(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("there are no such signals")
 	}
