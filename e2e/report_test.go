@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,14 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-
-	"github.com/chromedp/cdproto/emulation"
-	cdplog "github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	cdpruntime "github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
 
 	"github.com/twinlap/twinlap/internal/report/reporttest"
 	"github.com/twinlap/twinlap/internal/result"
@@ -104,71 +95,6 @@ const inspectPage = `({
 	Background: getComputedStyle(document.body).backgroundColor,
 	Injected: document.querySelectorAll("b, img, script").length,
 })`
-
-// browser is one tab of a headless Chromium, with all that its pages have
-// requested or complained of.
-type browser struct {
-	tab    context.Context
-	mu     sync.Mutex
-	events []string
-}
-
-func startBrowser(t *testing.T) *browser {
-	t.Helper()
-	path, err := exec.LookPath("chromium")
-	skipWithout(t, err)
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))...)
-	t.Cleanup(cancel)
-	b := &browser{}
-	b.tab, cancel = chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		switch e := event.(type) {
-		case *network.EventRequestWillBeSent:
-			if e.Type != network.ResourceTypeDocument && !strings.HasPrefix(e.Request.URL, "data:") {
-				b.events = append(b.events, "request: "+e.Request.URL)
-			}
-		case *cdplog.EventEntryAdded:
-			b.events = append(b.events, "console: "+e.Entry.Text)
-		case *cdpruntime.EventConsoleAPICalled, *cdpruntime.EventExceptionThrown:
-			b.events = append(b.events, fmt.Sprintf("console: %+v", e))
-		}
-	}))
-	t.Cleanup(cancel)
-	return b
-}
-
-// open shows a page at a width and in a colour scheme.
-func (b *browser) open(t *testing.T, page string, width int64, scheme string) (found inspection, events []string) {
-	t.Helper()
-	file := filepath.Join(t.TempDir(), "report.html")
-	err := os.WriteFile(file, []byte(page), 0o600)
-	if err == nil {
-		err = chromedp.Do(b.tab, chromedp.EmulateViewport(width, 900))
-	}
-	if err == nil {
-		_, err = chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-		})
-	}
-	if err == nil {
-		err = chromedp.Do(b.tab, chromedp.Navigate("file:///"+strings.TrimPrefix(filepath.ToSlash(file), "/")))
-	}
-	if err == nil {
-		found, err = chromedp.Run(b.tab, chromedp.Evaluate[inspection](inspectPage))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	events, b.events = b.events, nil
-	return found, events
-}
 
 func TestReportInABrowser(t *testing.T) {
 	t.Parallel()
