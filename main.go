@@ -11,7 +11,7 @@ import (
 
 // builtin is all that the go command needs to build the studies without a clone.
 //
-//go:embed go.mod go.sum studies/*/*.go studies/*/study.yaml
+//go:embed go.mod studies/*/*.go studies/*/study.yaml studies/*/study.mod studies/*/study.sum
 var builtin embed.FS
 
 func main() {

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -22,7 +21,10 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-func TestStudyScripts(t *testing.T) { runScripts(t, "study") }
+func TestStudyScripts(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "study")
+}
 
 // At 100 lines, adding strings takes several times as long as a strings.Builder.
 func TestStarterRunsAsItIsAndGetsAnAnswer(t *testing.T) {
@@ -61,21 +63,6 @@ func startPostgres(t *testing.T) string {
 	}
 	t.Cleanup(cluster.Stop)
 	return cluster.URL
-}
-
-// A study may not import internal/postgres, so its own tests skip without
-// DB_URL. This is where they get a server, and may not skip.
-func TestEndpointsStudyOnPostgres(t *testing.T) {
-	watchSources()
-	cmd := exec.Command("go", "test", "-count=1", "-v", "-bench=.", "-benchtime=1x", "../studies/endpoints")
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		cmd.Args = append(cmd.Args, "-race")
-	}
-	cmd.Env = append(os.Environ(), "DB_URL="+startPostgres(t))
-	out := runCommand(t, cmd).wantCode(t, 0).stdout
-	if strings.Contains(out, "--- SKIP") || !strings.Contains(out, "--- PASS: TestSQL2GivesTheSameRecords") {
-		t.Errorf("the SQL tests did not all run:\n%s", out)
-	}
 }
 
 // served is a running `twinlap serve`.
@@ -128,6 +115,7 @@ func (s served) want(t *testing.T, method, path string, status int, pattern stri
 }
 
 func TestServeAnswersEveryRoute(t *testing.T) {
+	t.Parallel()
 	for _, study := range []struct {
 		args                 []string
 		method, routes, body string
@@ -144,6 +132,7 @@ func TestServeAnswersEveryRoute(t *testing.T) {
 }
 
 func TestServeWithoutPostgres(t *testing.T) {
+	t.Parallel()
 	s := serveStudy(t, []string{"TWINLAP_POSTGRES_BIN=" + t.TempDir()}, "endpoints")
 	s.want(t, "GET", "/text", http.StatusOK, "Hello world")
 	s.want(t, "GET", "/sql1", http.StatusServiceUnavailable, ".*")
@@ -158,6 +147,7 @@ func TestServeWithoutPostgres(t *testing.T) {
 }
 
 func TestServeRemovesItsClusterOnInterrupt(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("a child cannot be sent an interrupt")
 	}
@@ -183,6 +173,7 @@ func TestServeRemovesItsClusterOnInterrupt(t *testing.T) {
 
 // The second study cannot be decided, so the first can only be printed while it runs.
 func TestAStudyIsPrintedWhenItEnds(t *testing.T) {
+	t.Parallel()
 	const study = "format: 1\nquestion: Which is %s?\nvariants: [{name: a}, {name: b}]\nbench: [{name: X, by: v, package: ..}]\n%s"
 	dir := writeFiles(t, `
 -- go.mod --

@@ -12,7 +12,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -27,7 +26,7 @@ const keptReleases = 4
 
 // Library finds studies: the built-in ones by name, and users' by path.
 type Library struct {
-	// Builtin holds go.mod, go.sum and a folder under studies/ for each study.
+	// Builtin holds twinlap's go.mod, and a folder under studies/ for each study.
 	Builtin fs.FS
 }
 
@@ -68,7 +67,7 @@ func (l Library) OpenBuiltin(ctx context.Context, name string) (*File, error) {
 // unpack returns a folder whose path follows from its content, which lets Go's
 // build cache serve every run after the first.
 func (l Library) unpack(ctx context.Context) (string, error) {
-	files, err := readTree(l.Builtin)
+	files, err := l.modules()
 	if err != nil {
 		return "", err
 	}
@@ -133,17 +132,6 @@ func readTree(root fs.FS) (tree, error) {
 		}
 		return err
 	})
-}
-
-// under returns the files of one folder, by their paths within it.
-func (t tree) under(dir string) tree {
-	files := make(tree)
-	for name, content := range t {
-		if rest, ok := strings.CutPrefix(name, dir+"/"); ok {
-			files[rest] = content
-		}
-	}
-	return files
 }
 
 func (t tree) digest() string {

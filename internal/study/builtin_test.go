@@ -13,11 +13,19 @@ import (
 // release is a library with one study, whose source is code.
 func release(code string) Library {
 	return Library{fstest.MapFS{
-		"go.mod":                  {Data: []byte("module example.com/m\n\ngo 1.26.0\n\nrequire example.com/lib v1.0.0\n")},
-		"go.sum":                  {Data: []byte("sums")},
+		"go.mod":                  {Data: []byte("module example.com/m\n\ngo 1.26.0\n\nrequire example.com/tool v1.0.0\n")},
 		"studies/demo/main.go":    {Data: []byte(code)},
 		"studies/demo/study.yaml": {Data: []byte(preamble + "bench: [{name: X, by: v}]")},
 	}}
+}
+
+// releaseWithLibrary has a study with requirements of its own.
+func releaseWithLibrary() Library {
+	l := release(`package main; import "example.com/lib"`)
+	files := l.Builtin.(fstest.MapFS)
+	files["studies/demo/study.mod"] = &fstest.MapFile{Data: []byte("module study\n\ngo 1.26.0\n\nrequire example.com/lib v1.0.0\n")}
+	files["studies/demo/study.sum"] = &fstest.MapFile{Data: []byte("sums")}
+	return l
 }
 
 // privateCache points os.UserCacheDir at a new folder, on every system.
@@ -55,6 +63,15 @@ func TestUnpackedStudiesKeepTheirPathAndAreMended(t *testing.T) {
 	equal(t, "main.go", content(t, dir, "main.go"), "package main")
 }
 
+func TestUnpackedStudyHasItsOwnRequirements(t *testing.T) {
+	privateCache(t)
+	const head = "module example.com/m/studies/demo\n\ngo 1.26.0\n"
+	equal(t, "go.mod", content(t, mustOpen(t, release("package main"), "demo").Dir, "go.mod"), head)
+	dir := mustOpen(t, releaseWithLibrary(), "demo").Dir
+	equal(t, "go.mod", content(t, dir, "go.mod"), head+"\nrequire example.com/lib v1.0.0\n")
+	equal(t, "go.sum", content(t, dir, "go.sum"), "sums")
+}
+
 func TestOldReleasesLeaveTheCache(t *testing.T) {
 	privateCache(t)
 	var dir string
@@ -71,7 +88,7 @@ func TestOldReleasesLeaveTheCache(t *testing.T) {
 func TestCopyIsAModuleAndComesBeforeTheBuiltin(t *testing.T) {
 	privateCache(t)
 	t.Chdir(t.TempDir())
-	plain, withLibrary := release(`package main; import "net/http"`), release(`package main; import "example.com/lib"`)
+	plain, withLibrary := release(`package main; import "net/http"`), releaseWithLibrary()
 	if err := plain.Copy("demo", "demo"); err != nil {
 		t.Fatal(err)
 	}
@@ -88,4 +105,6 @@ func TestCopyIsAModuleAndComesBeforeTheBuiltin(t *testing.T) {
 	}
 	equal(t, "go.mod", content(t, "other", "go.mod"), "module study\n\ngo 1.26.0\n\nrequire example.com/lib v1.0.0\n")
 	equal(t, "go.sum", content(t, "other", "go.sum"), "sums")
+	left, _ := filepath.Glob(filepath.Join("other", "study.*"))
+	equal(t, "study files", strings.Join(left, " "), filepath.Join("other", FileName))
 }
