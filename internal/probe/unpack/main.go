@@ -1,10 +1,11 @@
-// Unpack writes the overlays into a copy of a toolchain, where vet and the linter
-// can read them. Its arguments are that copy and a folder for the server's probe.
+// Unpack writes an overlay to where vet and the linter can read it:
+//
+//	unpack bench|linker COPY-OF-GOROOT
+//	unpack server FOLDER
 package main
 
 import (
 	"log"
-	"maps"
 	"os"
 	"path/filepath"
 
@@ -12,14 +13,16 @@ import (
 )
 
 func main() {
-	goroot, server := os.Args[1], os.Args[2]
-	files := map[string][]byte{filepath.Join(server, probe.ServerFile): probe.ServerSource}
-	for _, overlay := range []func(string) (map[string][]byte, error){probe.Bench, probe.Linker} {
-		more, err := overlay(goroot)
-		if err != nil {
-			log.Fatal(err)
-		}
-		maps.Copy(files, more)
+	overlays := map[string]func(string) (map[string][]byte, error){
+		"bench":  probe.Bench,
+		"linker": probe.Linker,
+		"server": func(dir string) (map[string][]byte, error) {
+			return map[string][]byte{filepath.Join(dir, probe.ServerFile): probe.ServerSource}, nil
+		},
+	}
+	files, err := overlays[os.Args[1]](os.Args[2])
+	if err != nil {
+		log.Fatal(err)
 	}
 	for path, source := range files {
 		_ = os.Remove(path) // it may be a link to the toolchain's own
