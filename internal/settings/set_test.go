@@ -11,6 +11,7 @@ func benchSet() *Set {
 	NewBench(s)
 	new(Run).Declare(s)
 	s.PathVar(new(string), "out", "", "")
+	s.Bool("json", false, "")
 	return s
 }
 

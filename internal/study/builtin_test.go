@@ -87,13 +87,14 @@ func TestOldReleasesLeaveTheCache(t *testing.T) {
 
 func TestCopyIsAModuleAndComesBeforeTheBuiltin(t *testing.T) {
 	privateCache(t)
-	t.Chdir(t.TempDir())
+	here := t.TempDir()
+	t.Chdir(here)
 	plain, withLibrary := release(`package main; import "net/http"`), releaseWithLibrary()
 	if err := plain.Copy("demo", "demo"); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, "go.mod", content(t, "demo", "go.mod"), "module study\n\ngo 1.26.0\n")
-	equal(t, "file", mustOpen(t, plain, "demo").Dir, filepath.Join("demo", FileName))
+	equal(t, "folder", mustOpen(t, plain, "demo").Dir, filepath.Join(here, "demo"))
 
 	if err := withLibrary.Copy("demo", "demo"); !usage.Is(err) {
 		t.Errorf("copying over a study gave error %v", err)
