@@ -45,6 +45,8 @@ linters:
             - github.com/twinlap/twinlap/internal/fleet
             - github.com/twinlap/twinlap/internal/gobench
             - github.com/twinlap/twinlap/internal/httpbench
+            - github.com/twinlap/twinlap/internal/execbench
+            - github.com/twinlap/twinlap/internal/provision
             - github.com/twinlap/twinlap/internal/postgres
             - github.com/twinlap/twinlap/internal/compare
             - github.com/twinlap/twinlap/internal/explain
@@ -65,8 +67,12 @@ linters:
           files:
             - "**/internal/gobench/**"
             - "**/internal/httpbench/**"
+            - "**/internal/execbench/**"
+            - "**/internal/provision/**"
             - "!$test"
           allow:
+            - github.com/twinlap/twinlap/internal/provision
+            - github.com/twinlap/twinlap/internal/postgres
             - github.com/twinlap/twinlap/internal/compare
             - github.com/twinlap/twinlap/internal/explain
             - github.com/twinlap/twinlap/internal/build

@@ -13,6 +13,7 @@ import (
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/provision"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
@@ -54,7 +55,7 @@ func specOf(dir string, variants ...string) Spec {
 // subjectOf plans and links a case.
 func subjectOf(t *testing.T, spec Spec) *subject {
 	t.Helper()
-	plan, err := Plan(t.Context(), builder, spec, func(string) {})
+	plan, err := Plan(t.Context(), builder, new(provision.Provider), spec, func(string) {})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +91,7 @@ func oneRound(t *testing.T, s *subject) ([]compare.Sample, error) {
 // judge has compare see a case through.
 func judge(t *testing.T, spec Spec, budget time.Duration) (c result.Comparison) {
 	t.Helper()
-	plan, err := Plan(t.Context(), builder, spec, func(string) {})
+	plan, err := Plan(t.Context(), builder, new(provision.Provider), spec, func(string) {})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/probe"
+	"github.com/twinlap/twinlap/internal/provision"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/usage"
 )
@@ -25,7 +26,7 @@ const (
 )
 
 // Plan builds the servers and lists the cases. It measures nothing.
-func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string)) (compare.Plan, error) {
+func Plan(ctx context.Context, b *build.Builder, provider *provision.Provider, spec Spec, status func(string)) (compare.Plan, error) {
 	if spec.open() {
 		spec.Primary, spec.Margin = cmp.Or(spec.Primary, result.P99), cmp.Or(spec.Margin, openMargin)
 	}

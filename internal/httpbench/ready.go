@@ -154,7 +154,7 @@ func (s *subject) setUp(ctx context.Context, srv *server) error {
 	var failed *proc.Error
 	switch {
 	case errors.As(err, &failed):
-		return errors.New(strings.TrimSpace(fmt.Sprintf("--setup failed: %v\n%s", failed.Err, quote(redact.Known(failed.Output)))))
+		return errors.New(strings.TrimSpace(fmt.Sprintf("--setup failed: %v\n%s", failed.Err, proc.Quote(redact.Known(failed.Output)))))
 	case errors.Is(err, context.DeadlineExceeded):
 		return errors.New("--setup did not end in time; if it needs longer, raise --start-timeout")
 	}

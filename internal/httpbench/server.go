@@ -189,7 +189,7 @@ func (s *subject) withLog(srv *server, err error) error {
 }
 
 func (s *subject) quoteLog(srv *server, err error) error {
-	if log := quote(srv.Output()); log != "" {
+	if log := proc.Quote(srv.Output()); log != "" {
 		err = fmt.Errorf("%w\nThe server's output:\n%s", err, log)
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/provision"
 )
 
 // Spec describes one case: a workload and the variants that meet it.
@@ -52,6 +53,8 @@ type Server struct {
 	Env []string
 	// Data is a folder that is copied afresh for every process.
 	Data string
+	// Provision is what each process needs besides.
+	Provision provision.Spec
 	// Ready is a path that answers 2xx once the server is ready.
 	Ready string
 	// Setup is a shell command that runs once each process is ready, with its

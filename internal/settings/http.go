@@ -13,7 +13,7 @@ import (
 )
 
 // ServerFlags say how a server is started, and mean nothing for one that already runs.
-var ServerFlags = []string{"arg", "data", "ready", "setup", "start-timeout", "server-cpus"}
+var ServerFlags = []string{"arg", "data", "before", "postgres", "postgres-init", "ready", "setup", "start-timeout", "server-cpus"}
 
 // HTTP is the settings of "http".
 type HTTP struct {
@@ -34,6 +34,7 @@ func NewHTTP(s *Set) Subject {
 	s.StringArrayVar(&server.Args, "arg", nil, "a `WORD` of the server's arguments; {port} and {dir} are filled in (repeatable)")
 	s.mark(arguments, "arg")
 	s.PathVar(&server.Data, "data", "", "copy this `DIR` afresh for every server process; {dir} is the copy")
+	declareProvision(s, &server.Provision)
 	s.StringVar(&server.Ready, "ready", "", "wait for a 2xx at this `PATH` (default: until the port accepts)")
 	s.StringVar(&server.Setup, "setup", "", "run this `COMMAND` once a server is ready at $URL; header lines that it prints are sent")
 	s.Var(seconds(&server.StartTimeout, 0), "start-timeout", "how long a server may take to be ready (default "+httpbench.DefaultStartTimeout.String()+")")

@@ -77,8 +77,8 @@ func TestFormat1Benchmarks(t *testing.T) {
 		By: "impl", Baseline: "old", Only: map[string][]string{"impl": {"old", "new"}, "ratio": {"1.10", "010"}},
 		CPU: []int{1, 4}, Args: []string{"-short"}, Primary: "B/op", Margin: 0.025,
 	}, {
-		Source:   build.Selection{Dir: f.Dir, Variants: []build.Variant{{Name: "old"}, {Name: "lazy", Env: []string{"GOGC=400"}, Flags: []string{"-tags=fast"}}}},
-		Bench: "^BenchmarkQuery$", Only: map[string][]string{},
+		Source: build.Selection{Dir: f.Dir, Variants: []build.Variant{{Name: "old"}, {Name: "lazy", Env: []string{"GOGC=400"}, Flags: []string{"-tags=fast"}}}},
+		Bench:  "^BenchmarkQuery$", Only: map[string][]string{},
 		Benchtime: 100 * time.Millisecond, Margin: 0.05,
 	}})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/provision"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/settings"
 )
@@ -36,6 +37,8 @@ type Options struct {
 	Answered func(result.Study)
 	// AddFile saves a file with the run, and returns its name there.
 	AddFile func(name string, data []byte) (string, error)
+
+	provider *provision.Provider
 }
 
 // Run builds the studies, and then measures them unless that is only to be listed. It
@@ -46,6 +49,8 @@ func Run(ctx context.Context, studies []Study, opts Options, run *result.Run) er
 		return err
 	}
 	defer b.Close()
+	opts.provider = new(provision.Provider)
+	defer opts.provider.Close()
 	if opts.Out != "" {
 		b.LeaveOut(opts.Out)
 	}

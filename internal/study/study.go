@@ -98,7 +98,7 @@ func (s Study) planPart(ctx context.Context, b *build.Builder, part settings.Par
 	part.Source().Remember = s.Name == ""
 	if spec := part.HTTP; spec != nil {
 		spec.Primary, spec.Margin = primary, margin
-		return httpbench.Plan(ctx, b, *spec, opts.Status)
+		return httpbench.Plan(ctx, b, opts.provider, *spec, opts.Status)
 	}
 	spec := part.Bench
 	spec.Primary, spec.Margin = primary, margin

@@ -1,4 +1,4 @@
-package httpbench
+package proc
 
 import (
 	"regexp"
@@ -14,8 +14,8 @@ var traces = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{regexp.MustCompile(`(?m)^(panic|fatal error): `), regexp.MustCompile(`(?m)^.*http: panic serving `)}
 })
 
-// quote picks the telling lines of a child's output.
-func quote(output string) string {
+// Quote picks the telling lines of a child's output.
+func Quote(output string) string {
 	for _, trace := range traces() {
 		if at := trace.FindStringIndex(output); at != nil {
 			lines := strings.Split(output[at[0]:], "\n")
