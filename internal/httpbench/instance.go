@@ -33,7 +33,7 @@ const (
 type instance struct {
 	*variant
 	subject *subject
-	// server is nil for a URL, and inspector too unless it has debug pages.
+	// server is nil for a URL, and inspector unless there is a probe or debug pages.
 	server    *server
 	inspector inspector
 	// background is nil unless the measured requests are bystanders.
@@ -48,6 +48,10 @@ type instance struct {
 	served   int64
 	loadTime time.Duration
 	counters *probe.Counters
+	// peak is the most memory that its processes have held, and database the CPU time of
+	// its database in the round. Each is zero where it cannot be seen.
+	peak     float64
+	database time.Duration
 	profiles explain.Profiles
 	// atExit is the CPU time that the server used to shut down.
 	atExit time.Duration
@@ -58,11 +62,13 @@ func (s *subject) open(ctx context.Context, v *variant, patience time.Duration, 
 	in := &instance{variant: v, subject: s}
 	var err error
 	switch {
-	case v.binary != nil:
+	case v.side != nil:
 		if in.server, err = s.startServer(ctx, v, patience); err != nil {
 			return nil, in.startFault(err, patience)
 		}
-		in.inspector = in.server.probe
+		if in.server.probe != nil {
+			in.inspector = in.server.probe
+		}
 	case v.Debug != "":
 		in.inspector = s.debugPages(v)
 	}
@@ -197,6 +203,13 @@ func (in *instance) threadTimes() proc.ThreadTimes {
 	return in.server.ThreadTimes()
 }
 
+func (in *instance) databaseCPU() (used time.Duration) {
+	if in.server != nil {
+		used, _ = in.server.lease.DatabaseCPU()
+	}
+	return used
+}
+
 func (in *instance) rivalCPU() (used time.Duration) {
 	for _, rival := range in.rivals {
 		used += rival.server.cpu()
@@ -214,6 +227,9 @@ func (in *instance) begin(ctx context.Context) error {
 }
 
 func (in *instance) end(ctx context.Context) error {
+	if in.server != nil {
+		in.peak = in.server.TreePeak()
+	}
 	if in.inspector == nil || in.blind != nil {
 		return nil
 	}

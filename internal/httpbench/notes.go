@@ -29,6 +29,7 @@ func (s *subject) Notes(index int, m compare.Method) compare.Notes {
 	n.Latency = &result.LatencyCurves{Baseline: curve(&n.pair[0].total.Latency), Variant: curve(&n.pair[1].total.Latency)}
 
 	n.answers()
+	n.sharing()
 	if slices.Contains([]string{result.SecPerOp, result.P50, result.P99, result.CPUPerOp}, s.spec.Primary) {
 		n.overTime(m)
 	}
@@ -40,7 +41,7 @@ func (s *subject) Notes(index int, m compare.Method) compare.Notes {
 		n.generator()
 		n.charges(m)
 	}
-	if !s.built() {
+	if !s.started() {
 		n.warn("the servers were not restarted between rounds, so the interval leaves out how one process differs from the next; --server covers that")
 	} else if m.Aged && !m.Alone() {
 		n.warn("the servers took long to be steady and were not restarted between rounds, so the interval leaves out how one process differs from the next")

@@ -33,13 +33,21 @@ type collector struct {
 func (s *subject) Pilot(ctx context.Context, r compare.Round) (o compare.Outcome, err error) {
 	s.adopt(r)
 	s.place, s.seen.Least = proc.ThisMachine().Place(s.spec.Server.CPUs), s.least()
-	alone := r.Method.Alone() || s.seen.Least.Alone()
+	s.surveyFirst(ctx, r.Rand)
 	if err := s.startOnce(ctx, r.Variants); err != nil {
 		return o, err
 	}
-	instances, err := s.visit(ctx, r.Variants, alone || !s.built(), r.Rand, func(instances []*instance) error {
+	if o, err = s.pilot(ctx, r); err == nil {
+		err = s.surveyAgain(ctx, r.Rand)
+	}
+	return o, s.blameSharing(err)
+}
+
+func (s *subject) pilot(ctx context.Context, r compare.Round) (o compare.Outcome, err error) {
+	alone := r.Method.Alone() || s.seen.Least.Alone()
+	instances, err := s.visit(ctx, r.Variants, alone || !s.started(), r.Rand, func(instances []*instance) error {
 		err := s.sound(ctx, instances, r.Rand)
-		if err != nil || alone || !s.built() {
+		if err != nil || alone || !s.started() {
 			return err
 		}
 		if err := s.checkAnswers(instances, roundOf); err != nil {
@@ -53,7 +61,7 @@ func (s *subject) Pilot(ctx context.Context, r compare.Round) (o compare.Outcome
 			return err
 		})
 	})
-	if err == nil && (alone || !s.built()) {
+	if err == nil && (alone || !s.started()) {
 		if err = s.checkAnswers(instances, roundOf); err == nil {
 			s.learn(instances)
 		}
@@ -74,20 +82,22 @@ func (s *subject) least() compare.Method {
 	switch {
 	case s.spec.Slice >= shortestRun:
 		return compare.Method{Turns: compare.WholeRuns, Reason: "set by --slice"}
+	case s.spec.Server.Provision.Shared():
+		return compare.Method{Turns: compare.WholeRuns, Reason: "--before seems to prepare one store for all processes, since it names no {port}, {dir} or {db}"}
 	case s.spec.Slice == 0 && !s.seesCPU():
 		return compare.Method{Turns: compare.WholeRuns, Reason: "the servers' CPU time cannot be seen, so neither can work that they put off"}
 	}
 	return compare.Method{}
 }
 
-func (s *subject) seesCPU() bool { return s.built() && proc.ExactCPUClock() }
+func (s *subject) seesCPU() bool { return s.started() && proc.ExactCPUClock() }
 
 // startOnce starts each server alone and ends it without a request. That shows a
 // failure which is its own, and what it does when it has no work.
 func (s *subject) startOnce(ctx context.Context, variants []int) error {
 	for _, index := range variants {
 		v := s.variants[index]
-		if v.binary == nil || v.habit.idleExit != nil {
+		if v.side == nil || v.habit.idleExit != nil {
 			continue
 		}
 		in, err := s.open(ctx, v, 0, 0)
@@ -107,7 +117,7 @@ func (s *subject) learn(instances []*instance) {
 	for _, in := range instances {
 		s.trip, s.drains = max(s.trip, in.round.Latency.Mean()), s.drains || in.round.drainsIdle(s.place)
 	}
-	if s.built() && s.betterApart(instances) {
+	if s.started() && s.betterApart(instances) {
 		s.place = proc.ThisMachine().Place(1)
 	}
 }
@@ -117,7 +127,7 @@ func (s *subject) sound(ctx context.Context, instances []*instance, rng *rand.Ra
 	if err := s.warm(ctx, instances, max(minWarmup, s.spec.Warmup), rng); err != nil {
 		return err
 	}
-	if !s.built() {
+	if !s.started() {
 		instances[0].round.add(&instances[0].last)
 		return nil
 	}
@@ -127,7 +137,7 @@ func (s *subject) sound(ctx context.Context, instances []*instance, rng *rand.Ra
 		if before[i], err = in.collect(ctx); err != nil {
 			return err
 		}
-		if in.helped, err = in.server.probe.Helped(ctx); err != nil {
+		if in.helped, err = in.server.helped(ctx); err != nil {
 			return in.fault(err)
 		}
 		slice = max(slice, min(pilotLength, queueTrips*in.last.Latency.Mean()))
@@ -143,7 +153,7 @@ func (s *subject) sound(ctx context.Context, instances []*instance, rng *rand.Ra
 		kept := after.live - before[i].live
 		in.habit.hoards = kept > hoardInAll && in.round.perRequest(kept) > hoardPerRequest
 		// An interval of an hour is as good as none, and fits a Duration.
-		if seconds := (after.goal - after.live) / in.counters.Bytes * in.round.Elapsed.Seconds(); seconds > 0 && seconds < 3600 {
+		if seconds := (after.goal - after.live) / in.allocated() * in.round.Elapsed.Seconds(); seconds > 0 && seconds < 3600 {
 			in.gc.interval = time.Duration(seconds * float64(time.Second))
 			in.gc.share = min(before[i].cycle, after.cycle).Seconds() / seconds / max(1, in.round.coresInUse(s.place))
 		}
@@ -157,6 +167,13 @@ func (s *subject) sound(ctx context.Context, instances []*instance, rng *rand.Ra
 	return nil
 }
 
+func (in *instance) allocated() float64 {
+	if in.counters == nil {
+		return 0
+	}
+	return in.counters.Bytes
+}
+
 // heap is a server's memory after a collection, and the CPU time of that cycle.
 type heap struct {
 	live, goal float64
@@ -165,6 +182,9 @@ type heap struct {
 
 func (in *instance) collect(ctx context.Context) (heap, error) {
 	probe := in.server.probe
+	if probe == nil {
+		return heap{}, nil
+	}
 	// The first cycle empties the pools, which only the second frees.
 	first := probe.Collect(ctx)
 	time.Sleep(cpuLag)

@@ -25,18 +25,21 @@ const (
 func (s *subject) Profile(ctx context.Context, variants []int, _ float64) ([]explain.Profiles, error) {
 	s.Close()
 	cpuLength, allocLength := cpuProfileLength, allocProfileLength
-	if !s.built() {
+	if !s.started() {
 		if slices.ContainsFunc(variants, func(v int) bool { return s.variants[v].Debug == "" }) {
 			return nil, errors.New("profiles of running servers need --debug, to say where their pprof pages are")
 		}
 		cpuLength, allocLength = remoteProfileLength, remoteProfileLength
+	}
+	if slices.ContainsFunc(variants, func(v int) bool { return s.variants[v].line != "" }) {
+		return nil, errors.New("a --server-command cannot be profiled; if it is a Go program, name its package with --server")
 	}
 	if _, err := s.Link(ctx, 0, variants); err != nil {
 		return nil, err
 	}
 
 	rng := rand.New(rand.NewPCG(0, 0))
-	instances, err := s.visit(ctx, variants, s.method.Alone() || !s.built(), rng, func(instances []*instance) error {
+	instances, err := s.visit(ctx, variants, s.method.Alone() || !s.started(), rng, func(instances []*instance) error {
 		if err := s.warm(ctx, instances, s.schedule().warmup, rng); err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ const (
 	// wrongPortTimeout cuts that wait short for a server that listens elsewhere,
 	// which is the commonest mistake.
 	wrongPortTimeout = 5 * time.Second
-	portAdvice       = "it must listen on $PORT, or on {port} in an --arg"
+	portAdvice       = "it must listen on $PORT, or on {port} in an --arg or --server-command"
 )
 
 var errNotReady = errors.New("not ready")
@@ -53,8 +53,10 @@ func (s *subject) prepare(ctx context.Context, srv *server, patience time.Durati
 }
 
 func (s *subject) awaitReady(ctx context.Context, srv *server) error {
-	if err := srv.probe.Handshake(ctx); err != nil {
-		return fmt.Errorf("its main package did not start: %w", err)
+	if srv.probe != nil {
+		if err := srv.probe.Handshake(ctx); err != nil {
+			return fmt.Errorf("its main package did not start: %w", err)
+		}
 	}
 	if cpus := s.place.Server; cpus != nil {
 		if err := srv.Pin(cpus); err != nil {
@@ -108,7 +110,7 @@ func (srv *server) poll(ctx context.Context, try func() (final bool, err error))
 }
 
 // findPort sets the server's URL if it listens on its port. Otherwise it returns
-// the other ports that it has bound. The probe vouches for the socket, so that
+// the other ports that it has bound. The socket must be its own, so that
 // no request goes to a program that took the port first.
 func (srv *server) findPort(ctx context.Context) ([]int, error) {
 	for _, host := range []string{loopback, "::1"} {
@@ -118,12 +120,12 @@ func (srv *server) findPort(ctx context.Context) ([]int, error) {
 			continue
 		}
 		_ = conn.Close()
-		ports, err := srv.probe.Ports(ctx)
+		ports, err := srv.ports(ctx)
 		if err != nil {
 			return nil, err
 		}
 		if !slices.Contains(ports, srv.port) {
-			return nil, fmt.Errorf("port %d is held by another process; if the server listens in a child, start it yourself and compare URLs", srv.port)
+			return nil, fmt.Errorf("port %d is held by another process; if the server listens in a child, use --server-command; if in a container, start it yourself and compare URLs", srv.port)
 		}
 		srv.url = "http://" + address
 		return nil, nil
@@ -132,7 +134,7 @@ func (srv *server) findPort(ctx context.Context) ([]int, error) {
 	if time.Since(srv.started) < 100*time.Millisecond {
 		return nil, nil
 	}
-	ports, err := srv.probe.Ports(ctx)
+	ports, err := srv.ports(ctx)
 	return slices.DeleteFunc(ports, func(port int) bool { return port == srv.port }), err
 }
 
@@ -142,6 +144,7 @@ func (s *subject) setUp(ctx context.Context, srv *server) error {
 	cmd := proc.Shell(s.spec.Server.Setup)
 	cmd.Dir, cmd.Stdout = s.spec.Source.Dir, &stdout
 	cmd.Env = append(os.Environ(), "URL="+srv.url, "DATA="+srv.dir)
+	cmd.Env = append(cmd.Env, srv.lease.Env...)
 	_, err := proc.Run(ctx, cmd)
 
 	text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), stdout.String())

@@ -17,12 +17,11 @@ const (
 	GCPausePerOp    = "gc-pause-sec/op"
 	OtherPausePerOp = "other-pause-sec/op"
 	SchedP99        = "sched-p99-sec"
-	PeakBytes       = "peak-B"
 )
 
 var units = []string{
 	result.SecPerOp, result.P50, result.P99, result.CPUPerOp, result.BytesPerOp, result.AllocsPerOp,
-	BodyPerOp, CyclesPerOp, GCPausePerOp, OtherPausePerOp, SchedP99, PeakBytes,
+	BodyPerOp, CyclesPerOp, GCPausePerOp, OtherPausePerOp, SchedP99, result.PeakBytes, result.DBCPUPerOp,
 }
 
 // measure warms the servers up and gives them a round's load.
@@ -48,7 +47,7 @@ func count(ctx context.Context, instances []*instance, plan schedule, rng *rand.
 	}
 	time.Sleep(cpuLag)
 	for i, in := range instances {
-		began[i] = in.server.cpu()
+		began[i], in.database = in.server.cpu(), in.databaseCPU()
 	}
 	if err := compare.Alternate(ctx, runners, plan.slice, rng); err != nil {
 		return err
@@ -59,6 +58,7 @@ func count(ctx context.Context, instances []*instance, plan schedule, rng *rand.
 			in.settle(ctx)
 		}
 		in.round.outside = in.server.cpu() - began[i] - in.round.inside
+		in.database = in.databaseCPU() - in.database
 	}
 	for _, in := range instances {
 		if err := in.end(ctx); err != nil {
@@ -124,6 +124,12 @@ func (in *instance) costs() map[string]float64 {
 	if a.inside > 0 {
 		costs[result.CPUPerOp] = a.perRequest((a.inside + a.outside).Seconds())
 	}
+	if in.database > 0 {
+		costs[result.DBCPUPerOp] = a.perRequest(in.database.Seconds())
+	}
+	if in.peak > 0 {
+		costs[result.PeakBytes] = in.peak
+	}
 	c := in.counters
 	if c == nil || in.sharesCounters() {
 		return costs
@@ -138,8 +144,8 @@ func (in *instance) costs() map[string]float64 {
 	if c.SchedP99 != nil {
 		costs[SchedP99] = *c.SchedP99
 	}
-	if c.Peak > 0 {
-		costs[PeakBytes] = c.Peak
+	if c.Peak > 0 && in.peak == 0 {
+		costs[result.PeakBytes] = c.Peak
 	}
 	return costs
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/provision"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
@@ -27,7 +28,9 @@ func Serve(ctx context.Context, b *build.Builder, source build.Selection, server
 		return usage.Errorf("%w; choose another with --port", err)
 	}
 	spec := Spec{Source: source, Server: server}
-	programs, err := buildPrograms(ctx, b, spec)
+	var provider provision.Provider
+	defer provider.Close()
+	programs, err := programsOf(ctx, b, &provider, spec)
 	if err != nil {
 		return err
 	}

@@ -13,9 +13,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/provision"
 )
 
 const (
@@ -32,7 +35,9 @@ const (
 type server struct {
 	*proc.Process
 	variant *variant
+	// probe is nil for a command.
 	probe   *probe.Server
+	lease   *provision.Lease
 	started time.Time
 	port    int
 	// url is set once the process is known to listen, and headers by --setup.
@@ -71,7 +76,7 @@ func (s *subject) spawn(ctx context.Context, v *variant) (_ *server, err error) 
 	}
 	defer func() {
 		if err != nil {
-			srv.removeDir()
+			srv.release()
 		}
 	}()
 	if data := s.spec.Server.Data; data != "" {
@@ -82,44 +87,60 @@ func (s *subject) spawn(ctx context.Context, v *variant) (_ *server, err error) 
 	if srv.port, err = freePort(s.port); err != nil {
 		return nil, err
 	}
-	cmd := s.command(srv)
-	if srv.probe, err = probe.AttachServer(cmd); err != nil {
+	cmd, err := s.command(ctx, srv)
+	if err == nil && v.binary != nil {
+		srv.probe, err = probe.AttachServer(cmd)
+	}
+	if err != nil {
 		return nil, err
 	}
 	srv.started = time.Now()
 	if srv.Process, err = proc.Start(cmd); err != nil {
-		srv.probe.Close()
 		return nil, err
 	}
 	return srv, nil
 }
 
-func (s *subject) command(srv *server) *exec.Cmd {
+// release frees what the process was given.
+func (srv *server) release() {
+	if srv.probe != nil {
+		srv.probe.Close()
+	}
+	srv.lease.Release()
+	srv.removeDir()
+}
+
+// command also takes the process's lease.
+func (s *subject) command(ctx context.Context, srv *server) (cmd *exec.Cmd, err error) {
 	v, port := srv.variant, strconv.Itoa(srv.port)
 	args := slices.Concat(s.spec.Server.Args, v.side.Args, v.Args)
-	env := slices.Concat(s.spec.Server.Env, v.side.Env, v.Env)
+	own := slices.Concat(s.spec.Server.Env, v.side.Env, v.Env)
 	dir := v.side.Dir
-	namesCopy := slices.ContainsFunc(slices.Concat(args, env), func(word string) bool { return strings.Contains(word, "{dir}") })
+	namesCopy := slices.ContainsFunc(slices.Concat(args, own, []string{v.line}), func(word string) bool { return strings.Contains(word, "{dir}") })
 	if s.spec.Server.Data != "" && !namesCopy {
 		dir = srv.dir
 	}
-	fill := strings.NewReplacer("{port}", port, "{dir}", srv.dir)
-	for _, words := range [][]string{args, env} {
+	env, given := v.side.Environ(), []string{"PORT=" + port, "PWD=" + dir}
+	if srv.lease, err = v.source.Lease(ctx, dir, slices.Concat(env, own, given), "{port}", port, "{dir}", srv.dir); err != nil {
+		return nil, err
+	}
+	for _, words := range [][]string{args, own} {
 		for i := range words {
-			words[i] = fill.Replace(words[i])
+			words[i] = srv.lease.Fill.Replace(words[i])
 		}
 	}
 
-	cmd := exec.Command(v.path, args...)
-	cmd.Dir, cmd.Env = dir, v.side.Environ()
-	cmd.Stdout, cmd.Stderr = s.log, s.log
+	if cmd = exec.Command(v.path, args...); v.binary == nil {
+		cmd = proc.Shell(strings.TrimSpace(srv.lease.Fill.Replace(v.line) + " " + shellquote.Join(args...)))
+	}
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, s.log, s.log
 	// The runtime counts its cores before the process can be pinned, and older
 	// releases ignore a quota.
 	if cores := s.place.Cores; cores > 0 && cores < runtime.NumCPU() && os.Getenv("GOMAXPROCS") == "" {
-		cmd.Env = append(cmd.Env, "GOMAXPROCS="+strconv.Itoa(cores))
+		env = append(env, "GOMAXPROCS="+strconv.Itoa(cores))
 	}
-	cmd.Env = slices.Concat(cmd.Env, env, []string{"PORT=" + port, "PWD=" + dir})
-	return cmd
+	cmd.Env = slices.Concat(env, own, given, srv.lease.Env)
+	return cmd, nil
 }
 
 // freePort checks that a port can be bound, or with zero finds one that can.
@@ -149,6 +170,26 @@ func (srv *server) cpu() time.Duration {
 	return used
 }
 
+// helped reports whether other processes may be working for the server.
+func (srv *server) helped(ctx context.Context) (bool, error) {
+	if srv.probe != nil {
+		return srv.probe.Helped(ctx)
+	}
+	sockets, seen := srv.Sockets()
+	return !seen || len(sockets.Peers) > 0 || len(srv.TreePids()) > 1, nil
+}
+
+// ports lists those on which the server listens. If that cannot be seen, it is taken to have its own.
+func (srv *server) ports(ctx context.Context) ([]int, error) {
+	if srv.probe != nil {
+		return srv.probe.Ports(ctx)
+	}
+	if sockets, seen := srv.Sockets(); seen {
+		return sockets.Ports, nil
+	}
+	return []int{srv.port}, nil
+}
+
 func (srv *server) exited(within time.Duration) bool {
 	select {
 	case <-srv.Done():
@@ -166,8 +207,7 @@ func (srv *server) exited(within time.Duration) bool {
 func (srv *server) stop(grace time.Duration) time.Duration {
 	before, seen := srv.TreeCPU()
 	srv.Stop(grace)
-	srv.probe.Close()
-	srv.removeDir()
+	srv.release()
 	if !seen {
 		return 0
 	}

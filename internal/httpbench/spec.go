@@ -18,7 +18,7 @@ type Spec struct {
 	// Name is the name of the case. It may end in "/key=value" elements.
 	Name   string
 	Source build.Selection
-	// Server says what to build and start. Without a package in it, the
+	// Server says what to build and start. Unless it is Started, the
 	// targets hold the full URLs of servers that already run.
 	Server   Server
 	Variants []Variant
@@ -42,12 +42,14 @@ type Spec struct {
 	Margin  float64
 }
 
-// Server is a main package and the way to run it. In Args and Env, {port} is
+// Server is a main package or a command, and the way to run it. In Args and Env, {port} is
 // replaced by a free port, which is also in $PORT, and {dir} by the copy of Data.
 type Server struct {
 	// Package is an import path, or a path relative to Source.Dir.
 	Package string
-	Args    []string
+	// Commands are shell lines. Where there are several, or a Package too, they are the variants.
+	Commands []string
+	Args     []string
 	// Env holds NAME=value pairs. They are never saved, and their values are
 	// blanked in whatever is quoted from the server's log.
 	Env []string
@@ -64,6 +66,16 @@ type Server struct {
 	StartTimeout time.Duration
 	// CPUs is how many cores the server gets to itself; zero chooses.
 	CPUs int
+}
+
+// Started reports whether twinlap starts the server.
+func (s Server) Started() bool { return s.programs() > 0 }
+
+func (s Server) programs() int {
+	if s.Package != "" {
+		return 1 + len(s.Commands)
+	}
+	return len(s.Commands)
 }
 
 // Variant is one way to use the server. The first is the baseline.

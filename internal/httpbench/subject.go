@@ -71,6 +71,12 @@ type subject struct {
 	seen   compare.Observations
 	// aged holds the servers of that method, which live on from round to round.
 	aged []*instance
+
+	// cases are all that start the same programs. before is nil unless the baseline
+	// has been surveyed and uses an outside server.
+	cases    []*subject
+	surveyed bool
+	before   *survey
 }
 
 func newSubject(spec Spec, variants []*variant) *subject {
@@ -82,11 +88,13 @@ func newSubject(spec Spec, variants []*variant) *subject {
 		redact.Args(v.Args)
 		load.Plan{Headers: spec.Load.Headers, Targets: slices.Concat(v.Targets, spec.Bystander)}.HideSecrets()
 	}
-	return &subject{
+	s := &subject{
 		spec: spec, variants: variants,
 		place:  proc.ThisMachine().Place(spec.Server.CPUs),
 		client: newClient(spec.Load.TLS),
 	}
+	s.cases = []*subject{s}
+	return s
 }
 
 // newClient goes where it is told: through no proxy, and after no redirect.
@@ -104,12 +112,16 @@ func newClient(settings load.TLS) *http.Client {
 	}
 }
 
-func (s *subject) built() bool { return s.variants[0].binary != nil }
+func (s *subject) started() bool { return s.variants[0].side != nil }
 
 // Link implements compare.Subject.
 func (s *subject) Link(ctx context.Context, layout int, variants []int) (bool, error) {
-	if !s.built() || s.aged != nil {
+	if !s.started() || s.aged != nil {
 		return false, nil
+	}
+	variants = slices.DeleteFunc(slices.Clone(variants), func(v int) bool { return s.variants[v].binary == nil })
+	if len(variants) == 0 {
+		return true, nil
 	}
 	binaries := make([]*build.Binary, len(variants))
 	for i, v := range variants {

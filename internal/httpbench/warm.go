@@ -55,7 +55,7 @@ func (in *instance) cold(ctx context.Context) (bool, error) {
 	if !in.subject.spec.open() && in.served < int64(warmTrips*in.subject.spec.connections()) {
 		return true, nil
 	}
-	if in.server == nil {
+	if in.server == nil || in.server.probe == nil {
 		return false, nil
 	}
 	if err := in.end(ctx); err != nil {

@@ -3,9 +3,7 @@ package proc
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -46,21 +44,20 @@ func PinThread(cpus []int) error {
 	return unix.SchedSetaffinity(0, cpuSet(cpus))
 }
 
-// Pin confines every thread of the command to cpus. Threads that it starts
-// later inherit them.
+// Pin confines every thread of the command and its descendants to cpus. Those
+// that start later inherit them.
 func (p *Process) Pin(cpus []int) error {
 	set := cpuSet(cpus)
 	pinned := make(map[int]bool)
 	// A thread that is not pinned yet may start another while we go through them.
 	for more := true; more; {
 		more = false
-		threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.Pid()))
-		if err != nil {
-			return err
+		var threads []int
+		for _, pid := range p.TreePids() {
+			threads = append(threads, listIDs(procDir(pid)+"/task")...)
 		}
-		for _, thread := range threads {
-			id, err := strconv.Atoi(thread.Name())
-			if err != nil || pinned[id] {
+		for _, id := range threads {
+			if pinned[id] {
 				continue
 			}
 			if err := unix.SchedSetaffinity(id, set); err != nil && !errors.Is(err, unix.ESRCH) {

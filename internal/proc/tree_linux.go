@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strconv"
@@ -66,6 +67,27 @@ func (p *Process) TreeBusy() bool {
 			return s.state == 'R'
 		})
 	})
+}
+
+// TreePids lists the command and those of its descendants that still run.
+func (p *Process) TreePids() (pids []int) {
+	p.tree.contains(func(m *member) bool {
+		pids = append(pids, m.pid)
+		return false
+	})
+	return pids
+}
+
+// TreePeak is the sum of the most bytes that each of TreePids has had resident, or
+// zero where that cannot be seen. Pages that they share count for each.
+func (p *Process) TreePeak() (peak float64) {
+	for _, pid := range p.TreePids() {
+		var buf [4096]byte
+		_, rest, _ := bytes.Cut(readSmall(procDir(pid)+"/status", buf[:]), []byte("VmHWM:"))
+		kilobytes, _, _ := bytes.Cut(rest, []byte("kB"))
+		peak += float64(parseInt(bytes.TrimSpace(kilobytes)) << 10)
+	}
+	return peak
 }
 
 // contains reports whether the command still runs, and has a member that matches.

@@ -24,6 +24,12 @@ type Spec struct {
 	PostgresInit string
 }
 
+// Shared reports whether Before may undo what a running process relies on: whether
+// it names nothing that differs from one process to the next.
+func (s Spec) Shared() bool {
+	return s.Before != "" && !slices.ContainsFunc([]string{"{port}", "{dir}", "{db}", "$PORT", "$DB_URL"}, func(own string) bool { return strings.Contains(s.Before, own) })
+}
+
 // Provider holds what all the cases of a run share. The zero value is ready.
 type Provider struct{}
 

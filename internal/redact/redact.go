@@ -66,6 +66,9 @@ func Args(words []string) []string {
 	return namedValues(words, func(name, _ string) bool { return strings.HasPrefix(strings.TrimLeft(name, "-"), "test.") })
 }
 
+// Command returns a shell line as it may be saved.
+func Command(line string) string { return strings.Join(Args(strings.Fields(line)), " ") }
+
 var nameShape = pattern(`^-{0,2}[A-Za-z_][\w.-]{0,63}$`)
 
 // namedValues takes a word that has no name of its own for the value of the word before it.

@@ -13,7 +13,7 @@ const (
 	DBCPUPerOp  = "db-cpu-sec/op"
 	BytesPerOp  = "B/op"
 	AllocsPerOp = "allocs/op"
-	PeakBytes   = "peak-bytes"
+	PeakBytes   = "peak-B"
 	P50         = "p50-sec"
 	P99         = "p99-sec"
 )
@@ -60,10 +60,9 @@ var units = map[string]Unit{
 	DBCPUPerOp:           {Label: "DB CPU/op", Name: "database CPU/op", Wording: uses("database CPU")},
 	BytesPerOp:           {Label: "bytes/op", Name: "allocated/op", Counted: true, Wording: Wording{"allocates", "more", "fewer", "bytes"}},
 	AllocsPerOp:          {Counted: true, Wording: Wording{"makes", "more", "fewer", "allocations"}},
-	PeakBytes:            {Label: "peak memory", Wording: uses("peak memory")},
+	PeakBytes:            {Label: "peak memory", Name: "peak memory", Wording: uses("peak memory")},
 	P50:                  {Name: "p50 latency", Wording: has("p50 latency")},
 	P99:                  {Name: "p99 latency", Wording: has("p99 latency")},
-	"peak-B":             {Name: "peak memory"},
 	"body-B/op":          {Name: "body size"},
 	"gc-cycles/op":       {Rare: "GCs"},
 	"gc-pause-sec/op":    {Name: "GC pauses/op"},

@@ -30,6 +30,8 @@ func NewHTTP(s *Set) Subject {
 	server := &h.spec.Server
 	s.StringVar(&server.Package, "server", "", "build and start this main `PACKAGE`, with a free port in $PORT")
 	s.mark(name, "server")
+	s.StringArrayVar(&server.Commands, "server-command", nil, "start any program with this shell `LINE`, with a free port in $PORT and {port}; repeat it for variants")
+	s.mark(command, "server-command")
 	declareSource(s, &h.spec.Source)
 	s.StringArrayVar(&server.Args, "arg", nil, "a `WORD` of the server's arguments; {port} and {dir} are filled in (repeatable)")
 	s.mark(arguments, "arg")
@@ -60,7 +62,7 @@ func (h *HTTP) Part() (part Part, err error) {
 	if spec.Load, err = h.request.plan(); err != nil {
 		return part, err
 	}
-	if len(args) == 0 && spec.Server.Package != "" {
+	if len(args) == 0 && spec.Server.Started() {
 		args = []string{"/"}
 	}
 	for i, arg := range args {
@@ -86,22 +88,22 @@ func (h *HTTP) Part() (part Part, err error) {
 }
 
 func (h *HTTP) check(args []string) error {
-	built := h.spec.Server.Package != ""
+	started := h.spec.Server.Started()
 	for _, flag := range ServerFlags {
-		if !built && h.set.Changed(flag) {
-			return usage.Errorf("--%s needs --server, the main package to build and start", flag)
+		if !started && h.set.Changed(flag) {
+			return usage.Errorf("--%s needs --server, the main package to build and start, or --server-command", flag)
 		}
 	}
 	for _, arg := range args {
 		switch isPath := strings.HasPrefix(arg, "/"); {
-		case built && !isPath:
+		case started && !isPath:
 			return usage.Errorf("%s is not a path; twinlap picks the address of a server that it starts, so give paths such as /users", redact.URL(arg))
-		case !built && isPath:
+		case !started && isPath:
 			return usage.Errorf("%s is a path; give --server, the main package that serves it, or a full URL", redact.URL(arg))
 		}
 	}
 	switch n := len(h.debug); {
-	case built && n > 0:
+	case started && n > 0:
 		return usage.Errorf("--debug is for servers that already run; twinlap sees inside a --server without it")
 	case n > 1 && n != len(args):
 		return usage.Errorf("give --debug once, or once for each of the %d URLs", len(args))

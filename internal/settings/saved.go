@@ -23,6 +23,7 @@ const (
 	urls      kind = "urls"
 	opaque    kind = "opaque"
 	arguments kind = "arguments"
+	command   kind = "command"
 	header    kind = "header"
 	variant   kind = "variant"
 
@@ -98,6 +99,8 @@ func (g given) saved() []string {
 		return each(g.values, redact.Hide)
 	case arguments:
 		return redact.Args(g.values)
+	case command:
+		return each(g.values, redact.Command)
 	case header:
 		return each(g.values, func(line string) string {
 			h, _ := targets.ParseHeader(line) // the flag has parsed it

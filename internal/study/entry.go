@@ -76,7 +76,7 @@ func variantNames(variants []variant) (names []string) {
 
 func (e *entry) chooseVariants() {
 	chosen, known := e.Take("variants"), variantNames(e.file.variants)
-	byFlags := e.Take("base").Given() || e.Take("variant").Given() || e.level == result.Bench && e.Take("vs").Given()
+	byFlags := e.Take("base").Given() || e.Take("variant").Given() || e.level == result.HTTP && len(e.Take("server-command").OneOrMore()) > 1 || e.level == result.Bench && e.Take("vs").Given()
 	if !chosen.Given() && !byFlags {
 		e.variants = e.file.variants
 	}

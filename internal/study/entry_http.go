@@ -27,7 +27,7 @@ type sweepPoint struct {
 
 // readHTTP makes one case for each point of the entry's sweep.
 func (e *entry) readHTTP() error {
-	if !e.file.server.Take("package").Given() && !e.Take("server").Given() {
+	if !e.file.server.Take("package").Given() && !e.Take("server").Given() && !e.Take("server-command").Given() {
 		e.Errorf("an http entry needs a server: add 'server: {package: .}' at the top level")
 	}
 	keys := slices.Sorted(maps.Keys(e.sweep))

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package proc
+
+// Sockets cannot be seen on this system.
+func (p *Process) Sockets() (Sockets, bool) { return Sockets{}, false }
