@@ -33,7 +33,9 @@ func (r *race) limits(p *pair) []result.Limit {
 }
 
 func (r *race) change(p *pair, unit string) stats.Change {
-	if r.final {
+	// Processes that live on cannot be unlucky three times, and no noise makes this much.
+	const huge = 3
+	if r.final || !r.fresh && p.cost(unit).BeyondNoise() > math.Log(huge) {
 		return p.cost(unit).Final()
 	}
 	return p.cost(unit)

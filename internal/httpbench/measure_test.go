@@ -24,7 +24,7 @@ func TestCountersAndProfiles(t *testing.T) {
 	samples := mustRound(t, s)
 	wantBetween(t, "extra allocations", samples[1].Costs[result.AllocsPerOp]-samples[0].Costs[result.AllocsPerOp], 2, 4)
 	for _, unit := range units {
-		if _, ok := samples[1].Costs[unit]; !ok && (unit != result.CPUPerOp || runtime.GOOS == "linux") {
+		if _, ok := samples[1].Costs[unit]; !ok && unit != result.DBCPUPerOp && (unit != result.CPUPerOp || runtime.GOOS == "linux") {
 			t.Errorf("no %s in %v", unit, samples[1])
 		}
 	}
@@ -156,6 +156,22 @@ func TestOnlyBystandersAreMeasured(t *testing.T) {
 var sink atomic.Pointer[[64]byte]
 
 // It is not parallel, since the servers' counters are those of this process.
+func TestRunningServersFarApartGetBriefRuns(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		delay, _ := time.ParseDuration(r.URL.Path[1:])
+		time.Sleep(delay)
+	}))
+	defer server.Close()
+	spec := Spec{Load: load.Plan{Connections: 4}}
+	for _, path := range []string{"/1ms", "/150ms"} {
+		spec.Variants = append(spec.Variants, Variant{Name: path, Targets: []load.Target{{URL: server.URL + path}}})
+	}
+	if c := judge(t, spec, 5*time.Second); c.Verdict != result.Slower || c.Mode != "brief runs" {
+		t.Errorf("got %s by %s: %s", c.Verdict, c.Mode, c.Reason)
+	}
+}
+
 func TestRunningServers(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/plain", func(http.ResponseWriter, *http.Request) {})

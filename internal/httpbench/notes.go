@@ -21,6 +21,9 @@ func (s *subject) Notes(index int, m compare.Method) compare.Notes {
 	switch n.Mode = fmt.Sprintf("slices of %v", s.schedule().slice); {
 	case m.Turns == compare.PlainRuns:
 		n.Mode = "plain runs"
+	case s.variants[0].brief > 0:
+		n.Mode, n.ModeReason = "brief runs", "the servers are far apart"
+		n.warn("the servers are so far apart that brief runs decided it, which may misread the size by a fifth; --slice 10s reads it finely")
 	case m.Alone():
 		n.Mode = fmt.Sprintf("whole runs of %v", s.schedule().slice)
 	case s.spec.Slice > 0:

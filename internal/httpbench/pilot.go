@@ -117,6 +117,16 @@ func (s *subject) learn(instances []*instance) {
 	for _, in := range instances {
 		s.trip, s.drains = max(s.trip, in.round.Latency.Mean()), s.drains || in.round.drainsIdle(s.place)
 	}
+	// In a closed loop, latency is the inverse of throughput.
+	farApart := !slices.ContainsFunc(instances[1:], func(in *instance) bool {
+		gap := float64(in.round.Latency.Mean()) / float64(instances[0].round.Latency.Mean())
+		return max(gap, 1/gap) < grossGap
+	})
+	if farApart && !s.started() && !s.spec.open() && s.spec.Slice+s.spec.Warmup == 0 {
+		for _, in := range instances {
+			in.brief = max(minRound, queueTrips*in.round.Latency.Mean())
+		}
+	}
 	if s.started() && s.betterApart(instances) {
 		s.place = proc.ThisMachine().Place(1)
 	}

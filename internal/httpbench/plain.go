@@ -46,11 +46,14 @@ func (s *subject) plainLength() time.Duration {
 
 // loadUntilSteady leaves the last stretch of load in in.round.
 func (s *subject) loadUntilSteady(ctx context.Context, in *instance, rng *rand.Rand) error {
-	if err := s.warm(ctx, []*instance{in}, s.schedule().warmup, rng); err != nil {
+	warmup, length, previous := s.schedule().warmup, s.plainLength(), 0.0
+	if in.brief > 0 {
+		warmup, length = 0, min(length, max(briefPlain, in.brief))
+	}
+	if err := s.warm(ctx, []*instance{in}, warmup, rng); err != nil {
 		return err
 	}
-	previous := 0.0
-	for length, stretch := s.plainLength(), 1; ; stretch++ {
+	for stretch := 1; ; stretch++ {
 		in.steadyAfter, in.trend = in.loadTime+length/2, 0
 		if err := count(ctx, []*instance{in}, schedule{slice: length / 2, turns: 2, settles: true}, rng); err != nil {
 			return err

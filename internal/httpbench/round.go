@@ -27,6 +27,9 @@ var units = []string{
 // measure warms the servers up and gives them a round's load.
 func (s *subject) measure(ctx context.Context, instances []*instance, rng *rand.Rand) error {
 	plan := s.schedule()
+	if brief := instances[0].brief; brief > 0 {
+		plan.slice, plan.warmup = min(plan.slice, brief), 0
+	}
 	if instances[0].served == 0 {
 		if err := s.warm(ctx, instances, plan.warmup, rng); err != nil {
 			return err

@@ -30,6 +30,10 @@ const (
 	// server puts off, even where that cannot be seen.
 	shortestRun = 500 * time.Millisecond
 	blindRun    = time.Second
+	// Running servers that are this many times apart get brief runs. What those hide
+	// is far less than the gap, and a plain run of briefPlain looks for a trend.
+	grossGap   = 4
+	briefPlain = 2 * time.Second
 	// fewestRounds is about the least from which a verdict can come.
 	fewestRounds = 8
 )

@@ -42,7 +42,7 @@ func TestFailedStartQuotesTheLogWithoutCredentials(t *testing.T) {
 	t.Parallel()
 	spec := specOf(unruly, "", "-fail")
 	spec.Server.Env = []string{"DB_URL=postgres://app:opensesame@db.test/app"}
-	reason := wantFault(t, spec, 1, "exited before it was ready", "exit status 1", "cannot reach postgres://app:")
+	reason := wantFault(t, spec, 1, "exited before it was ready", "exit status 1", "cannot reach REDACTED")
 	if strings.Contains(reason, "opensesame") || strings.Contains(reason, "hunter2") {
 		t.Errorf("a password is quoted:\n%s", reason)
 	}

@@ -34,6 +34,8 @@ type variant struct {
 	// capacity is requests a second in a closed loop; it is found only for a
 	// server that is built here and then loaded at a fixed rate.
 	capacity float64
+	// brief is the length of its runs, if it already runs and is far from its rivals.
+	brief time.Duration
 	// helped is set if it has children or connections of its own.
 	helped bool
 	gc     collector
