@@ -1,6 +1,6 @@
-// Package postgres runs a private, throw-away PostgreSQL cluster from the
-// programs that are installed. It listens only on a socket in a private folder,
-// so it needs no password, and it is gone however this program ends.
+// Package postgres makes databases that are gone however this program ends: on the
+// user's server, or in a throw-away cluster from the programs that are installed.
+// That listens only on a socket in a private folder, so it needs no password.
 package postgres
 
 import (
@@ -33,9 +33,15 @@ const (
 var settings = []string{
 	"listen_addresses=",
 	"port=" + port,
-	"max_connections=200", // every variant's server has a pool of its own
+	"max_connections=1000", // every variant's server has a pool of its own
+	"shared_buffers=256MB",
 	"fsync=off",
 	"autovacuum=off",
+	// One side's writes must not bring on a checkpoint in the other's turn, and
+	// the one that comes with each drop must not make the next writes dearer.
+	"checkpoint_timeout=1d",
+	"max_wal_size=4GB",
+	"full_page_writes=off",
 	"dynamic_shared_memory_type=mmap", // the default leaves files in /dev/shm after a kill
 }
 
@@ -47,6 +53,7 @@ type Cluster struct {
 	dir    string
 	remove func()
 	server *proc.Process
+	ledger *proc.Ledger
 }
 
 // Start makes a cluster and waits until it accepts connections. The error wraps
@@ -66,7 +73,7 @@ func Start(ctx context.Context) (*Cluster, error) {
 		c.Stop()
 		return nil, fmt.Errorf("PostgreSQL did not start; to use another server, set DB_URL: %w", err)
 	}
-	c.URL = "postgres:///postgres?" + url.Values{"host": {c.dir}, "port": {port}, "user": {user}}.Encode()
+	c.URL = "postgres:///postgres?" + url.Values{"host": {c.dir}, "port": {port}, "user": {user}, "sslmode": {"disable"}}.Encode()
 	return c, nil
 }
 
@@ -102,6 +109,7 @@ func (c *Cluster) start(ctx context.Context, bin string) error {
 	if c.server, err = proc.Start(command("postgres", args...)); err != nil {
 		return err
 	}
+	c.ledger = c.server.NewLedger(backendDatabase)
 	return c.awaitReady(ctx)
 }
 

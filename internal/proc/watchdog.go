@@ -18,12 +18,14 @@ import (
 // to however the parent ends.
 const watchdogEnv = "TWINLAP_WATCHDOG"
 
-// The orders that a watchdog takes, each followed by a quoted ID or path.
+// The orders that a watchdog takes, each followed by a quoted ID, path or chore.
 const (
 	addGroup  = "+group"
 	dropGroup = "-group"
 	addDir    = "+dir"
 	dropDir   = "-dir"
+	addChore  = "+chore"
+	dropChore = "-chore"
 )
 
 // Taking over here, and not in main, gives test binaries a watchdog too.
@@ -37,7 +39,7 @@ func init() {
 }
 
 func watch(orders io.Reader) {
-	groups, dirs := make(map[string]bool), make(map[string]bool)
+	groups, dirs, chores := make(map[string]bool), make(map[string]bool), make(map[string]bool)
 	for lines := bufio.NewScanner(orders); lines.Scan(); {
 		var order, subject string
 		if _, err := fmt.Sscanf(lines.Text(), "%s %q", &order, &subject); err != nil {
@@ -52,6 +54,10 @@ func watch(orders io.Reader) {
 			dirs[subject] = true
 		case dropDir:
 			delete(dirs, subject)
+		case addChore:
+			chores[subject] = true
+		case dropChore:
+			delete(chores, subject)
 		}
 	}
 	for group := range groups {
@@ -61,6 +67,9 @@ func watch(orders io.Reader) {
 	}
 	for dir := range dirs {
 		_ = RemoveAll(dir)
+	}
+	for chore := range chores {
+		runChore(chore)
 	}
 }
 

@@ -4,14 +4,11 @@ package provision
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-	"time"
+	"io"
+	"sync"
 
 	"github.com/twinlap/twinlap/internal/build"
-	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/postgres"
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
@@ -22,61 +19,90 @@ type Spec struct {
 	// Postgres asks for a fresh database. PostgresInit is a shell command that fills each side's template.
 	Postgres     bool
 	PostgresInit string
+	// Log, unless nil, is told the address of each database in a throw-away cluster.
+	Log io.Writer
 }
 
 // Provider holds what all the cases of a run share. The zero value is ready.
-type Provider struct{}
+type Provider struct {
+	mu        sync.Mutex
+	server    *postgres.Server
+	templates map[templateKey]*postgres.Database
+}
+
+// templateKey is all that a template's contents depend on.
+type templateKey struct {
+	side *build.Side
+	init string
+}
 
 // Close removes all that the provider has made.
-func (p *Provider) Close() {}
-
-// Source supplies the processes of one side.
-type Source struct {
-	spec Spec
+func (p *Provider) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.server != nil {
+		p.server.Close()
+		p.server, p.templates = nil, nil
+	}
 }
 
-// For does what is needed once for a side.
-func (p *Provider) For(_ context.Context, spec Spec, _ *build.Side) (*Source, error) {
+// Source supplies the processes of one side. A nil one supplies nothing.
+type Source struct {
+	spec     Spec
+	template *postgres.Database
+}
+
+// For does what is needed once for a side. Without a side, PostgresInit runs in this
+// program's own folder and environment.
+func (p *Provider) For(ctx context.Context, spec Spec, side *build.Side) (_ *Source, err error) {
 	redact.Hide(spec.Before)
 	redact.Hide(spec.PostgresInit)
-	return &Source{spec: spec}, nil
-}
-
-// Lease is what one process has been given. Its methods may be called on nil.
-type Lease struct {
-	// Env is added to the process's environment.
-	Env []string
-	// Fill replaces {db}, and the caller's own placeholders.
-	Fill *strings.Replacer
-}
-
-// Lease gets one process's things ready, for a process that will run in dir with env.
-// placeholders are pairs such as "{port}", "8080". It may be called from several goroutines.
-func (s *Source) Lease(ctx context.Context, dir string, env []string, placeholders ...string) (*Lease, error) {
-	l := &Lease{Fill: strings.NewReplacer(placeholders...)}
-	if s.spec.Before == "" {
-		return l, nil
+	s := &Source{spec: spec}
+	if spec.Postgres || spec.PostgresInit != "" {
+		if s.template, err = p.template(ctx, templateKey{side, spec.PostgresInit}); err != nil {
+			return nil, err
+		}
 	}
-	if err := runShell(ctx, "--before", l.Fill.Replace(s.spec.Before), dir, slices.Concat(env, l.Env)); err != nil {
-		l.Release()
+	return s, nil
+}
+
+func (p *Provider) template(ctx context.Context, key templateKey) (_ *postgres.Database, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if key.init == "" {
+		key.side = nil // empty templates are all alike
+	}
+	if template := p.templates[key]; template != nil {
+		return template, nil
+	}
+	if p.server == nil {
+		if p.server, err = postgres.Open(ctx); err != nil {
+			return nil, err
+		}
+		p.templates = map[templateKey]*postgres.Database{}
+	}
+	template, err := p.server.Create(ctx)
+	if err != nil {
 		return nil, err
 	}
-	return l, nil
+	if err := key.fill(ctx, template); err != nil {
+		template.Drop()
+		return nil, err
+	}
+	p.templates[key] = template
+	return template, nil
 }
 
-// DatabaseCPU is the processor time that PostgreSQL has spent on this process's database,
-// or false where that cannot be seen. It never falls, and is cheap enough for every slice.
-func (l *Lease) DatabaseCPU() (time.Duration, bool) { return 0, false }
-
-// Release drops the database, once the process has ended.
-func (l *Lease) Release() {}
-
-func runShell(ctx context.Context, flag, line, dir string, env []string) error {
-	cmd := proc.Shell(line)
-	cmd.Dir, cmd.Env = dir, env
-	_, err := proc.Run(ctx, cmd)
-	if failed, ok := errors.AsType[*proc.Error](err); ok {
-		return errors.New(strings.TrimSpace(fmt.Sprintf("%s failed: %v\n%s", flag, failed.Err, proc.Quote(redact.Known(failed.Output)))))
+func (k templateKey) fill(ctx context.Context, template *postgres.Database) error {
+	var dir string
+	var env []string
+	if k.side != nil {
+		dir, env = k.side.Dir, k.side.Environ()
 	}
-	return err
+	if k.init != "" {
+		if err := newLease(template).run(ctx, "--postgres-init", k.init, dir, env); err != nil {
+			return err
+		}
+	}
+	return template.Seal(ctx)
 }
