@@ -26,7 +26,12 @@ func (s *Server) Create(ctx context.Context) (*Database, error) {
 func (d *Database) Clone(ctx context.Context) (*Database, error) {
 	clone := &Database{server: d.server, name: d.server.newName()}
 	err := d.server.session(ctx, "", func(c session) error {
-		if err := c.exec("CREATE DATABASE " + identifier(clone.name) + " TEMPLATE " + identifier(d.name)); err != nil {
+		create := "CREATE DATABASE " + identifier(clone.name) + " TEMPLATE " + identifier(d.name)
+		// This is faster for a large template, but its checkpoints would burden the user's server.
+		if d.ThrowAway() && c.release() >= 15 {
+			create += " STRATEGY FILE_COPY"
+		}
+		if err := c.exec(create); err != nil {
 			return err
 		}
 		return c.configure(clone.name, d.settings)

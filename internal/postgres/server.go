@@ -95,10 +95,11 @@ func borrow(ctx context.Context, address, run string) (*Server, error) {
 			return nil, usage.Errorf("$DB_URL cannot be pointed at another database; percent-encode the punctuation in its user and password")
 		}
 	}
-	var facts []string
+	var role []string
+	var release int
 	err = s.session(ctx, "", func(c session) (err error) {
-		facts, err = c.query(`SELECT current_user, rolsuper OR rolcreatedb, current_setting('server_version_num')::int >= 130000
-			FROM pg_roles WHERE rolname = current_user`)
+		release = c.release()
+		role, err = c.query(`SELECT current_user, rolsuper OR rolcreatedb FROM pg_roles WHERE rolname = current_user`)
 		return err
 	})
 	switch {
@@ -106,10 +107,10 @@ func borrow(ctx context.Context, address, run string) (*Server, error) {
 		return nil, ctx.Err()
 	case err != nil:
 		return nil, usage.Errorf("cannot use the server that $DB_URL names; correct it, or unset it to get a throw-away cluster: %w", err)
-	case len(facts) < 3 || facts[2] != "t":
+	case release < 13: // which brought DROP DATABASE WITH (FORCE)
 		return nil, usage.Errorf("the server that $DB_URL names is older than PostgreSQL 13; name a newer one, or unset it to get a throw-away cluster")
-	case facts[1] != "t":
-		return nil, usage.Errorf("the role in $DB_URL may not create databases; grant that with ALTER ROLE %s CREATEDB, or unset DB_URL to get a throw-away cluster", redact.Known(identifier(facts[0])))
+	case len(role) == 2 && role[1] != "t":
+		return nil, usage.Errorf("the role in $DB_URL may not create databases; grant that with ALTER ROLE %s CREATEDB, or unset DB_URL to get a throw-away cluster", redact.Known(identifier(role[0])))
 	}
 	if s.cancelSweep, err = sweepChore.Schedule(run + " " + address); err != nil {
 		return nil, err

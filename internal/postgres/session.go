@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -58,6 +59,12 @@ func (c session) query(sql string, args ...string) (values []string, err error) 
 func (c session) exec(sql string, args ...string) error {
 	_, err := c.query(sql, args...)
 	return err
+}
+
+// release is the server's major version.
+func (c session) release() (major int) {
+	_, _ = fmt.Sscanf(c.conn.ParameterStatus("server_version"), "%d", &major) // unknown counts as old
+	return major
 }
 
 func identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -156,11 +156,11 @@ func TestUsersServer(t *testing.T) {
 	t.Run("mistakes", func(t *testing.T) {
 		t.Setenv("TWINLAP_POSTGRES_BIN", t.TempDir())
 		for server, want := range map[string]string{
-			pairs + " user=weak":            `ALTER ROLE "weak" CREATEDB`,
-			pairs + " password=sesame2":     "password authentication failed",
-			pairs + " host=" + t.TempDir():  "cannot use the server",
-			"password = 'sesame and so on ": "not a PostgreSQL address",
-			"":                              "install postgresql",
+			pairs + " user=weak":           `ALTER ROLE "weak" CREATEDB`,
+			pairs + " password=sesame2":    "password authentication failed",
+			pairs + " host=" + t.TempDir(): "cannot use the server",
+			"password = 'sesame and so on": "not a PostgreSQL address",
+			"":                             "install postgresql",
 		} {
 			t.Setenv("DB_URL", server)
 			_, err := new(Provider).For(t.Context(), Spec{Postgres: true}, nil)
