@@ -17,6 +17,8 @@ import (
 type Tests struct {
 	Packages []Package
 	Args     []string
+	// Env is added to the side's own settings.
+	Env []string
 }
 
 // RunTests runs go test, and then puts the side's copy back as it was, so that
@@ -42,7 +44,7 @@ func (s *Side) RunTests(ctx context.Context, all ...Tests) error {
 			}
 		}
 		for _, m := range modules {
-			failures = append(failures, m.goTest(ctx, names[m], tests.Args))
+			failures = append(failures, m.goTest(ctx, names[m], tests.Args, tests.Env))
 		}
 	}
 	if err := restore(); err != nil {
@@ -56,7 +58,7 @@ func (s *Side) RunTests(ctx context.Context, all ...Tests) error {
 
 var passedPackage = regexp.MustCompile(`(?m)^ok  \t.*\n?`)
 
-func (s *Side) goTest(ctx context.Context, packages, args []string) error {
+func (s *Side) goTest(ctx context.Context, packages, args, env []string) error {
 	dir, err := s.builder.mkdir("build", strconv.FormatInt(s.builder.builds.Add(1), 10))
 	if err != nil {
 		return err
@@ -72,7 +74,7 @@ func (s *Side) goTest(ctx context.Context, packages, args []string) error {
 	cmd := s.tool.command(slices.Concat([]string{"test", "-vet=off", "-buildvcs=false"}, s.Flags, []string{"-overlay=" + overlay},
 		packages, []string{"-args"}, args)...)
 	// The toolchain's settings come last, as they hold the paths of this copy.
-	cmd.Env = slices.Concat(withoutEnv(cmd.Env, gitVariables...), s.Env, s.tool.own)
+	cmd.Env = slices.Concat(withoutEnv(cmd.Env, gitVariables...), s.Env, env, s.tool.own)
 	_, err = proc.Run(ctx, cmd)
 	if failure, ok := errors.AsType[*proc.Error](err); ok && failure.Output != "" {
 		return errors.New("\n" + passedPackage.ReplaceAllString(failure.Output, ""))

@@ -84,12 +84,8 @@ func parseOptions(cmd *cobra.Command, service study.Service, args []string) (ser
 func serve(cmd *cobra.Command, file *study.File, service study.Service, args []string) error {
 	progress := newProgress()
 	defer progress.close()
-	database := study.ProvidePostgres(cmd.Context(), file)
-	defer database.Close()
-	if database.Missing != nil {
-		progress.line(fmt.Sprintf("warning: serving without a database: %v", database.Missing))
-	} else if database.Cluster != nil {
-		progress.line(fmt.Sprintf("throw-away PostgreSQL: DB_URL='%s'", database.Cluster.URL))
+	if missing := file.MissingPostgres(); missing != nil {
+		progress.line(fmt.Sprintf("warning: serving without a database: %v", missing))
 	}
 	progress.line("building " + file.Name)
 	return file.Serve(cmd.Context(), args, httpbench.Serving{Port: service.Port, Log: cmd.ErrOrStderr(), Ready: func(url string) {

@@ -41,11 +41,9 @@ A DIR holds a study.yaml of your own. The built-in studies are:
 			if err != nil {
 				return err
 			}
-			database := study.ProvidePostgres(ctx, files...)
-			defer database.Close()
 			studies := make([]study.Study, len(files))
 			for i, file := range files {
-				studies[i] = file.Study(database.Missing)
+				studies[i] = file.Study(file.MissingPostgres())
 			}
 			return c.run(ctx, studies)
 		}

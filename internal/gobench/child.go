@@ -16,6 +16,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/provision"
 	"github.com/twinlap/twinlap/internal/reach"
 	"github.com/twinlap/twinlap/internal/redact"
 )
@@ -24,6 +25,7 @@ import (
 type command struct {
 	path, dir string
 	env       []string
+	supply    *provision.Source
 	// flags are twinlap's, and come before the user's args.
 	flags, args []string
 	// patience is the longest wait for a word from the binary.
@@ -38,6 +40,7 @@ type child struct {
 	orders, answers *os.File
 	lines           *bufio.Reader
 	clock           *sharedClock
+	lease           *provision.Lease
 
 	patience time.Duration
 	hung     atomic.Bool
@@ -92,8 +95,11 @@ func (c command) spawn(ctx context.Context, connect func(cmd *exec.Cmd, orders, 
 	ch.orders, ch.answers, ch.lines = orders, answers, bufio.NewReader(answers)
 
 	cmd := exec.Command(c.path, slices.Concat([]string{"-test.run=^$"}, c.flags, c.args)...)
-	cmd.Dir, cmd.Env = c.dir, slices.Concat(c.env, []string{"PWD=" + c.dir})
-	if ch.clock, err = connect(cmd, theirOrders, theirAnswers); err == nil {
+	if ch.lease, err = c.supply.Lease(ctx, c.dir, c.env); err == nil {
+		cmd.Dir, cmd.Env = c.dir, slices.Concat(c.env, ch.lease.Env, []string{"PWD=" + c.dir})
+		ch.clock, err = connect(cmd, theirOrders, theirAnswers)
+	}
+	if err == nil {
 		ch.Process, err = proc.Start(cmd)
 	}
 	closeFiles(theirOrders, theirAnswers)
@@ -129,6 +135,7 @@ func (c *child) close() {
 func (c *child) release() {
 	closeFiles(c.orders, c.answers)
 	c.clock.close()
+	c.lease.Release()
 }
 
 func closeFiles(files ...*os.File) {

@@ -16,6 +16,7 @@ import (
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/proc"
+	"github.com/twinlap/twinlap/internal/provision"
 	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -47,6 +48,9 @@ type Spec struct {
 	CPU []int
 	// Args go to the test binary.
 	Args []string
+	// Provision is what each process needs besides. Provider may be nil if that is nothing.
+	Provision provision.Spec
+	Provider  *provision.Provider
 	// Mode and Benchtime overrule the pilot's choices.
 	Mode      string
 	Benchtime time.Duration
@@ -72,17 +76,19 @@ type Spec struct {
 // planner gathers the cases of one Spec.
 type planner struct {
 	Spec
-	sides  []*build.Side
-	vs     []*regexp.Regexp
-	status func(string)
-	plan   compare.Plan
+	sides []*build.Side
+	// supplies holds what provides for each side's processes.
+	supplies map[*build.Side]*provision.Source
+	vs       []*regexp.Regexp
+	status   func(string)
+	plan     compare.Plan
 	// names are some benchmarks that were found, for the error if none is compared.
 	names []string
 }
 
 // Plan builds the packages and runs each benchmark once to find the cases.
 func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string)) (compare.Plan, error) {
-	p := &planner{Spec: spec, status: status}
+	p := &planner{Spec: spec, status: status, supplies: map[*build.Side]*provision.Source{}}
 	err := p.check()
 	if err != nil {
 		return compare.Plan{}, err
@@ -94,6 +100,9 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	for _, side := range p.sides {
 		p.plan.Builds = append(p.plan.Builds, side.Record)
 		p.plan.Warnings = append(p.plan.Warnings, side.Warnings...)
+		if p.supplies[side], err = spec.Provider.For(ctx, spec.Provision, side); err != nil {
+			return compare.Plan{}, err
+		}
 	}
 
 	suites, err := p.suites(ctx)

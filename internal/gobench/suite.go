@@ -30,6 +30,7 @@ func (p *planner) buildAll(ctx context.Context, suites []suite) ([][]entry, []er
 				if c != nil {
 					g.Go(func() (err error) {
 						templates[i][side], err = p.build(building, p.sides[side].For(c.pkg), c.pkg)
+						templates[i][side].command.supply = p.supplies[p.sides[side]]
 						return err
 					})
 				}

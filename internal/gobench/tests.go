@@ -33,8 +33,13 @@ func (p *planner) runTests(ctx context.Context, i int, suites []suite) error {
 	if err != nil {
 		return err
 	}
+	lease, err := p.supplies[side].Lease(ctx, side.Dir, side.Environ())
+	if err != nil {
+		return err
+	}
+	defer lease.Release()
 	// The arguments are meant for the packages with benchmarks; others may not know them.
-	plain, withArgs := build.Tests{}, build.Tests{Args: slices.Concat(p.Args, side.Args)}
+	plain, withArgs := build.Tests{Env: lease.Env}, build.Tests{Args: slices.Concat(p.Args, side.Args), Env: lease.Env}
 	for _, pkg := range packages {
 		measured := slices.ContainsFunc(suites, func(s suite) bool { return s.copies[i] != nil && s.copies[i].pkg.Dir == pkg.Dir })
 		if measured && len(withArgs.Args) > 0 {

@@ -36,7 +36,7 @@ func (e *entry) readHTTP() error {
 		for _, key := range keys {
 			name += "/" + key + "=" + values[key]
 		}
-		if slices.ContainsFunc(e.file.Study(nil).Parts, func(other settings.Part) bool { return other.HTTP != nil && other.HTTP.Name == name }) {
+		if slices.ContainsFunc(e.file.parts(), func(other settings.Part) bool { return other.HTTP != nil && other.HTTP.Name == name }) {
 			e.Errorf("two HTTP cases are named %q; give each its own name", name)
 		}
 		if err := p.read(name); err != nil || e.Err() != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/postgres"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -139,6 +140,21 @@ func (f *File) needsPostgres() bool {
 	return slices.ContainsFunc(f.entries, func(e *entry) bool { return e.needsPostgres })
 }
 
+// MissingPostgres says why the file cannot have the PostgreSQL that it needs, or else is nil.
+func (f *File) MissingPostgres() error {
+	if !f.needsPostgres() {
+		return nil
+	}
+	return postgres.Missing()
+}
+
+func (f *File) parts() (all []settings.Part) {
+	for _, e := range f.entries {
+		all = append(all, e.parts...)
+	}
+	return all
+}
+
 // Study is what the file asks for. Unless noPostgres is nil, it is the reason for
 // which the entries that need PostgreSQL are not run.
 func (f *File) Study(noPostgres error) Study {
@@ -148,6 +164,17 @@ func (f *File) Study(noPostgres error) Study {
 			s.Skipped = append(s.Skipped, result.Skipped{Case: string(e.level) + " " + e.name, Reason: noPostgres.Error()})
 		} else {
 			s.Parts = append(s.Parts, e.parts...)
+		}
+	}
+	// The entries share their code, so one that needs no database may still open
+	// $DB_URL. It must not find the user's own there.
+	if f.needsPostgres() && noPostgres == nil {
+		for _, part := range s.Parts {
+			if part.HTTP != nil {
+				part.HTTP.Server.Provision.Postgres = true
+			} else {
+				part.Bench.Provision.Postgres = true
+			}
 		}
 	}
 	return s

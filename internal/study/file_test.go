@@ -18,6 +18,7 @@ import (
 	"github.com/twinlap/twinlap/internal/httpbench"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/load/targets"
+	"github.com/twinlap/twinlap/internal/provision"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -65,6 +66,8 @@ func parseText(text string) (*File, error) {
 	return parse(top, nil)
 }
 
+var withPostgres = provision.Spec{Postgres: true}
+
 func TestFormat1Benchmarks(t *testing.T) {
 	f := mustRead(t, filepath.Dir(sample))
 	s := f.Study(nil)
@@ -75,11 +78,11 @@ func TestFormat1Benchmarks(t *testing.T) {
 	equal(t, "benchmarks", bench, []gobench.Spec{{
 		Source: build.Selection{Dir: f.Dir}, Packages: []string{"./codec"}, Bench: `^BenchmarkDecode$/^v1\.0$`,
 		By: "impl", Baseline: "old", Only: map[string][]string{"impl": {"old", "new"}, "ratio": {"1.10", "010"}},
-		CPU: []int{1, 4}, Args: []string{"-short"}, Primary: "B/op", Margin: 0.025,
+		CPU: []int{1, 4}, Args: []string{"-short"}, Primary: "B/op", Margin: 0.025, Provision: withPostgres,
 	}, {
 		Source: build.Selection{Dir: f.Dir, Variants: []build.Variant{{Name: "old"}, {Name: "lazy", Env: []string{"GOGC=400"}, Flags: []string{"-tags=fast"}}}},
 		Bench:  "^BenchmarkQuery$", Only: map[string][]string{},
-		Benchtime: 100 * time.Millisecond, Margin: 0.05,
+		Benchtime: 100 * time.Millisecond, Margin: 0.05, Provision: withPostgres,
 	}})
 }
 
@@ -96,7 +99,7 @@ func TestFormat1HTTP(t *testing.T) {
 		Name: "Post/c=64/n=5", Source: build.Selection{Dir: f.Dir},
 		Server: httpbench.Server{
 			Package: "./server", Args: []string{"--data={dir}", "--n=5"},
-			Data: filepath.Join(filepath.Dir(sample), "seed"), Ready: "/health", Setup: "./login.sh",
+			Data: filepath.Join(filepath.Dir(sample), "seed"), Ready: "/health", Setup: "./login.sh", Provision: withPostgres,
 		},
 		Variants: []httpbench.Variant{
 			{Name: "new", Args: []string{"--cache"}, Targets: []load.Target{{Method: "POST", URL: "/new?n=5", Body: []byte("{\"n\": 5}\n")}}},
@@ -261,4 +264,16 @@ func FuzzStudyFile(f *testing.F) {
 			t.Errorf("the error does not point into the file: %v", err)
 		}
 	})
+}
+
+func TestNoEntryOfAStudyWithPostgresSharesADatabase(t *testing.T) {
+	for _, missing := range []error{nil, errors.New("install it")} {
+		bench, http := specs(mustRead(t, sample).Study(missing))
+		for _, spec := range bench {
+			equal(t, spec.Bench, spec.Provision.Postgres, missing == nil)
+		}
+		for _, spec := range http {
+			equal(t, spec.Name, spec.Server.Provision.Postgres, missing == nil)
+		}
+	}
 }

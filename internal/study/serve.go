@@ -30,7 +30,7 @@ func (f *File) Service() (Service, error) {
 	if s.server.Package == "" {
 		return s, usage.Errorf("study %s has no server, only benchmarks; 'twinlap study' runs those", f.Name)
 	}
-	for _, part := range f.Study(nil).Parts {
+	for _, part := range f.parts() {
 		if part.HTTP == nil {
 			continue
 		}
@@ -50,6 +50,10 @@ func (f *File) Serve(ctx context.Context, args []string, opts httpbench.Serving)
 	defer b.Close()
 	server := f.service.server
 	server.Args = slices.Concat(server.Args, args)
+	if f.needsPostgres() && f.MissingPostgres() == nil {
+		server.Provision.Postgres = true
+	}
+	server.Provision.Log = opts.Log
 	log := &flagWatch{Writer: opts.Log}
 	ready := opts.Ready
 	opts.Log, opts.Ready = log, func(url string) {

@@ -102,6 +102,7 @@ func (s Study) planPart(ctx context.Context, b *build.Builder, part settings.Par
 	}
 	spec := part.Bench
 	spec.Primary, spec.Margin = primary, margin
+	spec.Provider = opts.provider
 	spec.Patience, spec.Total, spec.Listing = s.budget(opts), opts.Total, opts.Listing
 	if spec.Ways() == 0 && spec.Baseline == "" {
 		if err := chooseBase(ctx, b, spec, opts); err != nil {
