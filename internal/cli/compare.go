@@ -23,7 +23,7 @@ type comparison struct {
 func newComparison(set *settings.Set, explain bool) *comparison {
 	c := new(comparison)
 	c.opts.Explain = explain
-	c.opts.Run.Declare(set)
+	c.opts.Declare(set)
 	c.output.declare(set)
 	return c
 }

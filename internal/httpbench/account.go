@@ -16,6 +16,8 @@ type account struct {
 	// has put work off. rivals is what other servers used inside its slices.
 	// All are zero where CPU time cannot be seen.
 	inside, outside, rivals time.Duration
+	// database is the CPU time of its own database, inside its slices.
+	database time.Duration
 	// queued is how long its working threads waited for a core, and denied the
 	// part of that in which the core went to neither a server nor the generator.
 	queued, denied time.Duration
@@ -29,6 +31,7 @@ func (a *account) add(b *account) {
 	a.inside += b.inside
 	a.outside += b.outside
 	a.rivals += b.rivals
+	a.database += b.database
 	a.queued += b.queued
 	a.denied += b.denied
 }

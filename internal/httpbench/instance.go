@@ -48,10 +48,8 @@ type instance struct {
 	served   int64
 	loadTime time.Duration
 	counters *probe.Counters
-	// peak is the most memory that its processes have held, and database the CPU time of
-	// its database in the round. Each is zero where it cannot be seen.
+	// peak is the most memory that its processes have held, or zero where that cannot be seen.
 	peak     float64
-	database time.Duration
 	profiles explain.Profiles
 	// atExit is the CPU time that the server used to shut down.
 	atExit time.Duration
@@ -165,7 +163,7 @@ func (in *instance) send(ctx context.Context, pace load.Pace) error {
 	if in.background != nil {
 		streams.Go(func() error { return in.sendBackground(ctx, pace.Duration) })
 	}
-	threads := in.threadTimes()
+	threads, database := in.threadTimes(), in.databaseCPU()
 	own, rivals := in.server.cpu(), in.rivalCPU()
 	timing, err := in.generator.Slice(ctx, pace, &in.last.Tally)
 	if err := errors.Join(err, streams.Wait(), ctx.Err()); err != nil {
@@ -175,6 +173,7 @@ func (in *instance) send(ctx context.Context, pace load.Pace) error {
 	time.Sleep(cpuLag)
 	in.last.Timing, in.last.slices, in.last.inside = timing, 1, in.server.cpu()-own
 	in.last.enqueue(in.threadTimes().Since(threads), in.subject.place)
+	in.last.database = in.databaseCPU() - database
 	in.served += in.last.OK
 	in.loadTime += timing.Elapsed
 	return nil

@@ -50,7 +50,7 @@ func count(ctx context.Context, instances []*instance, plan schedule, rng *rand.
 	}
 	time.Sleep(cpuLag)
 	for i, in := range instances {
-		began[i], in.database = in.server.cpu(), in.databaseCPU()
+		began[i] = in.server.cpu()
 	}
 	if err := compare.Alternate(ctx, runners, plan.slice, rng); err != nil {
 		return err
@@ -61,7 +61,6 @@ func count(ctx context.Context, instances []*instance, plan schedule, rng *rand.
 			in.settle(ctx)
 		}
 		in.round.outside = in.server.cpu() - began[i] - in.round.inside
-		in.database = in.databaseCPU() - in.database
 	}
 	for _, in := range instances {
 		if err := in.end(ctx); err != nil {
@@ -127,8 +126,8 @@ func (in *instance) costs() map[string]float64 {
 	if a.inside > 0 {
 		costs[result.CPUPerOp] = a.perRequest((a.inside + a.outside).Seconds())
 	}
-	if in.database > 0 {
-		costs[result.DBCPUPerOp] = a.perRequest(in.database.Seconds())
+	if a.database > 0 {
+		costs[result.DBCPUPerOp] = a.perRequest(a.database.Seconds())
 	}
 	if in.peak > 0 {
 		costs[result.PeakBytes] = in.peak

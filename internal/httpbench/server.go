@@ -131,7 +131,7 @@ func (s *subject) command(ctx context.Context, srv *server) (cmd *exec.Cmd, err 
 	}
 
 	if cmd = exec.Command(v.path, args...); v.binary == nil {
-		cmd = proc.Shell(strings.TrimSpace(srv.lease.Fill.Replace(v.line) + " " + shellquote.Join(args...)))
+		cmd = proc.Shell(strings.TrimSpace(srv.lease.FillShell(v.line) + " " + shellquote.Join(args...)))
 	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, s.log, s.log
 	// The runtime counts its cores before the process can be pinned, and older

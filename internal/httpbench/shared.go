@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/twinlap/twinlap/internal/compare"
-	"github.com/twinlap/twinlap/internal/provision"
 )
 
 // A variant that changes a store which the baseline uses too, as by a migration, changes
@@ -176,7 +175,7 @@ func (s *subject) blameSharing(err error) error {
 
 // sharing tells what the survey cannot rule out.
 func (n *notes) sharing() {
-	if before, own := n.subject.before, n.subject.spec.Server.Provision; before != nil && own == (provision.Spec{}) {
+	if before, own := n.subject.before, n.subject.spec.Server.Provision; before != nil && own.Before == "" && (len(before.peers) > 1 || !own.Postgres && own.PostgresInit == "") {
 		n.warn("%s uses %s. If the other side does too, a change to what is stored there goes unseen when it costs under %.0f%%, or when an earlier run has made it; %s",
 			n.pair[0].Name, strings.Join(before.peers, " and "), 100*(movedSlower-1), ownStoreAdvice)
 	}

@@ -5,6 +5,8 @@ package provision
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/twinlap/twinlap/internal/build"

@@ -76,6 +76,9 @@ func (l *Lease) run(ctx context.Context, flag, line, dir string, env []string) e
 		env = cmd.Environ()
 	}
 	cmd.Env = slices.Concat(env, l.Env)
+	for i, pair := range env { // a variant's settings may hold placeholders
+		cmd.Env[i] = l.Fill.Replace(pair)
+	}
 	_, err := proc.Run(ctx, cmd)
 	if failed, ok := errors.AsType[*proc.Error](err); ok {
 		return errors.New(strings.TrimSpace(fmt.Sprintf("%s failed: %v\n%s", flag, failed.Err, proc.Quote(redact.Known(failed.Output)))))
