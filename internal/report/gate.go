@@ -62,7 +62,7 @@ func gateRemark(run *result.Run) remark {
 			text += " Also,"
 		}
 		text += ofCase(" a loss beyond "+margins+" was neither shown nor ruled out", listWithin(each(behind, nameOf), gateRoom)) + "."
-		if run.Retry == nil {
+		if run.Retry == nil && slices.ContainsFunc(behind, func(c result.Comparison) bool { return c.Verdict != result.Invalid }) {
 			text += " Raise --budget and --total, or widen --margin."
 		}
 		return remark{Text: text, Tone: doubted}
