@@ -136,7 +136,7 @@ func TestUndisturbed(t *testing.T) {
 		{"more threads than cores", 2 * ms, 4 * ms, 2 * ms, threads{{Ran: ms, Queued: ms}, {Ran: ms, Queued: ms}, {Ran: ms, Queued: ms}, {Ran: ms, Queued: ms}}},
 		{"no scheduler statistics", 2 * ms, 3 * ms, 2 * ms, nil},
 	} {
-		if got := undisturbed(tt.wall, tt.cpu, tt.threads, 2); got != tt.want {
+		if got := proc.Undisturbed(tt.wall, tt.cpu, tt.threads, 2); got != tt.want {
 			t.Errorf("%s: %v, want %v", tt.name, got, tt.want)
 		}
 	}

@@ -66,7 +66,7 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 	s.frozen.Rank(before)
 
 	wall, cpu := s.frozen.At.Sub(start), s.cpu-cpuBefore
-	own := undisturbed(wall, cpu, s.frozen.Since(before), s.cpus)
+	own := proc.Undisturbed(wall, cpu, s.frozen.Since(before), s.cpus)
 	// Its clock runs until its last thread has stopped, or it might go back.
 	s.stolen = s.frozen.Stopped.Sub(start) - own
 	s.slices++
@@ -85,21 +85,3 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 }
 
 func (s *slicer) progress() float64 { return float64(s.ran) / float64(s.expected) }
-
-// undisturbed is how long a slice's work would have taken with the machine to
-// itself, where no thread has to queue for a CPU.
-func undisturbed(wall, cpu time.Duration, threads []proc.ThreadTime, cpus int) time.Duration {
-	var ran, wanted, busiest time.Duration
-	for _, t := range threads {
-		// The others merely woke to be thawed and frozen, and held nobody up.
-		if t.Ran*10 >= min(wall, cpu) {
-			ran, wanted, busiest = ran+t.Ran, wanted+max(t.Ran, min(t.Ran+t.Queued, wall)), max(busiest, t.Ran)
-		}
-	}
-	if ran > 0 {
-		wall = time.Duration(float64(wall) * float64(ran) / float64(wanted))
-	}
-	// Work that never waits always has one thread running, and cannot have more
-	// than one on each CPU.
-	return min(max(wall, busiest, cpu/time.Duration(cpus)), cpu)
-}

@@ -43,3 +43,21 @@ func (t ThreadTimes) Since(earlier ThreadTimes) []ThreadTime {
 	}
 	return times
 }
+
+// Undisturbed is how long a slice's work would have taken with the machine to
+// itself, where no thread has to queue for a CPU.
+func Undisturbed(wall, cpu time.Duration, threads []ThreadTime, cpus int) time.Duration {
+	var ran, wanted, busiest time.Duration
+	for _, t := range threads {
+		// The others merely woke to be thawed and frozen, and held nobody up.
+		if t.Ran*10 >= min(wall, cpu) {
+			ran, wanted, busiest = ran+t.Ran, wanted+max(t.Ran, min(t.Ran+t.Queued, wall)), max(busiest, t.Ran)
+		}
+	}
+	if ran > 0 {
+		wall = time.Duration(float64(wall) * float64(ran) / float64(wanted))
+	}
+	// Work that never waits always has one thread running, and cannot have more
+	// than one on each CPU.
+	return min(max(wall, busiest, cpu/time.Duration(cpus)), cpu)
+}

@@ -20,7 +20,9 @@ import (
 // the command itself exits, the rest is killed.
 type Process struct {
 	cmd    *exec.Cmd
+	began  time.Time
 	output excerpt
+	pipes  *pipes
 	reaped chan struct{} // closed when cmd.ProcessState is set
 	done   chan struct{}
 	err    error
@@ -40,12 +42,16 @@ var ErrTerminal = errors.New("it tried to use the terminal, as for a password pr
 //
 // Start takes over cmd.Wait, which closes the pipes of cmd.StdoutPipe: to read
 // a child's output to its end, pass a writer or one end of an os.Pipe.
-func Start(cmd *exec.Cmd) (*Process, error) {
+func Start(cmd *exec.Cmd) (*Process, error) { return start(cmd, (*Process).wait) }
+
+// start has wait reap the command. Its group is still alive when wait returns.
+func start(cmd *exec.Cmd, wait func(*Process) error) (*Process, error) {
 	p := &Process{cmd: cmd, reaped: make(chan struct{}), done: make(chan struct{})}
 	out, err := drain(cmd, &p.output)
 	if err != nil {
 		return nil, err
 	}
+	p.pipes, p.began = out, time.Now()
 	p.group, err = startGroup(cmd)
 	out.started()
 	if err != nil {
@@ -55,7 +61,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	p.tree = newTree(p.Pid())
 	go p.watchTerminal()
 	go func() {
-		if p.err = p.wait(); p.usedTerminal.Load() {
+		if p.err = wait(p); p.usedTerminal.Load() {
 			p.err = ErrTerminal
 		}
 		close(p.reaped)

@@ -1,0 +1,74 @@
+package proc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// await reaps the command, and first reads what goes with its entry in /proc.
+func (u *Usage) await(p *Process) error {
+	p.pipes.widen()
+	dir := procDir(p.Pid())
+	// Once it has exited, only root may open this.
+	counts, _ := os.Open(dir + "/io")
+	defer counts.Close()
+	for again := true; again; {
+		var info unix.Siginfo
+		again = errors.Is(unix.Waitid(unix.P_PID, p.Pid(), &info, unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR)
+	}
+	u.Ended = time.Now()
+
+	var buf [4096]byte
+	var ran, read int64
+	_, _ = fmt.Sscan(string(readSmall(dir+"/schedstat", buf[:])), &ran, &u.Queued)
+	n, _ := counts.Read(buf[:])
+	_, unknown := fmt.Sscanf(string(buf[:n]), "rchar: %d\nwchar: %d", &read, &u.Written)
+	// Any child has page faults, however little time it takes.
+	const childFaults = 8 // counted from the state
+	stat := readSmall(dir+"/stat", buf[:])
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	childless := len(fields) > childFaults && parseInt(fields[childFaults]) == 0
+
+	err := p.wait()
+	u.Left = groupExists(p.Pid())
+	u.Lone = unknown == nil && childless && !u.Left
+	if state := p.cmd.ProcessState; state != nil {
+		u.notePeak(int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10) //nolint:unconvert // it has 32 bits on some systems
+	}
+	return err
+}
+
+// widen spares a command that prints much from waiting for us to read it.
+func (p *pipes) widen() {
+	const mostUnprivileged = 1 << 20
+	for _, r := range p.readers {
+		if conn, err := r.SyscallConn(); err == nil {
+			_ = conn.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, mostUnprivileged) })
+		}
+	}
+}
+
+// notePeak keeps a peak only if it is the command's own. A child shares this program's
+// memory until it calls exec, and the kernel counts our peak as its first.
+func (u *Usage) notePeak(peak int64) {
+	// The kernel adds up the pages of its CPUs lazily.
+	const slack = 2 << 20
+	var buf [4096]byte
+	_, rest, found := bytes.Cut(readSmall("/proc/self/status", buf[:]), []byte("VmHWM:"))
+	size, _, _ := bytes.Cut(rest, []byte("kB"))
+	if u.Floor = parseInt(bytes.TrimSpace(size))<<10 + slack; found && peak > u.Floor {
+		u.Peak = peak
+	}
+}
+
+// Stopped reports whether a Freeze has stopped the command, and not found it at its end.
+func (t *Timed) Stopped() bool {
+	s, ok := readStat(procDir(t.Pid()))
+	return ok && s.state == 'T'
+}
