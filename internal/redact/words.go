@@ -15,7 +15,7 @@ var (
 	credentialName = pattern(`(?i)(token|secret|passw(or)?d|passphrase|authorization|(api|access|private|secret|signing)[_-]?key|[^a-z]pwd|(^|[^a-z])(pass|pw|pin|otp))$`)
 	camelCase      = pattern(`([a-z])([A-Z])`)
 
-	placeholder = pattern(`\{\{ *(counter|uuid|random[ \d-]+) *\}\}|\{(port|dir)\}`)
+	placeholder = pattern(`\{\{ *(counter|uuid|random[ \d-]+) *\}\}|\{(port|dir|bin|db)\}`)
 	// A number with its unit, or several, as in a date, a rate or an address.
 	numbers   = pattern(`^(\d+h)?(\d+m)?[-+:]?\d{1,11}[A-Za-zµ%]{0,3}([-+.,:/T]{1,2}\d{1,9}[A-Za-zµ%]{0,3}){0,6}(/[smh])?$`)
 	plainWord = pattern(`^(\p{Lu}?\p{Ll}+(\p{Lu}\p{Ll}+){0,2}|\p{Lu}+|[A-Za-z]{0,4}\d{1,5}[a-z]?)$`)
