@@ -55,7 +55,7 @@ func BenchmarkSum(b *testing.B) {
 const shortened = `twinlap() {
 	case $1 in
 	load) command twinlap "$@" -d 50ms ;;
-	bench | http | study) command twinlap "$@" --list ;;
+	bench | http | exec | study) command twinlap "$@" --list ;;
 	*) command twinlap "$@" ;;
 	esac
 }
@@ -97,7 +97,7 @@ func TestManualExamples(t *testing.T) {
 		cmd.Dir, cmd.Env = project, env
 		return runCommand(t, cmd)
 	}
-	run(`mkdir -p cmd/api cmd/shop; cp main.go cmd/api; cp main.go cmd/shop
+	run(`mkdir -p cmd/api cmd/shop cmd/tool; cp main.go cmd/api; cp main.go cmd/tool; cp main.go cmd/shop
 		git init -qb main; git add .; git commit -qm first; git tag v1.4.0; git tag v1.5.0
 		twinlap load localhost:8080; twinlap load localhost:8080 --out results; cp results/run.json .`).wantCode(t, 0)
 

@@ -42,7 +42,7 @@ func newCommand(about cobra.Command, declare func(*settings.Set) func(context.Co
 type wordsKey struct{}
 
 // setUps makes the commands that a project file can hold.
-func setUps() []command { return []command{newBench(), newHTTP(), newLoad()} }
+func setUps() []command { return []command{newBench(), newHTTP(), newExec(), newLoad()} }
 
 func newRun() *cobra.Command {
 	return &cobra.Command{

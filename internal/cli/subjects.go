@@ -49,6 +49,22 @@ about throughput or, with --rate, about the 99th percentile of latency.`,
 	})
 }
 
+func newExec() command {
+	return newSubject(settings.NewExec, cobra.Command{
+		Use:   "exec COMMAND ...",
+		Short: "Compare commands, or one Go program at two revisions",
+		Long: `Compare commands, or one Go program at two revisions.
+
+Each command is one argument, in quotes. The variants are the commands; or
+revisions (--base) or settings (--variant), where each command is a case. The
+first is the baseline. They take turns until the answer is known.`,
+		Example: `  twinlap exec 'gzip -1 <big' 'zstd <big'
+  twinlap exec --base main --build ./cmd/tool '{bin} check testdata'
+  twinlap exec --variant stock= --variant bytes=LC_ALL=C 'sort big'
+  twinlap exec --before 'rm -rf out' 'make -j1' 'make -j4'`,
+	})
+}
+
 // newSubject makes the command that compares one kind of subject.
 func newSubject(declare func(*settings.Set) settings.Subject, about cobra.Command) command {
 	return newCommand(about, func(set *settings.Set) func(context.Context) error {

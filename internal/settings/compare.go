@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/execbench"
 	"github.com/twinlap/twinlap/internal/gobench"
 	"github.com/twinlap/twinlap/internal/httpbench"
 )
@@ -19,6 +20,7 @@ type Subject interface {
 type Part struct {
 	Bench *gobench.Spec
 	HTTP  *httpbench.Spec
+	Exec  *execbench.Spec
 	Limits
 	// Locate is that of its Set, for the mistakes that show only once it is built.
 	Locate func(error) error
@@ -28,6 +30,9 @@ type Part struct {
 func (p Part) Source() *build.Selection {
 	if p.Bench != nil {
 		return &p.Bench.Source
+	}
+	if p.Exec != nil {
+		return &p.Exec.Source
 	}
 	return &p.HTTP.Source
 }

@@ -52,6 +52,8 @@ func (s *Set) Saved() []string {
 	case "bench", "study":
 	case "load", "http":
 		words = each(words, redact.URL)
+	case "exec":
+		words = each(words, redact.Command)
 	default:
 		words = redact.Args(words)
 	}

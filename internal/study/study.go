@@ -1,6 +1,6 @@
 // Package study says what to compare, and sees a comparison through from the
-// build to the answer. A bench or http command line is a study that was not
-// written down.
+// build to the answer. A bench, http or exec command line is a study that was
+// not written down.
 package study
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
+	"github.com/twinlap/twinlap/internal/execbench"
 	"github.com/twinlap/twinlap/internal/gobench"
 	"github.com/twinlap/twinlap/internal/httpbench"
 	"github.com/twinlap/twinlap/internal/result"
@@ -99,6 +100,10 @@ func (s Study) planPart(ctx context.Context, b *build.Builder, part settings.Par
 	if spec := part.HTTP; spec != nil {
 		spec.Primary, spec.Margin = primary, margin
 		return httpbench.Plan(ctx, b, opts.provider, *spec, opts.Status)
+	}
+	if spec := part.Exec; spec != nil {
+		spec.Primary, spec.Margin, spec.Total = primary, margin, opts.Total
+		return execbench.Plan(ctx, b, opts.provider, *spec, opts.Status)
 	}
 	spec := part.Bench
 	spec.Primary, spec.Margin = primary, margin

@@ -2,6 +2,7 @@
 //
 //	unpack bench|linker COPY-OF-GOROOT
 //	unpack server FOLDER
+//	GOROOT=COPY-OF-GOROOT unpack count|profile FOLDER
 package main
 
 import (
@@ -18,6 +19,12 @@ func main() {
 		"linker": probe.Linker,
 		"server": func(dir string) (map[string][]byte, error) {
 			return map[string][]byte{filepath.Join(dir, probe.ServerFile): probe.ServerSource}, nil
+		},
+		"count": func(dir string) (map[string][]byte, error) {
+			return probe.Program(os.Getenv("GOROOT"), dir, probe.CountFile)
+		},
+		"profile": func(dir string) (map[string][]byte, error) {
+			return probe.Program(os.Getenv("GOROOT"), dir, probe.ProfileFile)
 		},
 	}
 	files, err := overlays[os.Args[1]](os.Args[2])

@@ -1,0 +1,29 @@
+package settings
+
+import "github.com/twinlap/twinlap/internal/execbench"
+
+// Exec is the settings of "exec".
+type Exec struct {
+	set    *Set
+	spec   execbench.Spec
+	limits Limits
+}
+
+// NewExec declares them in s.
+func NewExec(s *Set) Subject {
+	e := &Exec{set: s}
+	s.StringVar(&e.spec.Package, "build", "", "build this main `PACKAGE` for each side; {bin} is the binary")
+	s.mark(name, "build")
+	declareSource(s, &e.spec.Source)
+	declareProvision(s, &e.spec.Provision)
+	s.BoolVar(&e.spec.Portable, "portable", false, "use only what macOS offers: one whole run at a time, never frozen")
+	e.limits.Declare(s)
+	return e
+}
+
+// Part implements Subject. Each argument is a command.
+func (e *Exec) Part() (Part, error) {
+	spec := e.spec
+	spec.Commands, spec.Source.Dir = e.set.Words, e.set.Dir
+	return Part{Exec: &spec, Limits: e.limits, Locate: e.set.Locate}, spec.Check()
+}
