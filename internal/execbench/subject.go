@@ -3,6 +3,7 @@ package execbench
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/build"
@@ -81,13 +82,18 @@ func (s *subject) Plain(ctx context.Context, r compare.Round) ([]compare.Sample,
 			runs[i] = append(runs[i], m)
 		}
 	}
+	// Sliced rounds leave out the time lost to other programs, and so must their check,
+	// or a burst of those would overturn them. Waits stay in.
+	unqueued := !r.Method.Alone() && !slices.ContainsFunc(slices.Concat(runs...), measure.parallel)
 	samples := make([]compare.Sample, len(runs))
 	for i, index := range r.Variants {
 		v := s.variants[index]
 		for _, m := range runs[i] {
 			v.noteAlone(m)
 		}
-		samples[i] = average(runs[i])
+		if samples[i] = average(runs[i]); unqueued {
+			samples[i].Costs[result.SecPerOp] *= 1 - samples[i].Lost
+		}
 		if _, known := samples[i].Costs[result.PeakBytes]; !known && s.spec.Primary == result.PeakBytes {
 			return nil, v.fault(fmt.Errorf("%s; choose another --metric", v.noPeak()))
 		}

@@ -48,6 +48,12 @@ func (v *variant) noteAlone(m measure) {
 	v.note(m)
 }
 
+// parallel reports whether its first thread may have queued behind others of its own.
+func (m measure) parallel() bool {
+	const runtimeThreads = 1.1 // a little goes to those of any Go program
+	return !m.Lone || float64(m.CPU) > runtimeThreads*float64(m.Wall()-m.Queued)
+}
+
 // costs leaves out what is not known.
 func (m measure) costs() map[string]float64 {
 	costs := map[string]float64{result.SecPerOp: m.Wall().Seconds(), result.CPUPerOp: m.CPU.Seconds()}
