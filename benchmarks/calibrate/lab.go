@@ -31,6 +31,8 @@ type lab struct {
 	noisy   bool
 	// fixtures holds the folders that fixture has filled.
 	fixtures map[string]bool
+	// workTimes is the argument with which the baseline command takes workLength.
+	workTimes int
 }
 
 func newLab(ctx context.Context, twinlap string, args []string) (*lab, error) {

@@ -38,6 +38,7 @@ func allExperiments() []experiment {
 	return slices.Concat(
 		benchExperiments(),
 		httpExperiments(),
+		execExperiments(),
 	)
 }
 
