@@ -42,10 +42,10 @@ var ErrTerminal = errors.New("it tried to use the terminal, as for a password pr
 //
 // Start takes over cmd.Wait, which closes the pipes of cmd.StdoutPipe: to read
 // a child's output to its end, pass a writer or one end of an os.Pipe.
-func Start(cmd *exec.Cmd) (*Process, error) { return start(cmd, (*Process).wait) }
+func Start(cmd *exec.Cmd) (*Process, error) { return startWaiting(cmd, (*Process).wait) }
 
-// start has wait reap the command. Its group is still alive when wait returns.
-func start(cmd *exec.Cmd, wait func(*Process) error) (*Process, error) {
+// startWaiting has wait reap the command. Its group is still alive when wait returns.
+func startWaiting(cmd *exec.Cmd, wait func(*Process) error) (*Process, error) {
 	p := &Process{cmd: cmd, reaped: make(chan struct{}), done: make(chan struct{})}
 	out, err := drain(cmd, &p.output)
 	if err != nil {

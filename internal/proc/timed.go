@@ -40,7 +40,7 @@ type Timed struct {
 func StartTimed(cmd *exec.Cmd, stdout io.Writer) (t *Timed, err error) {
 	t = new(Timed)
 	cmd.Stdout = io.MultiWriter(stdout, &t.stdout)
-	t.Process, err = start(cmd, func(p *Process) error {
+	t.Process, err = startWaiting(cmd, func(p *Process) error {
 		err := t.usage.await(p)
 		t.usage.Began = p.began
 		if state := cmd.ProcessState; state != nil {
