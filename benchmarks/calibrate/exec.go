@@ -61,7 +61,7 @@ func sizeWork(ctx context.Context, l *lab, dir string) error {
 	return nil
 }
 
-// twinlap has --total so that an answer which comes after 15 s counts as none.
+// twinlap has the 15 s of the target. Its last plain run may end a little after them.
 func (c execCase) twinlap(ctx context.Context, l *lab, _ int) (trial, error) {
 	dir, lines, err := c.commands(ctx, l)
 	if err != nil {
