@@ -1,9 +1,7 @@
 package httpbench
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +10,6 @@ import (
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/provision"
 	"github.com/twinlap/twinlap/internal/redact"
-	"github.com/twinlap/twinlap/internal/usage"
 )
 
 // program is a server as one side starts it: a main package that was built, or a command line.
@@ -51,7 +48,7 @@ func programsOf(ctx context.Context, b *build.Builder, provider *provision.Provi
 }
 
 func (p *program) build(ctx context.Context, pattern string) error {
-	pkg, err := mainPackage(ctx, p.side, pattern)
+	pkg, err := p.side.MainPackage(ctx, "server", pattern)
 	if err != nil {
 		return err
 	}
@@ -63,21 +60,4 @@ func (p *program) build(ctx context.Context, pattern string) error {
 	overlay := map[string][]byte{filepath.Join(pkg.Dir, probe.ServerFile): probe.ServerSource}
 	p.binary, err = p.side.Build(ctx, build.Target{Package: pkg, Overlay: overlay})
 	return err
-}
-
-func mainPackage(ctx context.Context, side *build.Side, pattern string) (build.Package, error) {
-	packages, err := side.Packages(ctx, []string{pattern})
-	if err != nil && !usage.Is(err) {
-		return build.Package{}, err
-	}
-	// Go has a cmd/api of its own, which holds only tests.
-	packages = slices.DeleteFunc(packages, func(p build.Package) bool { return p.Name != "main" || len(p.GoFiles) == 0 })
-	if len(packages) == 1 {
-		return packages[0], nil
-	}
-	if info, statErr := os.Stat(filepath.Join(side.Dir, pattern)); statErr == nil && info.IsDir() && !strings.HasPrefix(pattern, ".") {
-		return build.Package{}, usage.Errorf("server %s is read as an import path; for the folder, write ./%[1]s", pattern)
-	}
-	return build.Package{}, cmp.Or(err,
-		usage.Errorf("server %s matches %d main packages in %s; name exactly one, such as ./cmd/server", pattern, len(packages), side.Name))
 }

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/proc"
@@ -131,7 +129,7 @@ func (s *subject) command(ctx context.Context, srv *server) (cmd *exec.Cmd, err 
 	}
 
 	if cmd = exec.Command(v.path, args...); v.binary == nil {
-		cmd = proc.Shell(strings.TrimSpace(srv.lease.FillShell(v.line) + " " + shellquote.Join(args...)))
+		cmd = srv.lease.Shell(strings.TrimSpace(v.line), args...)
 	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, s.log, s.log
 	// The runtime counts its cores before the process can be pinned, and older

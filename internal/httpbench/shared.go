@@ -175,7 +175,7 @@ func (s *subject) blameSharing(err error) error {
 
 // sharing tells what the survey cannot rule out.
 func (n *notes) sharing() {
-	if before, own := n.subject.before, n.subject.spec.Server.Provision; before != nil && own.Before == "" && (len(before.peers) > 1 || !own.Postgres && own.PostgresInit == "") {
+	if before, own := n.subject.before, n.subject.spec.Server.Provision; before != nil && own.Before == "" && (len(before.peers) > 1 || !own.Database()) {
 		n.warn("%s uses %s. If the other side does too, a change to what is stored there goes unseen when it costs under %.0f%%, or when an earlier run has made it; %s",
 			n.pair[0].Name, strings.Join(before.peers, " and "), 100*(movedSlower-1), ownStoreAdvice)
 	}

@@ -54,6 +54,14 @@ func readStat(dir string) (s stat, ok bool) {
 	return s, number >= 22 && s.state != 'X'
 }
 
+// peakResident is the most bytes that a process has held, or zero.
+func peakResident(pid int) int64 {
+	var buf [4096]byte
+	_, rest, _ := bytes.Cut(readSmall(procDir(pid)+"/status", buf[:]), []byte("VmHWM:"))
+	kilobytes, _, _ := bytes.Cut(rest, []byte("kB"))
+	return parseInt(bytes.TrimSpace(kilobytes)) << 10
+}
+
 func parseInt(text []byte) int64 {
 	n, _ := strconv.ParseInt(string(text), 10, 64)
 	return n

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 	"strconv"
@@ -82,10 +81,7 @@ func (p *Process) TreePids() (pids []int) {
 // zero where that cannot be seen. Pages that they share count for each.
 func (p *Process) TreePeak() (peak float64) {
 	for _, pid := range p.TreePids() {
-		var buf [4096]byte
-		_, rest, _ := bytes.Cut(readSmall(procDir(pid)+"/status", buf[:]), []byte("VmHWM:"))
-		kilobytes, _, _ := bytes.Cut(rest, []byte("kB"))
-		peak += float64(parseInt(bytes.TrimSpace(kilobytes)) << 10)
+		peak += float64(peakResident(pid))
 	}
 	return peak
 }

@@ -13,7 +13,7 @@ import (
 
 const databasePlaceholder = "{db}"
 
-// Lease is what one process has been given. Its methods may be called on nil.
+// Lease is what one process has been given. DatabaseCPU and Release may be called on nil.
 type Lease struct {
 	// Env is added to the process's environment.
 	Env []string

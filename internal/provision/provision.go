@@ -25,6 +25,9 @@ type Spec struct {
 	Log io.Writer
 }
 
+// Database reports whether each process gets one.
+func (s Spec) Database() bool { return s.Postgres || s.PostgresInit != "" }
+
 // Shared reports whether Before may undo what a running process relies on: whether
 // it names nothing that differs from one process to the next.
 func (s Spec) Shared() bool {
@@ -66,7 +69,7 @@ func (p *Provider) For(ctx context.Context, spec Spec, side *build.Side) (_ *Sou
 	redact.Hide(spec.Before)
 	redact.Hide(spec.PostgresInit)
 	s := &Source{spec: spec}
-	if spec.Postgres || spec.PostgresInit != "" {
+	if spec.Database() {
 		if s.template, err = p.template(ctx, templateKey{side, spec.PostgresInit}); err != nil {
 			return nil, err
 		}

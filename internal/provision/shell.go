@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,25 +16,29 @@ import (
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
-// FillShell is Fill for a line that a shell will read. An address holds characters
-// such as & and spaces, so {db} is quoted to suit the place where it stands.
+var placeholder = regexp.MustCompile(`\{[a-z]+\}`)
+
+// FillShell is Fill for a line that a shell will read. An address or a path may hold
+// characters such as & and spaces, so each is quoted to suit the place where it stands.
 func (l *Lease) FillShell(line string) string {
-	if l == nil {
-		return line
-	}
-	if l.database == nil {
-		return l.Fill.Replace(line)
-	}
 	var filled strings.Builder
-	read := ""
-	for i, part := range strings.Split(line, databasePlaceholder) {
-		if i > 0 {
-			filled.WriteString(quoteAfter(read, l.database.Address()))
+	done := 0
+	for _, at := range placeholder.FindAllStringIndex(line, -1) {
+		if name := line[at[0]:at[1]]; l.Fill.Replace(name) != name {
+			filled.WriteString(line[done:at[0]] + quoteAfter(line[:at[0]], l.Fill.Replace(name)))
+			done = at[1]
 		}
-		filled.WriteString(l.Fill.Replace(part))
-		read += part + " "
 	}
-	return filled.String()
+	return filled.String() + line[done:]
+}
+
+// Shell returns the command for a line, with args after it.
+func (l *Lease) Shell(line string, args ...string) *exec.Cmd {
+	line = l.FillShell(line)
+	for _, arg := range args {
+		line += " " + quoteAfter("", l.Fill.Replace(arg))
+	}
+	return proc.Shell(line)
 }
 
 // quoteAfter quotes text that is to follow the start of a shell line.
@@ -71,7 +77,7 @@ func openQuote(line string) string {
 
 // run runs the command that a flag gives, with what the lease holds.
 func (l *Lease) run(ctx context.Context, flag, line, dir string, env []string) error {
-	cmd := proc.Shell(l.FillShell(line))
+	cmd := l.Shell(line)
 	if cmd.Dir = dir; env == nil {
 		env = cmd.Environ()
 	}
