@@ -46,6 +46,7 @@ linters:
             - github.com/twinlap/twinlap/internal/gobench
             - github.com/twinlap/twinlap/internal/httpbench
             - github.com/twinlap/twinlap/internal/execbench
+            - github.com/twinlap/twinlap/internal/bisect
             - github.com/twinlap/twinlap/internal/provision
             - github.com/twinlap/twinlap/internal/postgres
             - github.com/twinlap/twinlap/internal/compare
@@ -69,6 +70,7 @@ linters:
             - "**/internal/httpbench/**"
             - "**/internal/execbench/**"
             - "**/internal/provision/**"
+            - "**/internal/bisect/**"
             - "!$test"
           allow:
             - github.com/twinlap/twinlap/internal/provision

@@ -13,7 +13,7 @@ import (
 )
 
 // samples has, for every flag, a value that it accepts and that is not its default.
-var samples = []string{"true", "false", "7", "7%", "X-Sample: a", "a=GOGC=50", "p99>1s", "head"}
+var samples = []string{"true", "false", "7", "7%", "X-Sample: a", "a=GOGC=50", "p99>1s", "head", "v1..v2"}
 
 func TestEveryFlagCanBeSetFromTheProjectFile(t *testing.T) {
 	t.Chdir(t.TempDir())

@@ -76,7 +76,7 @@ func (r *race) answered(v int) bool {
 // check holds each metric that the answer rests on against the plain runs. Counts
 // need that too: code may begin to allocate later than a round ends.
 func (r *race) check(p *pair) finding {
-	if r.Vouched || r.method.Turns == PlainRuns {
+	if r.Vouched || r.opts.RoughRounds > 0 || r.method.Turns == PlainRuns {
 		return confirmed
 	}
 	found := confirmed

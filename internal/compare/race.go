@@ -81,6 +81,9 @@ func (r *race) begun() bool { return r.layouts > 0 }
 
 // fits reports whether another round is wanted and would end within limit.
 func (r *race) fits(limit time.Duration) bool {
+	if rough := r.opts.RoughRounds; rough > 0 && r.pairs[0].rounds() >= rough {
+		return false
+	}
 	return len(r.open()) > 1 && r.spent+r.lastRound < limit
 }
 

@@ -24,7 +24,11 @@ type Options struct {
 	Overtime bool
 	// Failed is set if an earlier run has failed the gate already.
 	Failed bool
-	Seed   int64
+	// OtherComparisons counts those of other runs that share the error rate.
+	OtherComparisons int
+	// RoughRounds, unless zero, asks for an estimate from so many rounds, which no plain run checks.
+	RoughRounds int
+	Seed        int64
 	// Suspended is the time so far that does not count, as when this program was suspended.
 	Suspended func() time.Duration
 
@@ -91,7 +95,7 @@ func Run(ctx context.Context, cases []Case, opts Options) time.Duration {
 // newSchedule reports at once the cases that need no measuring.
 func newSchedule(cases []Case, opts Options) *schedule {
 	s := &schedule{timetable: timetable{opts: opts, start: opts.now()}, failed: opts.Failed}
-	comparisons := 0
+	comparisons := opts.OtherComparisons
 	for _, c := range cases {
 		if c.Reach.Unchanged {
 			continue
@@ -199,7 +203,7 @@ func (s *schedule) conclude(ctx context.Context, r *race) {
 	for more := true; ; {
 		r.lastLook(ctx)
 		layouts := r.grossLayouts()
-		if !more || layouts == 0 {
+		if !more || layouts == 0 || s.opts.RoughRounds > 0 {
 			return
 		}
 		r.final = false

@@ -43,7 +43,7 @@ func outlineOf(run *result.Run, opts Options) outline {
 			o.Sections = append(o.Sections, p.chapter())
 		}
 	}
-	o.Sections = slices.Concat(o.Sections, briefOf(run), []section{caveatsSection(&rest), conclusion(run)})
+	o.Sections = slices.Concat(o.Sections, briefOf(run), []section{caveatsSection(&rest), conclusion(run)}, bisectSections(run))
 	switch {
 	case len(run.Timings) > 0:
 		o.Title = "What each " + timingLevel(run).Subject().Case + " costs"

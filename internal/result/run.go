@@ -28,6 +28,8 @@ type Run struct {
 	Gated []Limit `json:"gated,omitempty"`
 	// Timings takes the place of Comparisons when there is only one version.
 	Timings []Timing `json:"timings,omitempty"`
+	// Bisect is set by --bisect. Comparisons then holds those of the ends, and of each culprit with its parent.
+	Bisect *Bisect `json:"bisect,omitempty"`
 	// Retry is a command line, in the form of Method.Args, that measures just the undecided cases.
 	Retry []string `json:"retry,omitempty"`
 

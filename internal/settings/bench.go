@@ -13,6 +13,7 @@ type Bench struct {
 	set       *Set
 	spec      gobench.Spec
 	limits    Limits
+	bisect    Range
 	benchFrom string
 }
 
@@ -21,6 +22,7 @@ func NewBench(s *Set) Subject {
 	b := &Bench{set: s}
 	spec := &b.spec
 	declareSource(s, &spec.Source)
+	declareBisect(s, &b.bisect)
 	s.Var(oneOf(&b.benchFrom, "head", "each"), "bench-from", "`WHOSE` test files to run: head, on both revisions, or each (default each)")
 	s.StringVar(&spec.By, "by", "", "compare sub-benchmarks whose names differ only in /`KEY`=value")
 	s.StringVar(&spec.Baseline, "baseline", "", "with --by, the `VALUE` to compare with (default the first)")
@@ -43,9 +45,9 @@ func (b *Bench) Part() (Part, error) {
 	spec.Packages, spec.Args = b.set.Words, b.set.PassedOn
 	spec.Source.Dir, spec.Source.TestsFromHead = b.set.Dir, b.benchFrom == "head"
 	spec.Source.Copy = spec.Test // tests may write files
-	part := Part{Bench: &spec, Limits: b.limits, Locate: b.set.Locate}
+	part := Part{Bench: &spec, Limits: b.limits, Bisect: b.bisect, Locate: b.set.Locate}
 	if slices.ContainsFunc(spec.CPU, func(n int) bool { return n < 1 }) {
 		return part, usage.Errorf("--cpu takes values of GOMAXPROCS, each 1 or more, such as 1,4")
 	}
-	return part, nil
+	return part, b.bisect.into(&spec.Source)
 }

@@ -22,6 +22,8 @@ type Part struct {
 	HTTP  *httpbench.Spec
 	Exec  *execbench.Spec
 	Limits
+	// Bisect, unless zero, is a range to search. Its ends are the revisions of the spec.
+	Bisect Range
 	// Locate is that of its Set, for the mistakes that show only once it is built.
 	Locate func(error) error
 }

@@ -1,12 +1,17 @@
 package settings
 
-import "github.com/twinlap/twinlap/internal/execbench"
+import (
+	"cmp"
+
+	"github.com/twinlap/twinlap/internal/execbench"
+)
 
 // Exec is the settings of "exec".
 type Exec struct {
 	set    *Set
 	spec   execbench.Spec
 	limits Limits
+	bisect Range
 }
 
 // NewExec declares them in s.
@@ -15,6 +20,7 @@ func NewExec(s *Set) Subject {
 	s.StringVar(&e.spec.Package, "build", "", "build this main `PACKAGE` for each side; {bin} is the binary")
 	s.mark(name, "build")
 	declareSource(s, &e.spec.Source)
+	declareBisect(s, &e.bisect)
 	declareProvision(s, &e.spec.Provision)
 	s.BoolVar(&e.spec.Portable, "portable", false, "use only what macOS offers: one whole run at a time, never frozen")
 	e.limits.Declare(s)
@@ -25,5 +31,6 @@ func NewExec(s *Set) Subject {
 func (e *Exec) Part() (Part, error) {
 	spec := e.spec
 	spec.Commands, spec.Source.Dir = e.set.Words, e.set.Dir
-	return Part{Exec: &spec, Limits: e.limits, Locate: e.set.Locate}, spec.Check()
+	conflict := e.bisect.into(&spec.Source)
+	return Part{Exec: &spec, Limits: e.limits, Bisect: e.bisect, Locate: e.set.Locate}, cmp.Or(conflict, spec.Check())
 }

@@ -20,6 +20,7 @@ type HTTP struct {
 	set     *Set
 	spec    httpbench.Spec // the fields that flags set directly
 	limits  Limits
+	bisect  Range
 	debug   []string
 	request request
 }
@@ -33,6 +34,7 @@ func NewHTTP(s *Set) Subject {
 	s.StringArrayVar(&server.Commands, "server-command", nil, "start any program with this shell `LINE`, with a free port in $PORT and {port}; repeat it for variants")
 	s.mark(command, "server-command")
 	declareSource(s, &h.spec.Source)
+	declareBisect(s, &h.bisect)
 	s.StringArrayVar(&server.Args, "arg", nil, "a `WORD` of the server's arguments; {port} and {dir} are filled in (repeatable)")
 	s.mark(arguments, "arg")
 	s.PathVar(&server.Data, "data", "", "copy this `DIR` afresh for every server process; {dir} is the copy")
@@ -55,8 +57,8 @@ func NewHTTP(s *Set) Subject {
 func (h *HTTP) Part() (part Part, err error) {
 	spec, args := h.spec, h.set.Words
 	spec.Source.Dir = h.set.Dir
-	part = Part{HTTP: &spec, Limits: h.limits, Locate: h.set.Locate}
-	if err := h.check(args); err != nil {
+	part = Part{HTTP: &spec, Limits: h.limits, Bisect: h.bisect, Locate: h.set.Locate}
+	if err := cmp.Or(h.check(args), h.bisect.into(&spec.Source)); err != nil {
 		return part, err
 	}
 	if spec.Load, err = h.request.plan(); err != nil {

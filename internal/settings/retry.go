@@ -3,12 +3,12 @@ package settings
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/twinlap/twinlap/internal/gobench"
 	"github.com/twinlap/twinlap/internal/result"
 )
 
@@ -23,7 +23,7 @@ func (s *Set) Retry(run *result.Run, opts Run) []string {
 		}
 	}
 	// By now, "last" names the very tree that was measured.
-	if base, _ := s.GetString("base"); run.Command != "bench" || len(names) == 0 || base == "last" {
+	if base, _ := s.GetString("base"); run.Command != "bench" || len(names) == 0 || base == "last" || run.Bisect != nil {
 		return nil
 	}
 
@@ -57,15 +57,9 @@ func benchPattern(names []string, flags *pflag.FlagSet) string {
 	var tops, whole []string
 	nested := false
 	for _, name := range names {
-		elements := strings.Split(regexp.QuoteMeta(name), "/")
-		if flags.Changed("cpu") {
-			elements = elements[:max(1, len(elements)-1)]
-		}
-		if elements[0] == "Benchmark" {
-			elements[0] = ""
-		}
-		nested = nested || len(elements) > 1
-		tops, whole = append(tops, elements[0]), append(whole, "^Benchmark"+strings.Join(elements, "$/^")+"$")
+		pattern := gobench.Pattern(name, flags.Changed("cpu"))
+		top, _, sub := strings.Cut(strings.TrimPrefix(pattern, "^Benchmark"), "/")
+		nested, tops, whole = nested || sub, append(tops, strings.TrimSuffix(top, "$")), append(whole, pattern)
 	}
 	join := func(list []string) string {
 		return strings.Join(slices.Compact(slices.Sorted(slices.Values(list))), "|")

@@ -3,11 +3,11 @@ package study
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/gobench"
 	"github.com/twinlap/twinlap/internal/result"
 	"github.com/twinlap/twinlap/internal/settings"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -116,6 +116,9 @@ func (e *entry) builds(expand func(settings.Node) string) (all []build.Variant) 
 }
 
 func (e *entry) add(part settings.Part, builds []build.Variant) {
+	if bisect := e.Take("bisect"); bisect.Given() {
+		bisect.Errorf("a study cannot bisect; give bisect to a command, or to a run in %s", settings.ProjectFile)
+	}
 	if source := part.Source(); builds != nil {
 		source.Variants = builds
 	} else if source.Variants == nil {
@@ -140,7 +143,7 @@ func (e *entry) readBench() error {
 	part, err := subject.Part()
 	spec, builds := part.Bench, e.builds(settings.Node.Text)
 	if spec.Only = map[string][]string{}; spec.Bench == "" {
-		spec.Bench = "^Benchmark" + strings.ReplaceAll(regexp.QuoteMeta(e.name), "/", "$/^") + "$"
+		spec.Bench = gobench.Pattern(e.name, false)
 	}
 	for _, key := range slices.Sorted(maps.Keys(e.sweep)) {
 		spec.Only[key] = texts(e.sweep[key], settings.Node.Text)

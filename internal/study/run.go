@@ -39,18 +39,27 @@ type Options struct {
 	AddFile func(name string, data []byte) (string, error)
 
 	provider *provision.Provider
+	// These are those of compare.Options, for the steps of a bisection.
+	otherComparisons, roughRounds int
 }
 
 // Run builds the studies, and then measures them unless that is only to be listed. It
 // fills in run as it goes. If ctx ends, run holds what there is.
 func Run(ctx context.Context, studies []Study, opts Options, run *result.Run) error {
+	opts.provider = new(provision.Provider)
+	defer opts.provider.Close()
+	if parts := studies[0].Parts; len(parts) == 1 && parts[0].Bisect != (settings.Range{}) {
+		return runBisect(ctx, parts[0], opts, run)
+	}
+	return runStudies(ctx, studies, opts, run)
+}
+
+func runStudies(ctx context.Context, studies []Study, opts Options, run *result.Run) error {
 	b, err := build.New(opts.Seed)
 	if err != nil {
 		return err
 	}
 	defer b.Close()
-	opts.provider = new(provision.Provider)
-	defer opts.provider.Close()
 	if opts.Out != "" {
 		b.LeaveOut(opts.Out)
 	}
@@ -145,6 +154,7 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 	defer publish()
 	return compare.Run(ctx, s.Cases, compare.Options{
 		Budget: s.budget(opts), Total: total, Gate: opts.Gate, Seed: opts.Seed, Progress: opts.Progress,
+		OtherComparisons: opts.otherComparisons, RoughRounds: opts.roughRounds,
 		Overtime:  s.Budget == 0 && !opts.BudgetGiven,
 		Failed:    slices.ContainsFunc(earlier, func(c result.Comparison) bool { return c.Gate == result.GateFailed }),
 		Suspended: func() time.Duration { return proc.Suspended() + profiling },
@@ -159,7 +169,7 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 				return
 			}
 			opts.Finished(comparisons)
-			if c := s.Cases[i]; opts.Explain && (s.Explain == nil || s.Explain(c.Level, c.Name)) {
+			if c := s.Cases[i]; opts.Explain && (!s.onlyDifferences || comparisons[0].Verdict.Differs()) && (s.Explain == nil || s.Explain(c.Level, c.Name)) {
 				opts.Status(fmt.Sprintf("profiling %s", c.Name))
 				start, suspended := time.Now(), proc.Suspended()
 				explainCase(ctx, c, comparisons, opts.AddFile)

@@ -31,6 +31,10 @@ type Study struct {
 	Skipped []result.Skipped
 	// Explain says which cases are worth a profile; nil means all.
 	Explain func(level result.Level, caseName string) bool
+
+	// For a step of a bisection, keep chooses among the cases, and onlyDifferences are explained.
+	keep            func(compare.Case) bool
+	onlyDifferences bool
 }
 
 // Alone reports whether there is a single version to time, and nothing to compare.
@@ -80,8 +84,9 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 			return all, part.Locate(err)
 		}
 		for _, c := range plan.Cases {
-			c.Study = s.Name
-			all.Cases = append(all.Cases, withMetrics(c, part.Limits))
+			if c.Study = s.Name; s.keep == nil || s.keep(c) {
+				all.Cases = append(all.Cases, withMetrics(c, part.Limits))
+			}
 		}
 		all.Skipped = append(all.Skipped, plan.Skipped...)
 		all.Builds = append(all.Builds, plan.Builds...)
@@ -96,7 +101,7 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 
 func (s Study) planPart(ctx context.Context, b *build.Builder, part settings.Part, opts Options) (compare.Plan, error) {
 	primary, margin := primaryLimit(part.Limits)
-	part.Source().Remember = s.Name == ""
+	part.Source().Remember = s.Name == "" && s.keep == nil
 	if spec := part.HTTP; spec != nil {
 		spec.Primary, spec.Margin = primary, margin
 		return httpbench.Plan(ctx, b, opts.provider, *spec, opts.Status)
