@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
 )
@@ -38,18 +37,17 @@ func bisectSections(run *result.Run) []section {
 	}
 	skipped := section{Title: "Commits that could not be measured", Rank: caveat, Fold: foldedIfShort}
 	for _, u := range b.Unusable {
-		cause, _, _ := strings.Cut(u.Reason, "\n")
-		skipped.state(result.ShortHash(u.Commit), cause, plain)
+		skipped.state(result.ShortHash(u.Commit), u.Reason, plain)
 	}
 	return []section{skipped, found}
 }
 
 func changeOf(i result.Interval) string {
-	switch {
-	case i.Change == nil:
+	if i.Change == nil {
 		return "a rise from zero"
-	case i.Low == nil || i.High == nil:
-		return SignedPercent(*i.Change)
 	}
-	return fmt.Sprintf("%s (%s to %s)", SignedPercent(*i.Change), SignedPercent(*i.Low), SignedPercent(*i.High))
+	if bounds := signedBounds(i); bounds != "" {
+		return signedChange(*i.Change) + " (" + bounds + ")"
+	}
+	return signedChange(*i.Change)
 }

@@ -42,7 +42,7 @@ func runBisect(ctx context.Context, part settings.Part, opts Options, run *resul
 	if err != nil {
 		return part.Locate(err)
 	}
-	opts.Notify(fmt.Sprintf("bisecting %d commits; first the two ends", len(commits)))
+	opts.Notify(fmt.Sprintf("commits to bisect: %d; first the two ends", len(commits)))
 	ends := s.part.Between(part.Bisect.From, part.Bisect.To)
 	s.deadline = time.Now().Add(opts.Total)
 	opts.Explain = len(commits) == 1
