@@ -10,7 +10,7 @@ func TestUnitsAreReadFromTheirSpelling(t *testing.T) {
 		"wait-sec/op": {Label: "wait/op", Quantity: Seconds, Wording: has("wait-sec/op")},
 		"heap-B":      {Label: "heap-B", Quantity: Bytes, Wording: has("heap-B")},
 		"MB/s":        {Label: "MB/s", HigherIsBetter: true, Wording: speed},
-		PeakBytes:     {Label: "peak memory", Quantity: Bytes, Wording: uses("peak memory")},
+		PeakBytes:     {Label: "peak memory", Name: "peak memory", Quantity: Bytes, Wording: uses("peak memory")},
 	} {
 		if got := UnitOf(unit); got != want {
 			t.Errorf("%s is %+v, want %+v", unit, got, want)
