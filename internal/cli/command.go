@@ -24,7 +24,12 @@ type command struct {
 // newCommand has declare add the flags, and return what the command does with them.
 func newCommand(about cobra.Command, declare func(*settings.Set) func(context.Context) error) command {
 	c := command{Command: &about, set: settings.NewSet(about.Name())}
-	c.run = declare(c.set)
+	run := declare(c.set)
+	c.run = func(ctx context.Context) error {
+		// Even the first error may quote a value, and only one that has been hidden is kept out of it.
+		_ = c.set.Saved()
+		return run(ctx)
+	}
 	c.Flags().SortFlags = false
 	c.Flags().AddFlagSet(c.set.FlagSet)
 	c.RunE = func(cmd *cobra.Command, _ []string) error {
