@@ -50,6 +50,33 @@ func allocate() (sum int) {
 
 var kept *[2]*int
 
+// request is as large as what a router makes for each request.
+type request struct {
+	parent *request
+	path   string
+	values [36]*int
+	params []string
+}
+
+//go:noinline
+func newRequest(parent *request, id uint64) *request {
+	r := &request{parent: parent, path: "/users", params: make([]string, 2)}
+	r.params[mix(id, churnSteps)%2] = r.path
+	return r
+}
+
+// churnSteps of arithmetic hold churn to about 2 GB a second.
+const churnSteps = 20
+
+var lastRequest *request
+
+// churn does little but allocate, so that the collector runs every other millisecond.
+func churn() {
+	for i := range repeat(100) {
+		lastRequest = newRequest(nil, uint64(i))
+	}
+}
+
 func compute(x uint64) uint64 {
 	for range repeat(100) {
 		x = mix(x, 50)

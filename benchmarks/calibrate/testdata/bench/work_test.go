@@ -11,6 +11,12 @@ func BenchmarkAllocate(b *testing.B) {
 	}
 }
 
+func BenchmarkChurn(b *testing.B) {
+	for b.Loop() {
+		churn()
+	}
+}
+
 func BenchmarkCompute(b *testing.B) {
 	x := uint64(1)
 	for range b.N {
