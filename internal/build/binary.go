@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -35,6 +36,10 @@ type Binary struct {
 	id      int64
 	name    string
 	link    linkCommand
+	// side and target are what it was compiled from.
+	side   *Side
+	target Target
+	code   atomic.Pointer[Code]
 	// shuffled is false if one executable serves all layouts.
 	shuffled bool
 	linking  sync.Map // a *sync.Mutex for each layout

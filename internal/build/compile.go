@@ -58,15 +58,13 @@ func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
 // compile has the go command compile everything and show its link command,
 // which is all that a further layout needs: no package is loaded again.
 func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
-	bin := &Binary{builder: s.builder, id: s.builder.builds.Add(1), name: path.Base(t.Package.ImportPath), shuffled: s.shuffled()}
-	args := []string{"build"}
+	bin := &Binary{builder: s.builder, id: s.builder.builds.Add(1), name: path.Base(t.Package.ImportPath), shuffled: s.shuffled(), side: s, target: t}
 	switch {
 	case t.Package.err != nil:
 		return nil, t.Package.err
 	case t.Test && len(t.Package.TestFiles) == 0:
 		return nil, errors.New("it has no test files")
 	case t.Test:
-		args = []string{"test", "-c", "-vet=off"}
 		bin.name += ".test"
 	case t.Package.Name != "main":
 		return nil, usage.Errorf("it is not a main package")
@@ -76,17 +74,12 @@ func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, err := s.ownOverlay()
-	if err != nil {
-		return nil, err
-	}
-	overlay, err := own.save(dir, t.Overlay)
-	if err != nil {
-		return nil, err
-	}
 	unused := filepath.Join(dir, bin.name)
 	defer os.Remove(unused)
-	args = slices.Concat(args, []string{"-buildvcs=false"}, s.Flags, []string{"-overlay=" + overlay, "-o=" + unused})
+	args, err := s.compileArguments(t, dir, unused)
+	if err != nil {
+		return nil, err
+	}
 	packages := t.Package.arguments(t.Test)
 
 	trace := []string{"-x", "-work"}
@@ -113,15 +106,40 @@ func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
 	return nil, fmt.Errorf("%s did not show how it links; unset any -json, -n or -compiler in GOFLAGS", s.Record.Go)
 }
 
+// compileArguments is the go command's line up to the packages. It saves the overlay in dir.
+func (s *Side) compileArguments(t Target, dir, output string) ([]string, error) {
+	own, err := s.ownOverlay()
+	if err != nil {
+		return nil, err
+	}
+	overlay, err := own.save(dir, t.Overlay)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"build"}
+	if t.Test {
+		args = []string{"test", "-c", "-vet=off"}
+	}
+	return slices.Concat(args, []string{"-buildvcs=false"}, s.Flags, []string{"-overlay=" + overlay, "-o=" + output}), nil
+}
+
 // flag returns the value that the user gave a build flag, in the variant or in GOFLAGS.
 func (s *Side) flag(name string) (string, bool) {
+	if values := s.flagValues(name); len(values) > 0 {
+		return values[0], true
+	}
+	return "", false
+}
+
+// flagValues returns every value of a build flag, the last first.
+func (s *Side) flagValues(name string) (values []string) {
 	// The go command rejects a GOFLAGS that cannot be split. Unlike a shell, it
 	// takes backslashes as they are.
 	goflags, _ := shellquote.Split(strings.ReplaceAll(s.tool.settings["GOFLAGS"], `\`, `\\`))
 	for _, word := range slices.Backward(slices.Concat(goflags, s.Flags)) {
 		if flag, value, _ := cutFlag(word); flag == name {
-			return value, true
+			values = append(values, value)
 		}
 	}
-	return "", false
+	return values
 }
