@@ -1,7 +1,6 @@
 package execbench
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,15 +16,15 @@ import (
 )
 
 const (
-	// Runs are profiled until each variant has used this much CPU, or has had this long.
-	profileCPU, profileWall = time.Second, 3 * time.Second
+	// patience is how many times its CPU time a profile may take by the clock.
+	patience = 3
 	// Up to this many allocations are all recorded; beyond that, about as many.
 	mostRecorded = 200_000
 )
 
 // Profile implements compare.Subject. It builds the program once more, so that the
 // binaries which are timed hold no profiler.
-func (s *subject) Profile(ctx context.Context, variants []int, _ float64) ([]explain.Profiles, error) {
+func (s *subject) Profile(ctx context.Context, variants []int, change float64) ([]explain.Profiles, error) {
 	if s.spec.Package == "" {
 		return nil, errors.New("only a Go program that twinlap builds has profiles; give --build")
 	}
@@ -41,7 +40,10 @@ func (s *subject) Profile(ctx context.Context, variants []int, _ float64) ([]exp
 		if err := v.linkProfiled(ctx); err != nil {
 			return nil, err
 		}
-		if profiles[i], err = s.profile(ctx, v, dir); err != nil {
+		if profiles[i], err = s.profile(ctx, v, dir, explain.Length(change)); err != nil {
+			return nil, err
+		}
+		if profiles[i].Code, err = v.binary.Code(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -60,10 +62,10 @@ func (v *variant) linkProfiled(ctx context.Context) error {
 	return err
 }
 
-func (s *subject) profile(ctx context.Context, v *variant, dir string) (p explain.Profiles, err error) {
+func (s *subject) profile(ctx context.Context, v *variant, dir string, length time.Duration) (p explain.Profiles, err error) {
 	into := probe.ProfilesEnv + "=" + dir
 	var cpu time.Duration
-	for start := time.Now(); cpu < profileCPU && time.Since(start) < profileWall; p.CPUOps++ {
+	for start := time.Now(); cpu < length && time.Since(start) < patience*length; p.CPUOps++ {
 		m, err := s.runAlone(ctx, v, into)
 		if err != nil {
 			return p, err
@@ -103,11 +105,5 @@ func takeProfiles(dir string) ([]byte, error) {
 	if len(all) == 0 {
 		return nil, errors.New("the program wrote no profile")
 	}
-	merged, err := profile.Merge(all)
-	if err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	err = merged.Write(&out)
-	return out.Bytes(), err
+	return explain.Merge(all)
 }

@@ -106,8 +106,7 @@ func suspects(frames []frame) []string {
 	var own, standard []string
 	last := 0
 	for i, f := range frames {
-		switch f.name {
-		case "runtime.gcBgMarkWorker", "runtime.gcAssistAlloc", "runtime.bgsweep", "runtime.bgscavenge", "runtime._GC":
+		if isCollector(f) {
 			return []string{collector}
 		}
 		switch f.layer {
@@ -129,6 +128,14 @@ func suspects(frames []frame) []string {
 		return standard
 	}
 	return []string{otherRuntime}
+}
+
+func isCollector(f frame) bool {
+	switch f.name {
+	case "runtime.gcBgMarkWorker", "runtime.gcAssistAlloc", "runtime.bgsweep", "runtime.bgscavenge", "runtime._GC":
+		return true
+	}
+	return false
 }
 
 // passUp takes the charges of one function. If its cost changed under one caller,

@@ -26,7 +26,7 @@ func pairCounterparts(stacks []stack) {
 		for _, s := range stacks {
 			for i, f := range s.frames {
 				if f.name == pair[0] || f.name == pair[1] {
-					s.frames[i].name = both
+					s.frames[i].name, s.frames[i].paired = both, true
 				}
 			}
 		}
@@ -72,4 +72,23 @@ func nextCounterparts(stacks []stack) (pair [2]string, found bool) {
 		}
 	}
 	return pair, dearest > 0
+}
+
+// counterpartSpans gives the lines of each pair in the user's files, as far as they have samples.
+func counterpartSpans(stacks []stack) (pairs [][2]span) {
+	byName := make(map[string][2]span)
+	for _, s := range stacks {
+		for _, f := range s.frames {
+			if spans := byName[f.name]; f.paired && f.file != "" && f.start > 0 {
+				spans[s.side] = span{f.file, f.start - 1, max(f.line, spans[s.side].end)}
+				byName[f.name] = spans
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if spans := byName[name]; spans[0].file != "" && spans[1].file != "" {
+			pairs = append(pairs, spans)
+		}
+	}
+	return pairs
 }

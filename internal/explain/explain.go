@@ -1,9 +1,8 @@
-// Package explain turns two sides' profiles into the functions that a person
+// Package explain turns two sides' profiles into the functions and lines that a person
 // should look at, and a call tree of the difference.
 package explain
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -24,6 +23,8 @@ type Profiles struct {
 	// Concurrency is how many ops were under way at once. Taking a snapshot may
 	// empty the pools, and each of those ops then fills them anew.
 	Concurrency int
+	// Code is nil unless twinlap has built the program.
+	Code Code
 }
 
 // The smallest differences worth a line, as shares of the dearer side's total.
@@ -42,6 +43,32 @@ const cpuDrift = 0.02
 // Diff compares the profiles per op. It leaves out differences that sampling
 // alone could have made, so its lists may be empty.
 func Diff(baseline, variant Profiles) (*result.Explanation, error) {
+	both, err := readPair(baseline, variant)
+	if err != nil {
+		return nil, err
+	}
+	return both.functions(), nil
+}
+
+// pair is the stacks of both sides, and what tells their differences from noise.
+type pair struct {
+	cpu, allocs          []stack
+	cpuSieve, allocSieve sieve
+}
+
+func (p *pair) functions() *result.Explanation {
+	return &result.Explanation{
+		CPU:    p.cpuSieve.differences(p.cpuSieve.withoutMoves(p.cpu)),
+		Allocs: p.allocSieve.differences(p.allocs),
+		Flame:  flame(p.cpu),
+	}
+}
+
+func leastAllocsOf(stacks []stack) float64 {
+	return max(leastAllocsPerOp, leastAllocs*sum(stacks).larger())
+}
+
+func readPair(baseline, variant Profiles) (*pair, error) {
 	cpu, err := readBoth(baseline, variant, Profiles.cpuStacks)
 	if err != nil {
 		return nil, fmt.Errorf("read a CPU profile: %w", err)
@@ -54,12 +81,8 @@ func Diff(baseline, variant Profiles) (*result.Explanation, error) {
 	if baseline.CPUSeconds > 0 && variant.CPUSeconds > 0 {
 		cpuSieve.knownTotal = sum(cpu).larger()
 	}
-	allocSieve := sieve{least: max(leastAllocsPerOp, leastAllocs*sum(allocs).larger(), baseline.refills(), variant.refills())}
-	return &result.Explanation{
-		CPU:    cpuSieve.differences(cpu),
-		Allocs: allocSieve.differences(allocSieve.withoutTrades(allocs)),
-		Flame:  flame(cpu),
-	}, nil
+	allocSieve := sieve{least: max(leastAllocsOf(allocs), baseline.refills(), variant.refills())}
+	return &pair{cpu, allocSieve.withoutTrades(allocs), cpuSieve, allocSieve}, nil
 }
 
 // refills is what one function may have allocated for each op only because the
@@ -81,19 +104,4 @@ func readBoth(baseline, variant Profiles, read func(Profiles, side) ([]stack, bo
 	}
 	pairCounterparts(all)
 	return all, nil
-}
-
-// Files returns profiles for `go tool pprof`: allocs holds only what was
-// allocated between the two snapshots. One that was not taken is nil.
-func (p Profiles) Files() (cpu, allocs []byte, err error) {
-	if len(p.AllocsAfter) == 0 {
-		return p.CPU, nil, nil
-	}
-	delta, err := p.allocated()
-	if err != nil {
-		return nil, nil, fmt.Errorf("read an allocation profile: %w", err)
-	}
-	var file bytes.Buffer
-	err = delta.Write(&file)
-	return p.CPU, file.Bytes(), err
 }

@@ -248,7 +248,7 @@ func TestAllocationsOfTheRealRuntime(t *testing.T) {
 	if got := rows(e.Allocs, 1); !strings.HasSuffix(strings.Split(got, ",")[0], "explain.allocate 2>5") || e.Flame != nil {
 		t.Errorf("got %s", got)
 	}
-	_, file, err := sides[1].Files()
+	_, file, err := sides[1].Files(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

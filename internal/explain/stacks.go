@@ -58,11 +58,18 @@ const (
 type frame struct {
 	name  string
 	layer layer
+	position
+	// start is the line that declares the function.
+	start   int
+	inlined bool
+	// paired is set if its name is shared with a counterpart on the other side.
+	paired bool
 }
 
 // stack is one call path, outermost first, and what was spent at its end.
 type stack struct {
 	frames []frame
+	side   side
 	cost
 	// size is that of its objects, in an allocation profile.
 	size int64
@@ -94,7 +101,7 @@ func (p Profiles) cpuStacks(s side) ([]stack, bool, error) {
 		}
 		unit = p.CPUSeconds / float64(max(all, 1))
 	}
-	stacks := stacksOf(prof, func(samples, amount float64) cost { return sampled(s, amount*unit/p.CPUOps, samples) })
+	stacks := p.stacksOf(s, prof, func(samples, amount float64) cost { return sampled(s, amount*unit/p.CPUOps, samples) })
 	return stacks, true, nil
 }
 
@@ -106,7 +113,7 @@ func (p Profiles) allocStacks(s side) ([]stack, bool, error) {
 	if err != nil {
 		return nil, false, err
 	}
-	return stacksOf(prof, func(objects, size float64) cost {
+	return p.stacksOf(s, prof, func(objects, size float64) cost {
 		samples := math.Inf(1)
 		if prof.Period > 1 {
 			// The runtime samples one byte in Period, and has scaled its counts up.
@@ -157,22 +164,39 @@ func keepValues(prof *profile.Profile, count, amount string) error {
 	return nil
 }
 
-func stacksOf(prof *profile.Profile, price func(count, amount float64) cost) []stack {
+func (p Profiles) stacksOf(s side, prof *profile.Profile, price func(count, amount float64) cost) []stack {
 	library := libraryRoot(prof)
+	names := make(map[*profile.Function]string)
+	if p.Code != nil {
+		for _, f := range prof.Function {
+			names[f] = p.Code.Name(f.Filename)
+		}
+	}
 	var stacks []stack
 	for _, sample := range prof.Sample {
 		var frames []frame
 		for _, location := range slices.Backward(sample.Location) {
 			// Inlined calls are lines of one location, the innermost first.
-			for _, line := range slices.Backward(location.Line) {
+			for i, line := range slices.Backward(location.Line) {
 				if f := line.Function; f != nil {
-					frames = append(frames, frame{f.Name, layerOf(f, library)})
+					next := frame{
+						name: f.Name, layer: layerOf(f, library), position: position{names[f], int(line.Line)},
+						start: int(f.StartLine), inlined: i < len(location.Line)-1,
+					}
+					if next.file != "" {
+						next.layer = ownLayer // which -trimpath may have hidden
+					}
+					// A function that calls itself counts once, at its innermost line.
+					if last := len(frames) - 1; last >= 0 && frames[last].name == next.name {
+						frames[last].position = next.position
+					} else {
+						frames = append(frames, next)
+					}
 				}
 			}
 		}
 		if count, amount := sample.Value[0], sample.Value[1]; !isProfiler(frames) && count > 0 {
-			// A function that calls itself counts once.
-			stacks = append(stacks, stack{slices.Compact(frames), price(float64(count), float64(amount)), amount / count})
+			stacks = append(stacks, stack{frames, s, price(float64(count), float64(amount)), amount / count})
 		}
 	}
 	return stacks

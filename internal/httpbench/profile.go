@@ -12,8 +12,6 @@ import (
 )
 
 const (
-	// cpuProfileLength gives a busy server some hundreds of samples.
-	cpuProfileLength = time.Second
 	// allocProfileLength is short, since the probe records every allocation.
 	allocProfileLength = 200 * time.Millisecond
 	// maxProfilePasses bounds how often a starved server's profile is extended.
@@ -22,9 +20,9 @@ const (
 
 // Profile implements compare.Subject. The servers take turns as in a round, so
 // that their profiles see the same machine.
-func (s *subject) Profile(ctx context.Context, variants []int, _ float64) ([]explain.Profiles, error) {
+func (s *subject) Profile(ctx context.Context, variants []int, change float64) ([]explain.Profiles, error) {
 	s.Close()
-	cpuLength, allocLength := cpuProfileLength, allocProfileLength
+	cpuLength, allocLength := explain.Length(change), allocProfileLength
 	if !s.started() {
 		if slices.ContainsFunc(variants, func(v int) bool { return s.variants[v].Debug == "" }) {
 			return nil, errors.New("profiles of running servers need --debug, to say where their pprof pages are")
@@ -54,6 +52,12 @@ func (s *subject) Profile(ctx context.Context, variants []int, _ float64) ([]exp
 	profiles := make([]explain.Profiles, len(instances))
 	for i, in := range instances {
 		profiles[i] = in.profiles
+		if in.binary == nil {
+			continue
+		}
+		if profiles[i].Code, err = in.binary.Code(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return profiles, nil
 }
@@ -62,6 +66,10 @@ func startCPU(ctx context.Context, in *instance) error { return in.inspector.Sta
 
 func stopCPU(ctx context.Context, in *instance) (err error) {
 	in.profiles.CPUOps = float64(in.round.OK)
+	// Only servers that take turns see the same machine, so that their totals can be trusted.
+	if s := in.subject; s.started() && !s.method.Alone() {
+		in.profiles.CPUSeconds = in.round.inside.Seconds()
+	}
 	in.profiles.CPU, err = in.inspector.StopCPUProfile(ctx)
 	return err
 }

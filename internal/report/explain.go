@@ -41,21 +41,28 @@ func (p part) profiles(measured []result.Comparison, dir string) []section {
 	return append(sections, where, section{Room: onPage, Notes: notes})
 }
 
-func profileSection(c result.Comparison, withFlame bool) section {
+func profileSection(c result.Comparison, inFull bool) section {
 	s := section{
 		Title: about(caseIn(c), c.Variant+" against "+c.Baseline) + ", by the profile",
 		Aside: cell{outcome(c), toneOf(c.Verdict)},
 	}
-	if len(c.Explain.CPU)+len(c.Explain.Allocs) == 0 {
-		s.say("No function's cost differs.", plain)
+	if s.Remarks = causeRemarks(c); len(s.Remarks)+len(c.Explain.CPU)+len(c.Explain.Allocs) == 0 {
+		if c.Verdict.Differs() {
+			s.say("The profiles do not show where the difference lies.", plain)
+		} else {
+			s.say("No difference was established, so nothing is named.", plain)
+		}
 	}
 	more := section{Room: onPage, Notes: filesNote(c.Explain.Files)}
-	if withFlame && c.Explain.Flame != nil {
+	if inFull && c.Explain.Flame != nil {
 		more.Charts = []drawing{chart.Flame{Root: c.Explain.Flame, Name: frameName, Describe: func(f result.FunctionCost) string {
 			return frameName(f) + ": " + Seconds(f.Baseline) + " → " + Seconds(f.Variant)
 		}}}
 	}
-	s.Parts = []section{{Table: costsTable(c, result.CPUPerOp, c.Explain.CPU)}, {Table: costsTable(c, result.AllocsPerOp, c.Explain.Allocs)}, more}
+	if inFull {
+		s.Parts = each(c.Explain.Listings, func(l result.Listing) section { return listingSection(c, l) })
+	}
+	s.Parts = append(s.Parts, section{Table: costsTable(c, result.CPUPerOp, c.Explain.CPU)}, section{Table: costsTable(c, result.AllocsPerOp, c.Explain.Allocs)}, more)
 	return s
 }
 

@@ -113,6 +113,8 @@ type column struct {
 	Numeric bool
 	// Optional columns give way, the last first, where room is short.
 	Optional bool
+	// Code columns hold source text, whose spaces a page keeps.
+	Code bool
 }
 
 type row struct {

@@ -28,6 +28,7 @@ func timingSections(run *result.Run) []section {
 	profiled := filter(run.Timings, func(t result.Timing) bool { return len(t.CPU)+len(t.Allocs) > 0 })
 	for i, t := range first(profiled, pageProfiles) {
 		s := section{Parts: []section{hotSection(level, t.Case, result.CPUPerOp, t.CPU), hotSection(level, t.Case, result.AllocsPerOp, t.Allocs)}, Notes: filesNote(t.Files)}
+		s.Parts = append(s.Parts, hotLinesSection(level, t.Case, result.CPUPerOp, t.CPULines), hotLinesSection(level, t.Case, result.AllocsPerOp, t.AllocLines))
 		if i >= fewProfiles {
 			s.Room = onPage
 		}

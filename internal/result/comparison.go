@@ -135,6 +135,10 @@ type Explanation struct {
 	// the largest difference first.
 	CPU    []FunctionCost `json:"cpu"`
 	Allocs []FunctionCost `json:"allocs"`
+	// Causes names the lines behind the difference, the compiler's decisions first.
+	Causes []LineCause `json:"causes,omitempty"`
+	// Listings shows those lines, and the edits in the code that ran.
+	Listings []Listing `json:"listings,omitempty"`
 	// Flame is the CPU call tree, pruned to a size that a page can hold.
 	Flame *Frame `json:"flame,omitempty"`
 	// Files names the pprof files, relative to the run's folder.

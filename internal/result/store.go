@@ -100,7 +100,10 @@ func (f *Folder) AddFile(name string, data []byte) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return "", err
 	}
-	file, err := createNumbered(file, 1, data)
+	if holdsSource(name, file, data) {
+		return path.Join(elements...), nil
+	}
+	file, err := createNumbered(file, 1, f.anchorSources(name, data))
 	if err != nil {
 		return "", err
 	}

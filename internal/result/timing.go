@@ -11,6 +11,9 @@ type Timing struct {
 	// CPU (seconds) and Allocs (objects) list the functions that cost most per op, the dearest first.
 	CPU    []Hotspot `json:"cpu,omitempty"`
 	Allocs []Hotspot `json:"allocs,omitempty"`
+	// CPULines and AllocLines do the same for the user's own lines.
+	CPULines   []HotLine `json:"cpu_lines,omitempty"`
+	AllocLines []HotLine `json:"alloc_lines,omitempty"`
 	// Files names the pprof files, relative to the run's folder.
 	Files    []string `json:"files,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`

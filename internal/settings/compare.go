@@ -76,7 +76,7 @@ func (r *Run) Declare(s *Set) {
 	s.BoolVar(&r.Listing, "list", false, "show what would be compared, and measure nothing")
 	s.BoolVar(&r.Gate, "gate", false, "exit with 3 if a variant is worse by more than the margin, 4 if that stays unknown")
 	s.BoolVar(&r.AllowMissing, "allow-missing", false, "let the gate pass although a variant lacks or skips a benchmark of the baseline")
-	s.BoolVar(&r.Explain, "explain", r.Explain, "profile the variants, and name the functions that differ most")
+	s.BoolVar(&r.Explain, "explain", r.Explain, "profile the variants, and name the lines and functions behind a difference")
 	s.Int64Var(&r.Seed, "seed", 0, "`N` decides the order and the link layouts (default random, recorded)")
 	s.mark(name, "seed")
 	r.Seed = 1 + rand.Int64N(999_999) // short enough to be typed again, and exact in JSON

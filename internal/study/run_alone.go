@@ -61,6 +61,9 @@ func profileAlone(ctx context.Context, c compare.Case, t *result.Timing, save ad
 	if t.CPU, t.Allocs, err = explain.Hotspots(profiles[0]); err != nil {
 		return err
 	}
+	if t.CPULines, t.AllocLines, err = explain.HotLines(profiles[0]); err != nil {
+		return err
+	}
 	t.Files, err = saveProfiles(c, 0, profiles[0], save)
 	return err
 }

@@ -1,10 +1,11 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"regexp"
+	"strings"
 
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/explain"
@@ -16,12 +17,12 @@ type addFile = func(name string, data []byte) (string, error)
 // explainCase adds profile differences to the comparisons of a case. A profile
 // that fails leaves a warning, and the verdict as it is.
 func explainCase(ctx context.Context, c compare.Case, comparisons []result.Comparison, save addFile) {
-	variants, smallest := []int{0}, math.Inf(1)
+	variants, smallest := []int{0}, 1.0
 	for i, comparison := range comparisons {
 		// A study has many cases, and explains only the differences among them.
 		if comparison.Verdict.Differs() || c.Study == "" && comparison.Verdict != result.Invalid && comparison.Rounds > 0 {
 			variants = append(variants, i+1)
-			smallest = min(smallest, math.Abs(valueOr(comparison.Metrics[result.SecPerOp].Change, 0)))
+			smallest = min(smallest, explain.Change(comparison))
 		}
 	}
 	if len(variants) < 2 {
@@ -36,11 +37,11 @@ func explainCase(ctx context.Context, c compare.Case, comparisons []result.Compa
 	for i, v := range variants[1:] {
 		comparison, failure := &comparisons[v-1], err
 		if failure == nil {
-			comparison.Explain, failure = explain.Diff(profiles[0], profiles[i+1])
+			comparison.Explain, failure = explain.Explain(ctx, profiles[0], profiles[i+1], *comparison)
 		}
-		if failure == nil {
-			var files []string
-			files, failure = saveProfiles(c, v, profiles[i+1], save)
+		if comparison.Explain != nil {
+			files, err := saveProfiles(c, v, profiles[i+1], save)
+			failure = cmp.Or(failure, err)
 			comparison.Explain.Files = append(append([]string{}, baselineFiles...), files...)
 		}
 		if failure != nil && ctx.Err() == nil {
@@ -52,13 +53,17 @@ func explainCase(ctx context.Context, c compare.Case, comparisons []result.Compa
 var unfitForFileName = regexp.MustCompile(`[^A-Za-z0-9=]+`)
 
 func saveProfiles(c compare.Case, variant int, p explain.Profiles, save addFile) ([]string, error) {
-	cpu, allocs, err := p.Files()
+	label := unfitForFileName.ReplaceAllString(c.Variants[variant], "_")
+	cpu, allocs, err := p.Files(func(name string, text []byte) (string, error) {
+		// Under another ending, the go command does not take a run in a module for a package.
+		// It has no subfolders, since pprof cuts a path at any that is named like the current one.
+		return save(result.SourceFolder+label+"-"+strings.ReplaceAll(name, "/", "-")+".txt", text)
+	})
 	if err != nil {
 		return nil, err
 	}
 	// File systems allow 255 bytes.
-	stem := fmt.Sprintf("%s-%.120s-%.60s", c.Level,
-		unfitForFileName.ReplaceAllString(c.Name, "_"), unfitForFileName.ReplaceAllString(c.Variants[variant], "_"))
+	stem := fmt.Sprintf("%s-%.120s-%.60s", c.Level, unfitForFileName.ReplaceAllString(c.Name, "_"), label)
 	var names []string
 	for _, file := range []struct {
 		kind string
