@@ -16,7 +16,7 @@ const savedSource = 8 << 20
 func (p Profiles) Files(keep func(name string, text []byte) (string, error)) (cpu, allocs []byte, err error) {
 	k := keeper{p.Code, keep, make(map[string]string), savedSource}
 	if len(p.CPU) > 0 {
-		prof, err := profile.ParseData(p.CPU)
+		prof, err := p.timed()
 		if err != nil {
 			return nil, nil, fmt.Errorf("read a CPU profile: %w", err)
 		}

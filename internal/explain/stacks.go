@@ -86,23 +86,31 @@ func (p Profiles) cpuStacks(s side) ([]stack, bool, error) {
 	if len(p.CPU) == 0 || p.CPUOps <= 0 {
 		return nil, false, nil
 	}
+	prof, err := p.timed()
+	if err != nil {
+		return nil, false, err
+	}
+	return p.stacksOf(s, prof, func(samples, nanoseconds float64) cost { return sampled(s, nanoseconds/1e9/p.CPUOps, samples) }), true, nil
+}
+
+// timed is the CPU profile, scaled to CPUSeconds if that is known.
+func (p Profiles) timed() (*profile.Profile, error) {
 	prof, err := profile.ParseData(p.CPU)
 	if err == nil {
 		err = keepValues(prof, "samples", "cpu")
 	}
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	unit := 1e-9
-	if p.CPUSeconds > 0 {
-		var all int64
-		for _, sample := range prof.Sample {
-			all += sample.Value[1]
-		}
-		unit = p.CPUSeconds / float64(max(all, 1))
+	prof.DefaultSampleType = "cpu"
+	var all int64
+	for _, sample := range prof.Sample {
+		all += sample.Value[1]
 	}
-	stacks := p.stacksOf(s, prof, func(samples, amount float64) cost { return sampled(s, amount*unit/p.CPUOps, samples) })
-	return stacks, true, nil
+	if p.CPUSeconds > 0 && all > 0 {
+		err = prof.ScaleN([]float64{1, p.CPUSeconds * 1e9 / float64(all)})
+	}
+	return prof, err
 }
 
 func (p Profiles) allocStacks(s side) ([]stack, bool, error) {
