@@ -43,6 +43,7 @@ linters:
           allow:
             - github.com/twinlap/twinlap/internal/settings
             - github.com/twinlap/twinlap/internal/fleet
+            - github.com/twinlap/twinlap/internal/debugpages
             - github.com/twinlap/twinlap/internal/gobench
             - github.com/twinlap/twinlap/internal/httpbench
             - github.com/twinlap/twinlap/internal/execbench
@@ -73,6 +74,7 @@ linters:
             - "**/internal/bisect/**"
             - "!$test"
           allow:
+            - github.com/twinlap/twinlap/internal/debugpages
             - github.com/twinlap/twinlap/internal/provision
             - github.com/twinlap/twinlap/internal/postgres
             - github.com/twinlap/twinlap/internal/compare
@@ -91,6 +93,8 @@ linters:
           list-mode: lax
           files:
             - "**/internal/fleet/**"
+            - "**/internal/debugpages/**"
+            - "**/internal/prometheus/**"
             - "!$test"
           allow:
             - github.com/twinlap/twinlap/internal/load

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"slices"
 	"strconv"
@@ -17,7 +16,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/load/targets"
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/redact"
@@ -83,7 +81,7 @@ func (s *subject) awaitReady(ctx context.Context, srv *server) error {
 	})
 	if path := s.spec.Server.Ready; err == nil && path != "" {
 		return srv.poll(ctx, func() (bool, error) {
-			_, err := get(ctx, s.client, srv.url+path, s.spec.Load.Headers)
+			_, err := s.client.Get(ctx, srv.url+path, s.spec.Load.Headers)
 			return err == nil, err
 		})
 	}
@@ -162,34 +160,4 @@ func (s *subject) setUp(ctx context.Context, srv *server) error {
 		return errors.New("--setup did not end in time; if it needs longer, raise --start-timeout")
 	}
 	return err
-}
-
-// get fetches a page outside the measurement. Any status but 2xx is an error.
-func get(ctx context.Context, client *http.Client, url string, headers []load.Header) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	for _, h := range headers {
-		switch http.CanonicalHeaderKey(h.Name) {
-		case "Host":
-			req.Host = h.Value
-		case "Accept-Encoding": // the client asks for what it can decode
-		default:
-			req.Header.Add(h.Name, h.Value)
-		}
-	}
-	resp, err := client.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return nil, fmt.Errorf("%s answers %d", req.URL.Path, resp.StatusCode)
-	}
-	// The profile of a very large program is a few megabytes.
-	const maxPage = 64 << 20
-	var page bytes.Buffer
-	_, err = page.ReadFrom(http.MaxBytesReader(nil, resp.Body, maxPage))
-	return page.Bytes(), err
 }

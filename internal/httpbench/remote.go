@@ -2,15 +2,11 @@ package httpbench
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
-	"github.com/twinlap/twinlap/internal/load"
-	"github.com/twinlap/twinlap/internal/load/targets"
+	"github.com/twinlap/twinlap/internal/debugpages"
 	"github.com/twinlap/twinlap/internal/probe"
 )
 
@@ -27,17 +23,13 @@ type inspector interface {
 	AllocProfile(context.Context) ([]byte, error)
 }
 
-// debugPages reads the expvar and net/http/pprof pages of a running server.
+// debugPages is the inspector of a running server.
 type debugPages struct {
-	client  *http.Client
-	url     string
-	headers []load.Header
+	*debugpages.Pages
 	// begin is the counters at Begin, and own what reading them allocates.
-	begin, own memStats
+	begin, own debugpages.MemStats
 	profile    chan fetched
 }
-
-type memStats struct{ TotalAlloc, Mallocs, NumGC, PauseTotalNs float64 }
 
 type fetched struct {
 	page []byte
@@ -45,47 +37,23 @@ type fetched struct {
 }
 
 func (s *subject) debugPages(v *variant) *debugPages {
-	d := &debugPages{client: s.client, url: strings.TrimSuffix(v.Debug, "/")}
-	// The requests' headers may hold credentials, which no other address gets.
-	own, errOwn := targets.ParseURL(v.Targets[0].URL)
-	debug, errDebug := targets.ParseURL(v.Debug)
-	if errOwn == nil && errDebug == nil && own.Address == debug.Address {
-		d.headers = s.spec.Load.Headers
-	}
-	return d
-}
-
-func (d *debugPages) get(ctx context.Context, page string) ([]byte, error) {
-	const timeout = remoteProfileLength + 30*time.Second
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	return get(ctx, d.client, d.url+page, d.headers)
-}
-
-func (d *debugPages) memStats(ctx context.Context) (memStats, error) {
-	page, err := d.get(ctx, "/vars")
-	if err != nil {
-		return memStats{}, err
-	}
-	var vars struct{ Memstats *memStats }
-	if err := json.Unmarshal(page, &vars); err != nil || vars.Memstats == nil {
-		return memStats{}, errors.New("its vars page is not that of package expvar")
-	}
-	return *vars.Memstats, nil
+	plan := s.spec.Load
+	plan.Targets = v.Targets
+	return &debugPages{Pages: debugpages.New(v.Debug, plan, remoteProfileLength+30*time.Second)}
 }
 
 func (d *debugPages) Begin(ctx context.Context) error {
-	first, err := d.memStats(ctx)
+	first, err := d.MemStats(ctx)
 	if err != nil {
 		return err
 	}
-	d.begin, err = d.memStats(ctx)
-	d.own = memStats{TotalAlloc: d.begin.TotalAlloc - first.TotalAlloc, Mallocs: d.begin.Mallocs - first.Mallocs}
+	d.begin, err = d.MemStats(ctx)
+	d.own = debugpages.MemStats{TotalAlloc: d.begin.TotalAlloc - first.TotalAlloc, Mallocs: d.begin.Mallocs - first.Mallocs}
 	return err
 }
 
 func (d *debugPages) Counters(ctx context.Context) (probe.Counters, error) {
-	now, err := d.memStats(ctx)
+	now, err := d.MemStats(ctx)
 	if err == nil && now.Mallocs < d.begin.Mallocs {
 		err = errors.New("its counters ran backwards, as after a restart or behind a load balancer")
 	}
@@ -100,7 +68,7 @@ func (d *debugPages) Counters(ctx context.Context) (probe.Counters, error) {
 func (d *debugPages) StartCPUProfile(ctx context.Context) error {
 	d.profile = make(chan fetched, 1)
 	go func() {
-		page, err := d.get(ctx, fmt.Sprintf("/pprof/profile?seconds=%d", remoteProfileLength/time.Second))
+		page, err := d.Get(ctx, fmt.Sprintf("/pprof/profile?seconds=%d", remoteProfileLength/time.Second))
 		d.profile <- fetched{page, err}
 	}()
 	return nil
@@ -113,5 +81,5 @@ func (d *debugPages) StopCPUProfile(context.Context) ([]byte, error) {
 
 // AllocProfile asks for "heap", which unlike "allocs" can be brought up to date.
 func (d *debugPages) AllocProfile(ctx context.Context) ([]byte, error) {
-	return d.get(ctx, "/pprof/heap?gc=1")
+	return d.Get(ctx, "/pprof/heap?gc=1")
 }

@@ -2,16 +2,14 @@ package httpbench
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"io"
-	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
+	"github.com/twinlap/twinlap/internal/debugpages"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/redact"
@@ -51,6 +49,8 @@ type variant struct {
 
 // subject measures the variants of one case.
 type subject struct {
+	// name is that of the case.
+	name     string
 	spec     Spec
 	variants []*variant
 	place    proc.Placement
@@ -59,7 +59,7 @@ type subject struct {
 	port int
 	log  io.Writer
 	// client fetches what is not measured.
-	client *http.Client
+	client *debugpages.Client
 
 	// {{counter}} runs on through all rounds and variants, which may share a store.
 	counter, backgroundCounter load.Counter
@@ -93,25 +93,10 @@ func newSubject(spec Spec, variants []*variant) *subject {
 	s := &subject{
 		spec: spec, variants: variants,
 		place:  proc.ThisMachine().Place(spec.Server.CPUs),
-		client: newClient(spec.Load.TLS),
+		client: debugpages.NewClient(spec.Load.TLS, ""),
 	}
 	s.cases = []*subject{s}
 	return s
-}
-
-// newClient goes where it is told: through no proxy, and after no redirect.
-func newClient(settings load.TLS) *http.Client {
-	config := &tls.Config{InsecureSkipVerify: settings.Insecure, ServerName: settings.ServerName}
-	if pool := x509.NewCertPool(); pool.AppendCertsFromPEM(settings.CA) {
-		config.RootCAs = pool
-	}
-	if cert, err := tls.X509KeyPair(settings.Cert, settings.Key); err == nil {
-		config.Certificates = []tls.Certificate{cert}
-	}
-	return &http.Client{
-		Transport:     &http.Transport{TLSClientConfig: config, DisableKeepAlives: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
 }
 
 func (s *subject) started() bool { return s.variants[0].side != nil }

@@ -1,0 +1,68 @@
+package debugpages
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/http"
+
+	"github.com/twinlap/twinlap/internal/load"
+)
+
+// Client fetches pages outside the measurement. It goes where it is told:
+// through no proxy, and after no redirect.
+type Client struct{ http http.Client }
+
+// NewClient dials unixSocket, unless that is empty, in place of any host.
+func NewClient(settings load.TLS, unixSocket string) *Client {
+	config := &tls.Config{InsecureSkipVerify: settings.Insecure, ServerName: settings.ServerName}
+	if pool := x509.NewCertPool(); pool.AppendCertsFromPEM(settings.CA) {
+		config.RootCAs = pool
+	}
+	if cert, err := tls.X509KeyPair(settings.Cert, settings.Key); err == nil {
+		config.Certificates = []tls.Certificate{cert}
+	}
+	transport := &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}
+	if unixSocket != "" {
+		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "unix", unixSocket)
+		}
+	}
+	return &Client{http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// Get fetches a page. Any status but 2xx is an error.
+func (c *Client) Get(ctx context.Context, url string, headers []load.Header) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range headers {
+		switch http.CanonicalHeaderKey(h.Name) {
+		case "Host":
+			req.Host = h.Value
+		case "Accept-Encoding": // the client asks for what it can decode
+		default:
+			req.Header.Add(h.Name, h.Value)
+		}
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode/100 != 2 {
+		return nil, fmt.Errorf("%s answers %d", req.URL.Path, resp.StatusCode)
+	}
+	// The profile of a very large program is a few megabytes.
+	const maxPage = 64 << 20
+	var page bytes.Buffer
+	_, err = page.ReadFrom(http.MaxBytesReader(nil, resp.Body, maxPage))
+	return page.Bytes(), err
+}
