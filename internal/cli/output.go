@@ -140,6 +140,7 @@ func (o *output) newRun() *result.Run {
 		Format:      result.Format,
 		Command:     o.command,
 		Interrupted: true,
+		Running:     true,
 		Warnings:    []string{},
 		Method: result.Method{
 			Args:    o.args,
@@ -174,6 +175,7 @@ func (o *output) addFile(name string, data []byte) (string, error) {
 
 // finish saves the run and prints it. Each is done even if the other fails.
 func (o *output) finish(run *result.Run) error {
+	run.Running = false
 	saveErr := o.save(run)
 	if o.folder == nil {
 		return o.print(run, "")

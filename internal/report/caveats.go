@@ -62,9 +62,20 @@ func caveats(run *result.Run) []remark {
 	}
 	remarks := sayOnce(mentions)
 	if run.Interrupted {
-		remarks = append(remarks, remark{Text: "Interrupted: this is only what was measured until then. Run it again for the rest.", Tone: doubted})
+		remarks = append(remarks, remark{Text: whyUnfinished(run), Tone: doubted})
 	}
 	return remarks
+}
+
+func whyUnfinished(run *result.Run) string {
+	saved := Elapsed(run.Method.Elapsed) + " into the run"
+	switch {
+	case run.Running:
+		return "Still running: this was saved " + saved + ". Ask again for more; checks and gates are judged at the end."
+	case run.Killed:
+		return "Interrupted: twinlap was killed, or this is a copy of a run that was still going. It was last saved " + saved + "."
+	}
+	return "Interrupted: this is only what was measured until then. Run it again for the rest."
 }
 
 func sayOnce(mentions []mention) []remark {

@@ -15,9 +15,13 @@ type Run struct {
 	Command string `json:"command"`
 	// Interrupted is true for a run that did not reach its end. A run is saved
 	// that way while it goes, so that one which was killed says so too.
-	Interrupted bool     `json:"interrupted"`
-	Warnings    []string `json:"warnings"`
-	Method      Method   `json:"method"`
+	Interrupted bool `json:"interrupted"`
+	// Running marks a run that was saved while it went. If its writer has gone,
+	// Read sets Killed in its place.
+	Running  bool     `json:"running,omitempty"`
+	Killed   bool     `json:"killed,omitempty"`
+	Warnings []string `json:"warnings"`
+	Method   Method   `json:"method"`
 
 	// Comparisons is nil for "load" and never nil otherwise.
 	Comparisons []Comparison `json:"comparisons,omitzero"`

@@ -28,7 +28,7 @@ type Folder struct {
 	file string
 	// made lists the folders that were created for this run, outermost first.
 	made []string
-	// lock keeps other runs from pruning a folder in the cache while it is in use.
+	// lock tells readers that the run still goes, and keeps other runs from pruning it.
 	lock *flock.Flock
 }
 
@@ -55,6 +55,8 @@ func NewFolder(dir string, run *Run) (*Folder, error) {
 		f.Remove()
 		return nil, err
 	}
+	f.lock = flock.New(lockFile(f.file), flock.SetPermissions(0o666))
+	_, _ = f.lock.TryLock() // Without locks, being among the newest still protects it.
 	return f, nil
 }
 
@@ -118,16 +120,28 @@ func (f *Folder) AddReport(page []byte) (string, error) {
 func (f *Folder) Close() {
 	if f.lock != nil {
 		_ = f.lock.Close() // The lock ends with the process in any case.
+		_ = os.Remove(f.lock.Path())
+		f.lock = nil
 	}
+}
+
+// lockFile is apart from the run's file, which every save replaces.
+func lockFile(file string) string {
+	return filepath.Join(filepath.Dir(file), "."+filepath.Base(file)+".lock")
+}
+
+// inUse reports whether some process is still writing the run in file.
+func inUse(file string) bool {
+	lock := flock.New(lockFile(file), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return !free && err == nil
 }
 
 // Remove takes back a run that measured nothing. Folders that hold anything
 // else stay, since os.Remove refuses them.
 func (f *Folder) Remove() {
 	f.Close()
-	if f.lock != nil {
-		_ = os.Remove(f.lock.Path())
-	}
 	if f.file != "" {
 		_ = os.Remove(f.file)
 	}

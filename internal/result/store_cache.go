@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 const (
@@ -18,7 +16,6 @@ const (
 	// folderStamp sorts by age. It is in UTC, so that it still does after the
 	// clocks go back.
 	folderStamp = "20060102-150405.000"
-	lockFile    = ".lock"
 	latestFile  = "latest"
 )
 
@@ -46,8 +43,6 @@ func (f *Folder) makeInCache(run *Run) error {
 		return err
 	}
 	f.made = []string{f.dir}
-	f.lock = flock.New(filepath.Join(f.dir, lockFile))
-	_, _ = f.lock.TryLock() // Without locks, being among the newest still protects it.
 	return nil
 }
 
@@ -68,10 +63,7 @@ func cachedRuns(root string) []string {
 func prune(root string) {
 	dirs := cachedRuns(root)
 	for _, dir := range dirs[min(len(dirs), keptRuns-1):] {
-		lock := flock.New(filepath.Join(dir, lockFile))
-		free, err := lock.TryLock()
-		_ = lock.Close()
-		if free || err != nil {
+		if !inUse(filepath.Join(dir, runFile)) {
 			_ = os.RemoveAll(dir)
 		}
 	}

@@ -62,6 +62,8 @@ func runNumber(name string) int {
 
 // Read loads a saved run, or the output of --json.
 func Read(file string) (*Run, error) {
+	// Asked first, or a run that ends just now would seem to have been killed.
+	alive := inUse(file)
 	r, err := os.Open(file)
 	if err != nil {
 		return nil, err
@@ -83,6 +85,9 @@ func Read(file string) (*Run, error) {
 	run, err := decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", file, err)
+	}
+	if run.Running && !alive {
+		run.Running, run.Killed = false, true
 	}
 	return run, nil
 }
