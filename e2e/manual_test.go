@@ -64,9 +64,9 @@ const shortened = `twinlap() {
 var (
 	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
 	example    = regexp.MustCompile(`(?m)^(echo .* \| )?twinlap .*`)
-	// These compile the standard library anew, need a broker or serve for ever.
-	// TestDownloadedToolchain, package build and the fleet and serve tests cover them.
-	testedElsewhere = regexp.MustCompile(`GOTOOLCHAIN|-pgo=|twinlap (agent|serve)|--agents`)
+	// These compile the standard library anew, need a broker or a fixed port, or serve for ever.
+	// TestDownloadedToolchain, package build and the fleet, soak and serve tests cover them.
+	testedElsewhere = regexp.MustCompile(`GOTOOLCHAIN|-pgo=|twinlap (agent|serve)|--agents|--prometheus`)
 	localhost       = regexp.MustCompile(`localhost:\d+`)
 	pipedOn         = regexp.MustCompile(` \| (jq|benchstat) .*`)
 )

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +18,8 @@ const (
 	redrawEvery = 100 * time.Millisecond
 	// logEvery shows that a job is alive without filling its log.
 	logEvery = 10 * time.Second
+
+	eraseLine, eraseBelow = "\x1b[K", "\x1b[J"
 )
 
 // terminalWidth is zero unless f is a terminal that obeys control codes.
@@ -40,13 +43,16 @@ func textOptions(f *os.File) report.Options {
 }
 
 // progress tells of the work in hand on standard error: on a terminal in one
-// line that is rewritten, and elsewhere in a plain line now and then. It is
-// safe for concurrent use.
+// line that is rewritten, perhaps with a chart below it, and elsewhere in a plain
+// line now and then. It is safe for concurrent use.
 type progress struct {
 	mu       sync.Mutex
 	terminal bool
 	closed   bool
 	text     string
+	// chart goes below the text, and charted is set while one is on the screen.
+	chart   []string
+	charted bool
 	// shown is when the status was last written, and pending is set while a
 	// newer one waits its turn.
 	shown   time.Time
@@ -62,13 +68,15 @@ func newProgress() *progress {
 }
 
 // status replaces the line that says what is happening now.
-func (p *progress) status(text string) {
+func (p *progress) status(text string) { p.statusWithChart(text, nil) }
+
+func (p *progress) statusWithChart(text string, chart []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed || text == p.text {
+	if p.closed || text == p.text && slices.Equal(chart, p.chart) {
 		return
 	}
-	p.text = text
+	p.text, p.chart = text, chart
 	if p.pending != nil {
 		return
 	}
@@ -90,16 +98,39 @@ func (p *progress) draw() {
 	p.shown = time.Now()
 	text := report.OneLine(p.text)
 	if p.terminal {
-		// Text in the last column would wrap, and could not be rewritten.
-		fmt.Fprint(os.Stderr, "\r"+report.Shorten(text, terminalWidth(os.Stderr)-1)+"\x1b[K")
+		fmt.Fprint(os.Stderr, p.frame(text))
 	} else if strings.TrimSpace(text) != "" {
 		fmt.Fprintln(os.Stderr, text)
 	}
 }
 
+// frame is what replaces the status on a terminal. After a chart the cursor goes
+// back to the top, so that a resize or a Ctrl-Z cannot make it erase other lines.
+func (p *progress) frame(text string) string {
+	// Text in the last column would wrap, and could not be rewritten.
+	width := terminalWidth(os.Stderr) - 1
+	frame, chart := "\r"+report.Shorten(text, width)+eraseLine, p.chart
+	if _, height, _ := term.GetSize(int(os.Stderr.Fd())); height > 0 {
+		chart = chart[:min(len(chart), height-1)]
+	}
+	for _, row := range chart {
+		frame += "\r\n" + report.Shorten(row, width) + eraseLine
+	}
+	if p.charted {
+		frame += eraseBelow
+	}
+	if p.charted = len(chart) > 0; p.charted {
+		frame += fmt.Sprintf("\x1b[%dA\r", len(chart))
+	}
+	return frame
+}
+
 func (p *progress) erase() {
 	if p.terminal && !p.closed {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
+		fmt.Fprint(os.Stderr, "\r"+eraseLine)
+		if p.charted {
+			fmt.Fprint(os.Stderr, eraseBelow)
+		}
 	}
 }
 

@@ -69,10 +69,22 @@ first is the baseline. They take turns until the answer is known.`,
 func newSubject(declare func(*settings.Set) settings.Subject, about cobra.Command) command {
 	return newCommand(about, func(set *settings.Set) func(context.Context) error {
 		subject, c := declare(set), newComparison(set, false)
+		var address settings.Prometheus
+		if set.Name() == "http" { // only servers get requests to count
+			address.Declare(set)
+		}
 		return func(ctx context.Context) error {
 			part, err := subject.Part()
 			if err != nil {
 				return set.Locate(err)
+			}
+			metrics, err := serveMetrics(address)
+			if err != nil {
+				return set.Locate(err)
+			}
+			if metrics != nil {
+				defer metrics.Close()
+				part.HTTP.Sent = metrics.AddSlice
 			}
 			return c.run(ctx, []study.Study{{Parts: []settings.Part{part}}})
 		}

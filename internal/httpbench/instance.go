@@ -176,6 +176,9 @@ func (in *instance) send(ctx context.Context, pace load.Pace) error {
 	in.last.database = in.databaseCPU() - database
 	in.served += in.last.OK
 	in.loadTime += timing.Elapsed
+	if sent := in.subject.spec.Sent; sent != nil {
+		sent(in.subject.name, in.Name, &in.last.Tally)
+	}
 	return nil
 }
 

@@ -103,7 +103,8 @@ func newCase(spec Spec, pkg, name string, variants []*variant) compare.Case {
 		v.index = i
 		c.Variants = append(c.Variants, v.Name)
 	}
-	c.Subject = newSubject(spec, variants)
+	s := newSubject(spec, variants)
+	c.Subject, s.name = s, name
 	return c
 }
 

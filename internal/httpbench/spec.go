@@ -40,6 +40,9 @@ type Spec struct {
 	// Primary and Margin are sec/op and 2% when zero, or p99-sec and 10% with a rate.
 	Primary string
 	Margin  float64
+
+	// Sent, if set, is shown each slice of load once it is over, warm-ups too.
+	Sent func(caseName, variant string, slice *load.Tally)
 }
 
 // Server is a main package or a command, and the way to run it. In Args and Env, {port} is

@@ -41,9 +41,7 @@ type Progress struct {
 	Asked        Pace
 	Elapsed      time.Duration
 	Done, Failed int64
-	// Rate is recent. P99 covers the run so far, and is zero without samples.
-	Rate float64
-	P99  time.Duration
+	Recent
 }
 
 // Progress describes the run so far.
@@ -51,7 +49,7 @@ func (r *Recorder) Progress() Progress {
 	t := &r.total
 	return Progress{
 		Asked: r.plan.Pace, Elapsed: time.Duration(r.timeline.ticks) * TickLength,
-		Done: t.OK + t.Failed, Failed: t.Failed, Rate: r.timeline.recentRate(), P99: t.Latency.Quantile(0.99),
+		Done: t.OK + t.Failed, Failed: t.Failed, Recent: r.timeline.latest(),
 	}
 }
 
@@ -71,7 +69,7 @@ func (r *Recorder) Result() *result.Load {
 		BodyMismatches: t.BodyMismatches, Retries: t.Retries, Reconnects: t.Reconnects,
 		Latency: summarise(&t.Latency), FailureLatency: summariseIfAny(&t.FailureLatency),
 		Percentiles: curve(&t.Latency), Histogram: bars(&t.Latency), Timeline: r.timeline.moments(elapsed),
-		Asked: r.plan.asked(),
+		Asked: r.plan.asked(), Server: r.Server(),
 		Generator: result.Generator{
 			Workers: r.workers, CPU: t.CPU.Seconds(), Busy: t.Busy(), Lateness: summariseIfAny(&t.Lateness),
 			Limited: t.Limited() && t.OK > 0 && elapsed >= TickLength, // a shorter run is mostly its start

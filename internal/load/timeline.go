@@ -12,6 +12,10 @@ const (
 	maxStretches = 240
 	// A stretch keeps one count for this many of a Histogram's buckets: 3% wide.
 	coarseness = 32
+	// RecentLength is what "recent" means while a run goes: long enough for a p99
+	// at a modest rate, short enough to show a change.
+	RecentLength = 5 * time.Second
+	recentTicks  = int(RecentLength / TickLength)
 )
 
 // timeline holds a run in equal stretches. When there are too many, neighbours merge.
@@ -19,12 +23,16 @@ type timeline struct {
 	stretches []stretch
 	shift     int // a stretch is 2^shift ticks
 	ticks     int // seen so far
+	// recent holds the last ticks one by one, however wide the stretches have become.
+	recent [recentTicks + 1]stretch
+	server serverLog
 }
 
 type stretch struct {
 	ok, failed, bytes int64
 	// latencies is a packed spread. Plain counts would be most of what a long run holds.
 	latencies []byte
+	server    serverStretch
 }
 
 // spread counts latencies in coarse buckets.
@@ -53,19 +61,30 @@ func (s *spread) addPacked(packed []byte) {
 	}
 }
 
-func (t *timeline) add(s *Snapshot) {
-	t.ticks = max(t.ticks, s.Tick+1)
-	for s.Tick>>t.shift >= maxStretches {
+// reach makes room for a tick.
+func (t *timeline) reach(tick int) {
+	for ; t.ticks <= tick; t.ticks++ {
+		oldest := &t.recent[t.ticks%len(t.recent)]
+		*oldest = stretch{latencies: oldest.latencies[:0]}
+	}
+	for tick>>t.shift >= maxStretches {
 		t.halve()
 	}
-	for len(t.stretches) <= s.Tick>>t.shift {
+	for len(t.stretches) <= tick>>t.shift {
 		t.stretches = append(t.stretches, stretch{})
 	}
+}
+
+func (t *timeline) add(s *Snapshot) {
+	t.reach(s.Tick)
 	var latencies spread
 	for bucket, n := range s.Latency.filled() {
 		latencies[bucket/coarseness] += n
 	}
-	t.stretches[s.Tick>>t.shift].add(s.OK, s.Failed, s.BodyBytes, &latencies)
+	t.stretches[s.Tick>>t.shift].add(s.OK, s.Failed, s.BodyBytes, latencies)
+	if t.ticks-s.Tick <= len(t.recent) { // an agent's tick may come late
+		t.recent[s.Tick%len(t.recent)].add(s.OK, s.Failed, s.BodyBytes, latencies)
+	}
 }
 
 // halve merges neighbours in place.
@@ -81,8 +100,7 @@ func (t *timeline) halve() {
 	t.shift++
 }
 
-// add overwrites latencies.
-func (s *stretch) add(ok, failed, bytes int64, latencies *spread) {
+func (s *stretch) add(ok, failed, bytes int64, latencies spread) {
 	s.ok += ok
 	s.failed += failed
 	s.bytes += bytes
@@ -93,18 +111,17 @@ func (s *stretch) add(ok, failed, bytes int64, latencies *spread) {
 func (s *stretch) merge(other *stretch) {
 	var latencies spread
 	latencies.addPacked(other.latencies)
-	s.add(other.ok, other.failed, other.bytes, &latencies)
+	s.add(other.ok, other.failed, other.bytes, latencies)
+	s.server.merge(other.server)
 }
 
-func (s *stretch) quantile(q float64) *float64 {
-	var latencies spread
-	latencies.addPacked(s.latencies)
+func (s *spread) quantile(q float64) *float64 {
 	var count int64
-	for _, n := range &latencies {
+	for _, n := range s {
 		count += n
 	}
 	rank := rankOf(q, count)
-	for i, n := range &latencies {
+	for i, n := range s {
 		if rank -= n; rank <= 0 {
 			return new(time.Duration(middleOf(i*coarseness + coarseness/2)).Seconds())
 		}
@@ -114,15 +131,30 @@ func (s *stretch) quantile(q float64) *float64 {
 
 func (t *timeline) width() time.Duration { return TickLength << t.shift }
 
-// recentRate covers about a second before the newest stretch, which may be unfinished.
-func (t *timeline) recentRate() float64 {
-	end := max(len(t.stretches)-1, min(len(t.stretches), 1))
-	recent := t.stretches[max(end-max(int(time.Second/t.width()), 1), 0):end]
+// Recent describes the last RecentLength of a run.
+type Recent struct {
+	Rate float64
+	// P50 and P99 are seconds, and nil without samples.
+	P50, P99 *float64
+}
+
+// latest leaves out the newest tick, which some agents may not have reported yet.
+func (t *timeline) latest() Recent {
+	end := max(t.ticks-1, min(t.ticks, 1))
+	start := max(end-recentTicks, 0)
 	var ok int64
-	for _, s := range recent {
+	var latencies spread
+	for tick := start; tick < end; tick++ {
+		s := &t.recent[tick%len(t.recent)]
 		ok += s.ok
+		latencies.addPacked(s.latencies)
 	}
-	return perSecond(ok, time.Duration(len(recent))*t.width())
+	return Recent{Rate: perSecond(ok, time.Duration(end-start)*TickLength), P50: latencies.quantile(0.5), P99: latencies.quantile(0.99)}
+}
+
+// Timeline is that of Result, for a fraction of the work.
+func (r *Recorder) Timeline() []result.Moment {
+	return r.timeline.moments(time.Duration(r.timeline.ticks) * TickLength)
 }
 
 // moments describes a run of the given length. A last stretch of under half
@@ -139,9 +171,11 @@ func (t *timeline) moments(length time.Duration) []result.Moment {
 				s.merge(&t.stretches[j])
 			}
 		}
+		var latencies spread
+		latencies.addPacked(s.latencies)
 		out[i] = result.Moment{
 			At: to.Seconds(), Rate: perSecond(s.ok, to-from), Failed: perSecond(s.failed, to-from), Bytes: perSecond(s.bytes, to-from),
-			P50: s.quantile(0.5), P99: s.quantile(0.99),
+			P50: latencies.quantile(0.5), P99: latencies.quantile(0.99), ServerMoment: s.server.moment(),
 		}
 	}
 	return out

@@ -159,6 +159,7 @@ func loadFacts(l *result.Load) section {
 		}
 		b.state("Generator", text, tone)
 	}
+	b.Facts = append(b.Facts, serverFacts(l.Server)...)
 	return b
 }
 

@@ -39,6 +39,10 @@ func roundNumber(v float64) string { return roundValue(Number(v)) }
 
 func countAxis() chart.Axis { return chart.Axis{FromZero: true, Format: roundNumber} }
 
+func bytesAxis() chart.Axis {
+	return chart.Axis{FromZero: true, Format: func(v float64) string { return roundValue(Bytes(v)) }}
+}
+
 func acrossAxis(title string) chart.Axis {
 	return chart.Axis{Title: title, FromZero: true, Tight: true, Format: roundNumber}
 }
@@ -122,12 +126,11 @@ func timelinePlots(l *result.Load) []drawing {
 		}},
 	}
 	if l.BodyBytes > 0 {
-		y := chart.Axis{FromZero: true, Format: func(v float64) string { return roundValue(Bytes(v)) }}
-		plots = append(plots, chart.Plot{Kind: "bytes", Title: "Body bytes a second, over time", X: x, Y: y, Series: []chart.Series{
+		plots = append(plots, chart.Plot{Kind: "bytes", Title: "Body bytes a second, over time", X: x, Y: bytesAxis(), Series: []chart.Series{
 			over("bodies", "c1", func(m result.Moment) float64 { return m.Bytes }),
 		}})
 	}
-	return plots
+	return append(plots, serverPlots(l.Timeline, x, unit)...)
 }
 
 func searchPlots(search *result.Search) []drawing {

@@ -40,6 +40,8 @@ type Load struct {
 	Histogram []Bucket `json:"histogram,omitempty"`
 	// Timeline has at most 240 points, however long the run.
 	Timeline []Moment `json:"timeline,omitempty"`
+	// Server is set with --debug.
+	Server *Server `json:"server,omitempty"`
 
 	Asked     Asked     `json:"asked"`
 	Generator Generator `json:"generator"`
@@ -98,6 +100,7 @@ type Moment struct {
 	// P50 and P99 are good to 2%.
 	P50 *float64 `json:"p50"`
 	P99 *float64 `json:"p99"`
+	ServerMoment
 }
 
 // Asked is the load that the user asked for.

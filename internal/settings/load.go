@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/twinlap/twinlap/internal/debugpages"
 	"github.com/twinlap/twinlap/internal/fleet"
 	"github.com/twinlap/twinlap/internal/load"
 	"github.com/twinlap/twinlap/internal/usage"
@@ -16,15 +17,21 @@ const (
 	defaultDuration = 10 * time.Second
 	// A search takes about a dozen steps.
 	defaultStep = 3 * time.Second
+	// debugPatience lets an overloaded server answer, and holds up the start no longer.
+	debugPatience = 3 * time.Second
 )
 
 // Load is the settings of "load".
 type Load struct {
 	// Latencies asks for the full table of percentiles.
 	Latencies bool
+	// Debug is nil without --debug. Measurement sets it.
+	Debug      *debugpages.Pages
+	Prometheus Prometheus
 
 	set         *Set
 	request     request
+	debug       string
 	measurement load.Measurement
 	pace        load.Pace
 	generator   Generator
@@ -41,6 +48,9 @@ func NewLoad(s *Set) *Load {
 	s.mark(name, "fail-on")
 	s.BoolVar(&l.measurement.FindMax, "find-max", false, "search for the highest rate at which no --fail-on check trips")
 	s.BoolVarP(&l.Latencies, "latencies", "l", false, "print the full percentile table")
+	s.StringVar(&l.debug, "debug", "", "follow the server's heap, goroutines and collections: the `ADDRESS` of its vars and pprof, or a path such as /debug")
+	s.mark(url, "debug")
+	l.Prometheus.Declare(s)
 	l.generator.Declare(s)
 	s.Var(count(&l.coordinator.Agents, 0), "agents", "have `N` agents share the load; each runs 'twinlap agent'")
 	DeclareLink(s, &l.coordinator.Link)
@@ -90,7 +100,22 @@ func (l *Load) Measurement(ctx context.Context, version string) (m load.Measurem
 			m.Plan.Duration = defaultStep
 		}
 	}
-	return m, m.Plan.Check()
+	if err := m.Plan.Check(); err != nil {
+		return m, err
+	}
+	return m, l.findDebugPages(m.Plan)
+}
+
+func (l *Load) findDebugPages(plan load.Plan) error {
+	if l.debug == "" {
+		return nil
+	}
+	folder, err := debugURL(plan.Targets[0].URL, l.debug)
+	if err != nil {
+		return usage.Errorf("--debug: %w", err)
+	}
+	l.Debug = debugpages.New(folder, plan, debugPatience)
+	return nil
 }
 
 func (l *Load) checkFleet(version string) error {
@@ -108,16 +133,18 @@ func (l *Load) checkFleet(version string) error {
 	return CompleteLink(&c.Link, version)
 }
 
-// Runner sends from agents, or else from this machine. finish frees it, and returns
-// what a reader must know of the agents.
-func (l *Load) Runner(notify func(string)) (run load.Runner, finish func() ([]string, error), err error) {
+// Runner sends from agents, or else from this machine. finish frees it.
+func (l *Load) Runner(notify func(string)) (run load.Runner, finish func() error, err error) {
 	if c := &l.coordinator; c.Agents > 0 {
 		c.Notify = notify
-		return c.Run, func() ([]string, error) {
+		return c.Run, func() error {
 			c.Close()
-			return c.Warnings, nil
+			return nil
 		}, nil
 	}
 	options, closeLog, err := l.generator.Open(os.O_TRUNC)
-	return load.Local(options), func() ([]string, error) { return nil, closeLog() }, err
+	return load.Local(options), closeLog, err
 }
+
+// AgentWarnings is what a reader must know of the agents so far.
+func (l *Load) AgentWarnings() []string { return l.coordinator.Warnings }
