@@ -189,7 +189,7 @@ linters:
       - std-error-handling
     rules:
       - linters: [forbidigo]
-        path: ^(main\.go|internal/(cli|probe)/|internal/fleet/natstest/server/|e2e/browser/|benchmarks/|studies/)|_test\.go$
+        path: ^(main\.go|internal/(cli|probe)/|internal/fleet/natstest/server/|e2e/(browser|grpcserver)/|benchmarks/|studies/)|_test\.go$
       - linters: [funlen]
         path: _test\.go$
 

@@ -9,7 +9,7 @@ import (
 
 func TestModuleHoldsOnlyTheTool(t *testing.T) {
 	module := string(orPanic(os.ReadFile(filepath.Join("..", "go.mod"))))
-	for _, library := range []string{"jackc/puddle", "valyala/fasthttp", "panjf2000/ants", "goccy/go-json", "chromedp", "nats-io/nats-server", "nats-io/jwt"} {
+	for _, library := range []string{"jackc/puddle", "valyala/fasthttp", "panjf2000/ants", "goccy/go-json", "chromedp", "nats-io/nats-server", "nats-io/jwt", "google.golang.org/grpc"} {
 		if strings.Contains(module, library) {
 			t.Errorf("go.mod requires %s, which only a study or a test needs", library)
 		}

@@ -65,7 +65,7 @@ func run() error {
 	if err := b.setUp(ctx, chosen); err != nil {
 		return err
 	}
-	for _, part := range []func(context.Context) error{b.closedLoop, b.openLoop, b.memory, b.fleet} {
+	for _, part := range []func(context.Context) error{b.closedLoop, b.grpc, b.openLoop, b.memory, b.fleet} {
 		if err := part(ctx); err != nil {
 			return err
 		}
@@ -87,11 +87,9 @@ func (b *bench) setUp(ctx context.Context, chosen *regexp.Regexp) (err error) {
 		if t.name != "twinlap" && !chosen.MatchString(t.name) {
 			continue
 		}
-		if _, err := exec.LookPath(t.name); err != nil && t.install != "" {
-			fmt.Fprintf(os.Stderr, "%s is not on PATH and is left out; install it with: %s\n", t.name, t.install)
-			continue
+		if installed(t) {
+			b.tools = append(b.tools, t)
 		}
-		b.tools = append(b.tools, t)
 	}
 	if b.self, err = os.Executable(); err != nil {
 		return err
@@ -102,6 +100,15 @@ func (b *bench) setUp(ctx context.Context, chosen *regexp.Regexp) (err error) {
 	b.twinlap = filepath.Join(b.dir, "twinlap")
 	_, err = proc.Run(ctx, exec.Command("go", "build", "-o", b.twinlap, "github.com/twinlap/twinlap"))
 	return err
+}
+
+// installed says so if a tool is missing.
+func installed(t tool) bool {
+	if _, err := exec.LookPath(t.name); err != nil && t.install != "" {
+		fmt.Fprintf(os.Stderr, "%s is not on PATH and is left out; install it with: %s\n", t.name, t.install)
+		return false
+	}
+	return true
 }
 
 // pinned confines a command to one core from its start, so that it sizes its threads to suit.

@@ -69,7 +69,7 @@ func runLoad(ctx context.Context, l *settings.Load, output *outputFlags) error {
 		return output.set.Locate(err)
 	}
 	run.Interrupted, run.FullTable = ctx.Err() != nil, l.Latencies
-	run.Warnings = append(load.Warnings(run.Load), slices.Concat(warnings, fleet.Limits(run.Load))...)
+	run.Warnings = append(load.Warnings(run.Load), slices.Concat(l.LeftOut(), warnings, fleet.Limits(run.Load))...)
 	if err := errors.Join(err, out.finish(run)); err != nil {
 		return err
 	}

@@ -79,12 +79,16 @@ func Main(args []string, builtin fs.FS) int {
 }
 
 // respell lets bench take go test's flags. It comes before all parsing, so that
-// a run saves its command line in twinlap's own spelling.
+// a run saves its command line in twinlap's own spelling. For curl's flags it
+// only says what to write.
 func respell(cmd *cobra.Command, words []string) ([]string, error) {
-	if cmd.Name() != "bench" {
-		return words, nil
+	switch cmd.Name() {
+	case "bench":
+		return settings.FromGoTest(cmd.Flags(), words)
+	case "load", "http":
+		return words, refuseCurl(cmd.Flags(), words)
 	}
-	return settings.FromGoTest(cmd.Flags(), words)
+	return words, nil
 }
 
 func newRoot(library study.Library) *cobra.Command {

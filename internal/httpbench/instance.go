@@ -96,15 +96,18 @@ func (in *instance) connect(ctx context.Context, targets []load.Target, seed uin
 		})
 	}
 	options := load.Options{ContentTypes: true, Counter: counter}
-	if in.server == nil {
-		return load.New(ctx, plan, options)
+	var err error
+	if in.server != nil {
+		plan.Headers = slices.Concat(plan.Headers, in.server.headers)
+		plan, err = plan.At(in.server.url)
+		options.Workers, options.CPUs = in.subject.place.Workers, in.subject.place.Generator
 	}
-	plan.Headers = slices.Concat(plan.Headers, in.server.headers)
-	plan, err := plan.At(in.server.url)
+	if err == nil {
+		plan, err = in.call.Complete(ctx, plan)
+	}
 	if err != nil {
 		return nil, err
 	}
-	options.Workers, options.CPUs = in.subject.place.Workers, in.subject.place.Generator
 	return load.New(ctx, plan, options)
 }
 

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/load/grpc"
 	"github.com/twinlap/twinlap/internal/load/targets"
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/redact"
@@ -81,11 +82,26 @@ func (s *subject) awaitReady(ctx context.Context, srv *server) error {
 		}
 		return false, err
 	})
-	if path := s.spec.Server.Ready; err == nil && path != "" {
-		return srv.poll(ctx, func() (bool, error) {
-			_, err := get(ctx, s.client, srv.url+path, s.spec.Load.Headers)
-			return err == nil, err
-		})
+	if err != nil {
+		return err
+	}
+	return srv.poll(ctx, func() (bool, error) {
+		err := s.askReady(ctx, srv)
+		return err == nil, err
+	})
+}
+
+// askReady asks a server that listens whether it is ready, where there is a way to.
+func (s *subject) askReady(ctx context.Context, srv *server) (err error) {
+	path, isGRPC := s.spec.Server.Ready, s.spec.Call.Given()
+	if isGRPC && (path == "" || path == grpc.HealthPath) {
+		return grpc.NotReady(ctx, s.spec.Load, srv.url)
+	}
+	if path != "" {
+		_, err = get(ctx, s.client, srv.url+path, s.spec.Load.Headers)
+	}
+	if err != nil && isGRPC {
+		err = fmt.Errorf("%w; --ready is an HTTP/1.1 GET, so leave it out for a server that speaks only gRPC", err)
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/load/grpc"
 	"github.com/twinlap/twinlap/internal/provision"
 )
 
@@ -26,6 +27,8 @@ type Spec struct {
 	// Load holds the connections, rate, shared headers and the like. Its
 	// targets, duration and request count are not used.
 	Load load.Plan
+	// Call, if given, is what the targets are. Each variant's server may have another schema.
+	Call grpc.Call
 	// Bystander, when set, is what is measured, at Load.Rate. Each variant's own
 	// targets are then sent beside it at BackgroundRate, and are not measured.
 	Bystander      []load.Target

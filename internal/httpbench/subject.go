@@ -13,6 +13,7 @@ import (
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/load"
+	"github.com/twinlap/twinlap/internal/load/grpc"
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/redact"
 )
@@ -24,6 +25,8 @@ type variant struct {
 	index   int
 	// path is the executable of the current link layout.
 	path string
+	// call keeps the schema that the variant's first process has told.
+	call grpc.Call
 
 	// startup is the longest that a process has taken to be ready.
 	startup time.Duration
@@ -86,6 +89,7 @@ func newSubject(spec Spec, variants []*variant) *subject {
 	redact.Args(spec.Server.Args)
 	redact.Hide(spec.Server.Setup)
 	for _, v := range variants {
+		v.call = spec.Call
 		redact.Settings(v.Env)
 		redact.Args(v.Args)
 		load.Plan{Headers: spec.Load.Headers, Targets: slices.Concat(v.Targets, spec.Bystander)}.HideSecrets()

@@ -41,7 +41,16 @@ func FromEnvironment(name, value string) {
 	remember(value, suggestive(name))
 	hidden.Lock()
 	defer hidden.Unlock()
-	hidden.always = append(hidden.always, value)
+	if !slices.Contains(hidden.always, value) {
+		hidden.always = append(hidden.always, value)
+	}
+}
+
+// IfCredential is FromEnvironment for a file's own variable, most of which are parts of a URL.
+func IfCredential(name, value string) {
+	if credential(name) {
+		FromEnvironment(name, value)
+	}
 }
 
 // withoutAlways is the last step for a text that looks harmless.

@@ -64,11 +64,15 @@ func (h *HTTP) Part() (part Part, err error) {
 	if spec.Load, err = h.request.plan(); err != nil {
 		return part, err
 	}
+	spec.Call, part.Warnings = h.request.call.Call, h.request.list.leftOut
 	if len(args) == 0 && spec.Server.Started() {
 		args = []string{"/"}
 	}
 	for i, arg := range args {
 		v := httpbench.Variant{Name: redact.URL(arg), Targets: []load.Target{h.request.target(arg)}}
+		if spec.Call.Given() && arg == "/" {
+			v.Name = spec.Call.Name()
+		}
 		if file := h.request.targetsFile; file != "" {
 			// Each argument is then what the targets' paths are appended to.
 			moved, err := spec.Load.At(arg)

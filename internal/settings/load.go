@@ -90,7 +90,10 @@ func (l *Load) Measurement(ctx context.Context, version string) (m load.Measurem
 			m.Plan.Duration = defaultStep
 		}
 	}
-	return m, m.Plan.Check()
+	if err = m.Plan.Check(); err == nil {
+		m.Plan, err = l.request.call.Complete(ctx, m.Plan)
+	}
+	return m, err
 }
 
 func (l *Load) checkFleet(version string) error {

@@ -3,8 +3,6 @@ package settings
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/twinlap/twinlap/internal/load"
@@ -19,6 +17,8 @@ type request struct {
 	body, bodyFile    string
 	content           []byte // of either, once plan has read it
 	targetsFile       string
+	list              targetList
+	call              grpcCall
 	caFile, cert, key string
 }
 
@@ -35,7 +35,8 @@ func (r *request) declare(s *Set) {
 	s.StringVarP(&r.body, "body", "b", "", "request body, as `TEXT`")
 	s.mark(opaque, "body")
 	s.PathVar(&r.bodyFile, "body-file", "f", "request body, from a `FILE`")
-	s.PathVar(&r.targetsFile, "targets", "", "read requests from a `FILE` of URLs, or in vegeta's text or JSON format; - is standard input")
+	r.declareTargets(s)
+	r.call.declare(s)
 	s.BoolVar(&p.Templates, "template", false, "fill in {{counter}}, {{uuid}} and {{random MIN MAX}} in path, headers and body")
 	s.Var(count(&p.Pipeline, 1), "pipeline", "requests in flight on each connection (streams, with --http2)")
 	s.BoolVar(&p.HTTP2, "http2", false, "use HTTP/2; on an http:// URL, h2c")
@@ -77,34 +78,16 @@ func (r *request) plan() (p load.Plan, err error) {
 			return p, fmt.Errorf("--%s: %w", file.flag, err)
 		}
 	}
-	if r.targetsFile != "" {
-		p.Targets, err = r.readTargets()
+	if err = r.call.prepare(&p, r); err == nil {
+		err = r.readTargets(&p)
 	}
 	return p, err
 }
 
 // target is the request that the flags describe, for one URL. Call plan first.
 func (r *request) target(url string) load.Target {
+	if r.call.Given() {
+		return r.call.Target(url)
+	}
 	return load.Target{Method: cmp.Or(r.method, "GET"), URL: url, Body: r.content}
-}
-
-func (r *request) readTargets() (list []load.Target, err error) {
-	in, name, dir := os.Stdin, "standard input", ""
-	if r.targetsFile != "-" {
-		if in, err = os.Open(r.targetsFile); err != nil {
-			return nil, usage.Errorf("--targets: %w", err)
-		}
-		defer in.Close()
-		name, dir = r.targetsFile, filepath.Dir(r.targetsFile)
-	}
-	list, err = targets.Read(in, name, dir)
-	for i, t := range list {
-		if t.Method != "" && r.method != "" {
-			return nil, usage.Errorf("each target names its own method: leave out --method")
-		}
-		if list[i].Method = cmp.Or(t.Method, r.method, "GET"); t.Body == nil {
-			list[i].Body = r.content
-		}
-	}
-	return list, err
 }

@@ -90,7 +90,7 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 		}
 		all.Skipped = append(all.Skipped, plan.Skipped...)
 		all.Builds = append(all.Builds, plan.Builds...)
-		all.Warnings = append(all.Warnings, plan.Warnings...)
+		all.Warnings = slices.Concat(all.Warnings, part.Warnings, plan.Warnings)
 		all.Spent += plan.Spent
 	}
 	for i := range all.Skipped {

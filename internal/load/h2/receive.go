@@ -53,7 +53,7 @@ func (s *Session) Receive(data []byte) error {
 	for len(data) >= frameHeader {
 		size := int(data[0])<<16 | int(data[1])<<8 | int(data[2])
 		if !s.greeted && http2.FrameType(data[3]) != http2.FrameSettings {
-			return fmt.Errorf("%w: the server did not answer in HTTP/2; try without --http2", ErrProtocol)
+			return fmt.Errorf("%w: the server did not answer in HTTP/2; try without --http2 or --grpc, or with https://", ErrProtocol)
 		}
 		if size > defaultFrame {
 			return fmt.Errorf("%w: a frame is larger than was agreed", ErrProtocol)
@@ -165,7 +165,7 @@ func (s *Session) headerFragment(id uint32, fragment []byte, last bool) error {
 		}
 		s.events.Started(id, st.status)
 		st.response = Response{Coding: h.coding}
-		if rest, ok := strings.CutPrefix(h.contentType, "application/grpc"); ok && !strings.HasPrefix(rest, "-web") {
+		if rest, ok := strings.CutPrefix(h.contentType, "application/grpc"); st.toGRPC || ok && !strings.HasPrefix(rest, "-web") {
 			st.response.GRPC, st.response.GRPCMessage = media.GRPCUnknown, "the response has no grpc-status"
 		}
 	}

@@ -66,6 +66,7 @@ type Upload interface {
 type stream struct {
 	id       uint32
 	toHEAD   bool
+	toGRPC   bool
 	status   int
 	expected int64 // Content-Length, or -1
 	received int64
@@ -89,6 +90,8 @@ type Session struct {
 	block   bytes.Buffer
 	streams []stream // by rising id
 	nextID  uint32
+	// nextIsGRPC is set if the request in block is a gRPC call.
+	nextIsGRPC bool
 	// answered counts the streams that are.
 	answered int
 
@@ -130,6 +133,7 @@ func (s *Session) Room() bool { return s.greeted && !s.ending && len(s.streams) 
 
 // Field adds a header field to the request that Open sends next.
 func (s *Session) Field(name, value string) {
+	s.nextIsGRPC = s.nextIsGRPC || name == "content-type" && value == "application/grpc"
 	_ = s.encoder.WriteField(hpack.HeaderField{Name: name, Value: value})
 }
 
@@ -145,7 +149,8 @@ func (s *Session) Open(body Upload, toHEAD bool) uint32 {
 		fragment = s.block.Next(s.maxFrame)
 		_ = s.framer.WriteContinuation(id, s.block.Len() == 0, fragment)
 	}
-	s.streams = append(s.streams, stream{id: id, toHEAD: toHEAD, expected: -1, body: body, window: s.initWindow})
+	s.streams = append(s.streams, stream{id: id, toHEAD: toHEAD, toGRPC: s.nextIsGRPC, expected: -1, body: body, window: s.initWindow})
+	s.nextIsGRPC = false
 	return id
 }
 

@@ -1,19 +1,14 @@
 package targets
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -49,165 +44,100 @@ func ReadText(path string) ([]byte, error) {
 	return data, usage.Mark(err)
 }
 
-// Read reads a list of URLs, whose targets have no method, or one in vegeta's text
-// or JSON-lines format. The first line tells which. Errors carry name and a line
-// number. A body file is looked for in the working directory, as
-// vegeta does, and then in dir.
-func Read(in io.Reader, name, dir string) ([]Target, error) {
-	limited := &io.LimitedReader{R: in, N: maxBytes + 1}
-	// Not a Scanner, which searches a long line from its start after every read.
-	lines := bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
-	r := reader{dir: dir, bodies: map[string][]byte{}}
-	for number := 1; ; number++ {
-		text, err := lines.ReadString('\n')
-		if err != nil && err != io.EOF {
-			return nil, usage.Errorf("reading %s: %w", name, err)
-		}
-		if limited.N == 0 || len(r.list) > maxTargets {
-			return nil, usage.Errorf("%s is over the limit of %d targets or %d MB: use --template to vary a few", name, maxTargets, maxBytes>>20)
-		}
-		for line := range strings.SplitSeq(text, "\r") {
-			if err := r.line(strings.TrimSpace(line)); err != nil {
-				return nil, usage.Errorf("%s:%d: %w", name, number, err)
-			}
-		}
-		if err == io.EOF {
-			break
-		}
+// Source says where a list comes from, and what the command line says of it.
+type Source struct {
+	// Name heads every error. Dir is the list's folder.
+	Name, Dir string
+	// Hosts, unless empty, are the only ones to load. AllHosts stands for any.
+	Hosts []string
+	// Variables overrule those that a .http file defines.
+	Variables map[string]string
+	// Headers will be added to every target. In a request that was copied from
+	// another tool, they replace those of the same name, such as a stale token.
+	Headers []Header
+	Switches
+}
+
+// Switches hold for a whole run. A list may turn on those that the command line has not.
+type Switches struct{ Insecure, HTTP2, Templates bool }
+
+// List is what a file asks for.
+type List struct {
+	Targets []Target
+	// LeftOut says, in sentences, which of the file's requests are not among them.
+	LeftOut []string
+	Switches
+}
+
+// Read reads a list in any one format. Errors carry its name and a line number.
+func (s Source) Read(in io.Reader) (List, error) {
+	data, err := io.ReadAll(io.LimitReader(in, maxBytes+1))
+	if len(data) > maxBytes {
+		return List{}, usage.Errorf("%s is over the limit of %d MB: use --template to vary a few requests, or save a HAR without content", s.Name, maxBytes>>20)
 	}
-	if len(r.list) == 0 {
-		return nil, usage.Errorf("%s holds no targets: give a URL, or lines such as 'GET http://localhost:8080/'", name)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
-	return r.list, nil
+	if err != nil {
+		return List{}, usage.Errorf("reading %s: %w", s.Name, err)
+	}
+	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+
+	r := reader{source: s, List: List{Switches: s.Switches}, files: map[string][]byte{}, asked: map[string]bool{}}
+	if err := r.read(text); err != nil {
+		return List{}, usage.Errorf("%s:%d: %w", s.Name, r.at, err)
+	}
+	if err := r.keepOwnHosts(); err != nil {
+		return List{}, usage.Errorf("%s %w", s.Name, err)
+	}
+	if len(r.Targets) == 0 {
+		return List{}, usage.Errorf("%s holds no targets: give a URL, or lines such as 'GET http://localhost:8080/'", s.Name)
+	}
+	return r.List, nil
 }
 
 type reader struct {
-	dir string
-	// read takes a line of the file's format.
-	read   func(line string) error
-	list   []Target
-	bodies map[string][]byte // by path, so that targets share them
-	held   int               // bytes in bodies
+	source Source
+	List
+	// at is the line that an error is about.
+	at int
+	// readLine takes a line, in the formats that are read line by line.
+	readLine func(line string) error
+	files    map[string][]byte // by path, so that targets share them
+	held     int               // bytes that come from elsewhere than the list's own text
+	// asked holds, by flag, whether the requests so far have asked for a switch.
+	asked map[string]bool
+	// page is the host of the page that a browser recorded, if one did. others counts
+	// the requests that are left out, by host.
+	page   string
+	others map[string]int
 }
 
-func (r *reader) line(text string) error {
-	if text == "" || text[0] == '#' {
-		return nil
+// file reads a body from the first of two folders that has it.
+func (r *reader) file(path, first, second string) ([]byte, error) {
+	if data, known := r.files[path]; known {
+		return data, nil
 	}
-	if strings.HasPrefix(text, "//") {
-		return errors.New("a comment starts with #, not //")
+	if filepath.IsAbs(path) {
+		first, second = "", ""
 	}
-	if text[0] == '"' || text[0] == '\'' {
-		return errors.New("the line is in quotes, which cmd.exe's echo keeps: leave them out")
+	data, err := ReadFile(filepath.Join(first, path))
+	if errors.Is(err, fs.ErrNotExist) {
+		data, err = ReadFile(filepath.Join(second, path))
 	}
-	switch {
-	case r.read != nil:
-	case isURL(text):
-		r.read = r.urlLine
-	case text[0] == '{' || text[0] == '[':
-		r.read = r.jsonLine
-	default:
-		r.read = r.textLine
+	if err != nil {
+		return nil, err
 	}
-	return r.read(text)
+	r.files[path] = data
+	return data, r.hold(len(data), path)
 }
 
-// isURL reports whether a line begins with one, with or without its scheme.
-func isURL(line string) bool {
-	word := strings.Fields(line)[0]
-	if scheme, _, ok := strings.Cut(word, "://"); ok && httpguts.ValidHeaderFieldName(scheme) || word[0] == '/' || word == "localhost" {
-		return true
+// hold counts bytes against the limit, which a short list could exceed many times over.
+func (r *reader) hold(n int, what string) error {
+	if r.held += n; r.held > maxBytes {
+		return fmt.Errorf("with %s, the requests are over the limit of %d MB in all", what, maxBytes>>20)
 	}
-	if !strings.ContainsAny(word, ".:/") || strings.HasSuffix(word, ":") || strings.ContainsAny(word[:1], `@{<`) {
-		return false
-	}
-	_, err := ParseURL(word)
-	return err == nil
-}
-
-func (r *reader) urlLine(text string) error {
-	if !isURL(text) {
-		return errors.New("the file began as a list of URLs; to give a method, headers or a body, write every target as 'METHOD URL'")
-	}
-	return r.add(Target{URL: text})
-}
-
-// meantAsURL tells "api:8080/orders" from a header without a space, such as "X-Count:5".
-func (r *reader) meantAsURL(text string) bool {
-	name, value, _ := strings.Cut(text, ":")
-	return isURL(text) && (name == strings.ToLower(name) && !strings.Contains(name, "-") || strings.Contains(value, "/") || strings.Contains(name, ".") ||
-		len(r.list) > 0 && strings.Contains(r.list[len(r.list)-1].URL, name+":"))
-}
-
-func (r *reader) textLine(text string) error {
-	word := strings.Fields(text)[0]
-	rest := strings.TrimSpace(text[len(word):])
-	switch {
-	case r.meantAsURL(text):
-		return errors.New("a URL needs a method before it here, as in 'GET http://localhost:8080/'; a header needs a space after its colon")
-	case strings.ContainsAny(text[:1], "{[<"):
-		return errors.New("a body cannot stand in the list: put it in a file, and name that here as @file")
-	case text[0] != '@' && !strings.Contains(word, ":") && rest != ":" && !strings.HasPrefix(rest, ": "):
-		// A header that lacks its colon must not be taken for a method and a host.
-		if rest == "" || !commonMethod(word) && (word != strings.ToUpper(word) || !isURL(rest)) {
-			return errors.New("expected 'METHOD URL', 'Name: value' or '@file'")
-		}
-		return r.addWithMethod(Target{Method: word, URL: rest})
-	case len(r.list) == 0:
-		return errors.New("expected 'METHOD URL' before any header or body")
-	}
-	last := &r.list[len(r.list)-1]
-	if text[0] == '@' {
-		return r.body(last, strings.TrimSpace(text[1:]))
-	}
-	h, err := ParseHeader(text)
-	last.Headers = append(last.Headers, h)
-	return err
-}
-
-func (r *reader) body(t *Target, path string) error {
-	if t.Body != nil {
-		return errors.New("this target has a body already")
-	}
-	if t.Body = r.bodies[path]; t.Body != nil {
-		return nil
-	}
-	data, err := ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(path) {
-		data, err = ReadFile(filepath.Join(r.dir, path))
-	}
-	if r.held += len(data); r.held > maxBytes {
-		return fmt.Errorf("with %s, the body files are over the limit of %d MB in all", path, maxBytes>>20)
-	}
-	t.Body, r.bodies[path] = data, data
-	return err
-}
-
-func (r *reader) jsonLine(text string) error {
-	var in struct {
-		Method, URL string
-		Body        []byte
-		Header      map[string][]string
-	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields() // "headers" must not be dropped in silence
-	if err := decoder.Decode(&in); err != nil {
-		return fmt.Errorf(`%w; expected one line like {"method": "POST", "url": "…", "header": {"Name": ["value"]}, "body": "BASE64"}`, err)
-	}
-	if decoder.InputOffset() < int64(len(text)) {
-		return errors.New("text follows the JSON object: write one target a line")
-	}
-	t := Target{Method: in.Method, URL: in.URL, Body: in.Body}
-	for _, name := range slices.Sorted(maps.Keys(in.Header)) {
-		for _, value := range in.Header[name] {
-			h := Header{name, strings.Trim(value, " \t")}
-			if err := h.Check(); err != nil {
-				return err
-			}
-			t.Headers = append(t.Headers, h)
-		}
-	}
-	return r.addWithMethod(t)
+	return nil
 }
 
 func (r *reader) addWithMethod(t Target) error {
@@ -228,10 +158,9 @@ func (r *reader) add(t Target) error {
 	if err := CheckPath(t.URL); err != nil {
 		return err
 	}
-	r.list = append(r.list, t)
+	if len(r.Targets) == maxTargets {
+		return fmt.Errorf("the list is over the limit of %d targets: use --template to vary a few", maxTargets)
+	}
+	r.Targets = append(r.Targets, t)
 	return nil
-}
-
-func commonMethod(word string) bool {
-	return slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}, strings.ToUpper(word))
 }

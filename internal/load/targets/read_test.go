@@ -1,9 +1,11 @@
 package targets
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +14,11 @@ import (
 
 	"github.com/twinlap/twinlap/internal/usage"
 )
+
+func read(in io.Reader, name, dir string) ([]Target, error) {
+	list, err := Source{Name: name, Dir: dir}.Read(in)
+	return list.Targets, err
+}
 
 func TestUntidyFilesReadLikeCleanOnes(t *testing.T) {
 	dir := t.TempDir()
@@ -42,7 +49,7 @@ func TestUntidyFilesReadLikeCleanOnes(t *testing.T) {
 			"no final newline": strings.TrimSpace(clean),
 			"lower case":       strings.ReplaceAll(clean, "POST", "post"),
 		} {
-			if got, err := Read(strings.NewReader(text), "t", dir); err != nil || !reflect.DeepEqual(got, want) {
+			if got, err := read(strings.NewReader(text), "t", dir); err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("%s of %.10s: got %d targets, %v", name, clean, len(got), err)
 			}
 		}
@@ -79,7 +86,7 @@ func TestMistakesNameFileAndLine(t *testing.T) {
 		if line[0] == '{' && want != "@file" {
 			first = `{"method":"GET","url":"/"}`
 		}
-		_, err := Read(strings.NewReader(first+"\n\n"+line), "list.txt", "")
+		_, err := read(strings.NewReader(first+"\n\n"+line), "list.txt", "")
 		if !usage.Is(err) || !strings.HasPrefix(err.Error(), "list.txt:3: ") || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
@@ -88,16 +95,16 @@ func TestMistakesNameFileAndLine(t *testing.T) {
 
 func TestAFileHasOneFormat(t *testing.T) {
 	urls := []string{"localhost:8080/a", "http://a.test/?q={{random 1 2}}", "[::1]:80", "/b", "a.test"}
-	got, err := Read(strings.NewReader(strings.Join(urls, "\r\n")), "t", "")
+	got, err := read(strings.NewReader(strings.Join(urls, "\r\n")), "t", "")
 	if err != nil || !slices.EqualFunc(got, urls, func(t Target, url string) bool { return t.URL == url && t.Method == "" }) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for _, text := range []string{"a.test/\nPOST a.test/", "a.test/\nAccept: text/html", `{"method":"GET","url":"/"}` + "\nGET /"} {
-		if _, err := Read(strings.NewReader(text), "t", ""); err == nil || !strings.HasPrefix(err.Error(), "t:2: ") {
+		if _, err := read(strings.NewReader(text), "t", ""); err == nil || !strings.HasPrefix(err.Error(), "t:2: ") {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
-	got, err = Read(strings.NewReader("GET a.test/\nX-Count:5\nDNT:1\naccept:text/html\nReferer:http://b.test/"), "t", "")
+	got, err = read(strings.NewReader("GET a.test/\nX-Count:5\nDNT:1\naccept:text/html\nReferer:http://b.test/"), "t", "")
 	if err != nil || len(got[0].Headers) != 4 {
 		t.Errorf("headers without a space: got %v, %v", got, err)
 	}
@@ -127,15 +134,23 @@ func TestUserArrivesAsGiven(t *testing.T) {
 	}
 }
 
+var outside = regexp.MustCompile(`\.\.|[@<][\s'"\\]*[/${]|=\s*/`)
+
 // FuzzRead checks that nothing which is read could break out of its place in a request.
 func FuzzRead(f *testing.F) {
 	f.Add("POST http://a.test/{{random 1 2}}\nA: b\n# c\n")
 	f.Add(`{"method":"GET","url":"a.test/","header":{"A":["b"]},"body":"YQ=="}`)
+	for _, c := range copied {
+		f.Add(strings.ReplaceAll(c.text, "./", ""))
+	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(text, "@") {
-			t.Skip("it could name a file")
+		if outside.MatchString(text) {
+			t.Skip("it could name a file of this machine")
 		}
-		list, _ := Read(strings.NewReader(text), "t", "")
+		list, err := read(strings.NewReader(text), "t", "")
+		if err != nil && !usage.Is(err) {
+			t.Fatal(err)
+		}
 		for _, target := range list {
 			all := target.Method + target.URL
 			for _, h := range target.Headers {
@@ -164,11 +179,11 @@ func TestOversizedInputIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if _, err := Read(file, "list", dir); !usage.Is(err) || !strings.Contains(err.Error(), "list is over the limit") {
+	if _, err := read(file, "list", dir); !usage.Is(err) || !strings.Contains(err.Error(), "list is over the limit") {
 		t.Errorf("a list with no line end: got %v", err)
 	}
 	list := "POST /a\n@small\nPOST /b\n@large\n"
-	if _, err := Read(strings.NewReader(list), "list", dir); !usage.Is(err) || !strings.Contains(err.Error(), "list:4: with large") {
+	if _, err := read(strings.NewReader(list), "list", dir); !usage.Is(err) || !strings.Contains(err.Error(), "list:4: with large") {
 		t.Errorf("bodies that fit only one at a time: got %v", err)
 	}
 }
