@@ -48,6 +48,10 @@ func BenchmarkSum(b *testing.B) {
 	b.Run("impl=unrolled", spin)
 }
 -- testdata/shop/shop.db --
+-- page.har --
+{"log": {"entries": [{"request": {"method": "GET", "url": "http://shop.example/"}}]}}
+-- api.http --
+GET /users
 `
 
 // shortened stands in for the binary. A load is cut short. A comparison is
@@ -64,9 +68,9 @@ const shortened = `twinlap() {
 var (
 	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
 	example    = regexp.MustCompile(`(?m)^(echo .* \| )?twinlap .*`)
-	// These compile the standard library anew, need a broker or serve for ever.
-	// TestDownloadedToolchain, package build and the fleet and serve tests cover them.
-	testedElsewhere = regexp.MustCompile(`GOTOOLCHAIN|-pgo=|twinlap (agent|serve)|--agents`)
+	// These compile the standard library anew, need a broker or a gRPC server, or serve for ever.
+	// TestDownloadedToolchain, package build and the fleet, gRPC and serve tests cover them.
+	testedElsewhere = regexp.MustCompile(`GOTOOLCHAIN|-pgo=|twinlap (agent|serve)|--agents|load.* --grpc`)
 	localhost       = regexp.MustCompile(`localhost:\d+`)
 	pipedOn         = regexp.MustCompile(` \| (jq|benchstat) .*`)
 )

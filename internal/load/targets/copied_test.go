@@ -117,7 +117,7 @@ Content-Type: multipart/form-data; boundary=B
  "log": {"entries": [
   {"request": {"method": "GET", "url": "https://ads.test/", "headers": [{"name": "referer", "value": "https://a.test/page"}]}},
   {"request": {"method": "GET", "url": "https://www.a.test/", "cookies": [{"name": "a", "value": "1"}], "headers": [{"name": ":path", "value": "/"}]}},
-  {"request": {"method": "GET", "url": "https://a.test:8443/"}},
+  {"request": {"method": "POST", "url": "https://a.test:8443/", "postData": {"params": [{"value": {}}]}}},
   {"request": {"method": "GET", "url": "wss://a.test/"}},
   {"request": {"method": "GET", "url": "data:,http://a.test"}},
   {"request": {"method": "GET", "url": "https://a.test/logo"}, "_fromCache": "disk"},

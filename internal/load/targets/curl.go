@@ -142,6 +142,10 @@ func (r *reader) curlFlag(c *curlRequest, name, value string) error {
 			return errors.New("a file of cookies is not supported: write them as -b 'name=value'")
 		}
 		c.cookies = append(c.cookies, value)
+	case "range":
+		if !strings.Contains(value, "-") {
+			c.last[name] += "-"
+		}
 	case "user":
 		if !strings.Contains(value, ":") {
 			return errors.New("curl would ask for the password: write -u 'name:password'")

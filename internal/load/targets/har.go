@@ -21,7 +21,8 @@ type harEntry struct {
 		BodySize         float64
 		PostData         struct {
 			MimeType, Text, Encoding string
-			Params                   []Header
+			// Params are pairs of text for a form, and may be anything otherwise.
+			Params []json.RawMessage
 		}
 	}
 	// Cache is Chrome's own, and names the cache that answered.
@@ -125,7 +126,13 @@ func (r *reader) addEntry(e *harEntry) (err error) {
 	case post.Text != "":
 		t.Body = []byte(post.Text)
 	case len(post.Params) > 0 && t.hasType(formType):
-		t.Body = []byte(joinPairs(post.Params, "&", url.QueryEscape))
+		pairs := make([]Header, len(post.Params))
+		for i := range pairs {
+			if json.Unmarshal(post.Params[i], &pairs[i]) != nil {
+				return errors.New("a field of its form is not text: remove the entry")
+			}
+		}
+		t.Body = []byte(joinPairs(pairs, "&", url.QueryEscape))
 	}
 	// Browsers leave out uploaded files and large bodies, and spoil binary ones.
 	sent, err := strconv.Atoi(t.header("Content-Length"))
