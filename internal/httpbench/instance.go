@@ -99,7 +99,7 @@ func (in *instance) connect(ctx context.Context, targets []load.Target, seed uin
 	var err error
 	if in.server != nil {
 		plan.Headers = slices.Concat(plan.Headers, in.server.headers)
-		plan, err = plan.At(in.server.url)
+		plan, err = plan.Overruled().At(in.server.url)
 		options.Workers, options.CPUs = in.subject.place.Workers, in.subject.place.Generator
 	}
 	if err == nil {

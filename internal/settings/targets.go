@@ -26,7 +26,7 @@ func (r *request) declareTargets(s *Set) {
 // readTargets gives p the targets of --targets, if any, and the switches that they ask for.
 func (r *request) readTargets(p *load.Plan) (err error) {
 	source := targets.Source{
-		Name: "standard input", Hosts: r.list.hosts, Headers: p.Headers,
+		Name: "standard input", Hosts: r.list.hosts,
 		Switches: targets.Switches{Insecure: p.TLS.Insecure, HTTP2: p.HTTP2, Templates: p.Templates},
 	}
 	in := os.Stdin
@@ -56,6 +56,7 @@ func (r *request) readTargets(p *load.Plan) (err error) {
 	}
 	p.Targets, r.list.leftOut = list.Targets, list.LeftOut
 	p.TLS.Insecure, p.HTTP2, p.Templates = list.Insecure, list.HTTP2, list.Templates
+	*p = p.Overruled()
 	return nil
 }
 

@@ -118,7 +118,7 @@ func (c *Call) encode(files *protoregistry.Files) error {
 // reason is the library's message without the value that it quotes, which may be a secret.
 func reason(err error) string {
 	text := strings.TrimSpace(strings.TrimPrefix(err.Error(), "proto:"))
-	return regexp.MustCompile(`(?s)(invalid .*?(?: field \S+|value| key)|unexpected token):? (["\w{[.+-][^ ]*$|".*)`).ReplaceAllString(text, "$1")
+	return regexp.MustCompile(`(?s)(invalid .*?(?: field \w+|value| key)|unexpected token):? (["\w{[.+-][^ ]*$|".*)`).ReplaceAllString(text, "$1")
 }
 
 func fieldNames(message protoreflect.MessageDescriptor) string {

@@ -100,7 +100,7 @@ func (c *client) call(ctx context.Context, method string, message []byte) ([]byt
 	}
 	resp, err := c.transport.RoundTrip(req)
 	if err != nil {
-		return nil, fmt.Errorf("%w; check the address, and that it has https:// just if the server uses TLS", err)
+		return nil, fmt.Errorf("%w; check the address, and that it begins with https:// if the server uses TLS, and only then", err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswers-c.received))

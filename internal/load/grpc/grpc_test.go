@@ -101,7 +101,7 @@ func TestMistakesSayWhatToDo(t *testing.T) {
 		{"shop.v1.Shop/get", "", shop, `did you mean "Get"`},
 		{"shop.v1.Shop/Fill", "", shop, "stream of messages from the client"},
 		{"shop.v1.Shop/Get", `{"name": "hunter2"}`, shop, `unknown field "name"; its fields are: id, full_name, age`},
-		{"shop.v1.Shop/Get", `{"id": "hunter2 a"}`, shop, "int32 field id"},
+		{"shop.v1.Shop/Get", `{"id": "hunter2 a"}`, shop, "int32 field id; its"},
 		{"shop.v1.Shop/Get", `{"age": "hunter2"}`, shop, "Duration"},
 		{"shop.v1.Shop/Get", `{"id": hunter2}`, shop, "syntax error"},
 		{"shop.v1.Shop/Get", `"hunter2"`, shop, "syntax error"},

@@ -14,14 +14,14 @@ const formType = "application/x-www-form-urlencoded"
 func (r *reader) addCopied(t Target) error {
 	u, _ := ParseURL(t.URL) // add refuses a bad one
 	t.Headers = slices.DeleteFunc(t.Headers, func(h Header) bool {
-		return h.is("Content-Length") || h.is("Host") && strings.EqualFold(h.Value, u.Host) ||
-			slices.ContainsFunc(r.source.Headers, func(given Header) bool { return given.is(h.Name) })
+		return h.is("Content-Length") || h.is("Host") && strings.EqualFold(h.Value, u.Host)
 	})
 	for _, h := range t.Headers {
 		if err := h.Check(); err != nil {
 			return err
 		}
 	}
+	t.Copied = true
 	return r.addWithMethod(t)
 }
 

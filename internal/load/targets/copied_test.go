@@ -223,8 +223,8 @@ func TestOnlyThePagesOwnHostIsLoaded(t *testing.T) {
 }
 
 func TestTheCommandLineMeetsTheFile(t *testing.T) {
-	source := Source{Variables: map[string]string{"host": "b.test"}, Headers: []Header{{"cookie", "new"}}}
-	list, err := source.Read(strings.NewReader("@host = a.test\nGET https://{{host}}/{{$guid}} HTTP/2\nCookie: old"))
+	source := Source{Variables: map[string]string{"host": "b.test"}}
+	list, err := source.Read(strings.NewReader("@host = a.test\nGET https://{{host}}/{{$guid}} HTTP/2"))
 	if err != nil || show(list) != "GET https://b.test/{{uuid}}" || list.Switches != (Switches{HTTP2: true, Templates: true}) {
 		t.Errorf("got %+v, %v", list, err)
 	}

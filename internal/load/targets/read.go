@@ -52,9 +52,6 @@ type Source struct {
 	Hosts []string
 	// Variables overrule those that a .http file defines.
 	Variables map[string]string
-	// Headers will be added to every target. In a request that was copied from
-	// another tool, they replace those of the same name, such as a stale token.
-	Headers []Header
 	Switches
 }
 

@@ -21,6 +21,8 @@ type Target struct {
 	URL     string   `json:"url"`
 	Headers []Header `json:"headers,omitempty"`
 	Body    []byte   `json:"body,omitempty"`
+	// Copied is set if it was written for curl, an editor or a browser.
+	Copied bool `json:"-"`
 }
 
 // Header is one header line. Its name is sent in the letter case given.
