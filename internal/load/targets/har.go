@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -99,7 +100,7 @@ func (e *harEntry) head() Target {
 // unsendable names the kind of an entry that was no request and answer on the network.
 func (e *harEntry) unsendable() string {
 	switch t := e.head(); {
-	case strings.HasPrefix(t.URL, "ws"), strings.EqualFold(t.header("Upgrade"), "websocket"), t.Method == "CONNECT":
+	case strings.HasPrefix(t.URL, "ws"), strings.EqualFold(t.header("Upgrade"), "websocket"), t.Method == http.MethodConnect:
 		return "WebSockets and tunnels"
 	case !isWebURL(t.URL):
 		return "URLs that are not HTTP"
@@ -136,7 +137,7 @@ func (r *reader) addEntry(e *harEntry) (err error) {
 	}
 	// Browsers leave out uploaded files and large bodies, and spoil binary ones.
 	sent, err := strconv.Atoi(t.header("Content-Length"))
-	if err != nil && t.Body == nil && t.Method != "GET" {
+	if err != nil && t.Body == nil && t.Method != http.MethodGet {
 		sent = max(int(e.Request.BodySize), len(post.Params))
 	}
 	if sent > 0 && sent != len(t.Body) && (t.Body == nil || t.hasType("multipart/") || strings.ContainsRune(post.Text, utf8.RuneError)) {

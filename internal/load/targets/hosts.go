@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// AllHosts, among Source.Hosts, keeps every request.
+// AllHosts keeps every request, if it is among Source.Hosts.
 const AllHosts = "all"
 
 // hostOf is a URL's host, with its port unless that is HTTP's or HTTPS's own. It is
