@@ -48,6 +48,10 @@ func BenchmarkSum(b *testing.B) {
 	b.Run("impl=unrolled", spin)
 }
 -- testdata/shop/shop.db --
+-- page.har --
+{"log": {"entries": [{"request": {"method": "GET", "url": "http://shop.example/"}}]}}
+-- api.http --
+GET /users
 `
 
 // shortened stands in for the binary. A load is cut short. A comparison is
@@ -64,9 +68,10 @@ const shortened = `twinlap() {
 var (
 	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
 	example    = regexp.MustCompile(`(?m)^(echo .* \| )?twinlap .*`)
-	// These compile the standard library anew, need a broker or a fixed port, or serve for ever.
-	// TestDownloadedToolchain, package build and the fleet, soak and serve tests cover them.
-	testedElsewhere = regexp.MustCompile(`GOTOOLCHAIN|-pgo=|twinlap (agent|serve)|--agents|--prometheus`)
+	// These compile the standard library anew, need a broker, a database, a gRPC server or a fixed port, or serve for ever.
+	// TestDownloadedToolchain, packages build and provision, and the fleet, gRPC, soak and serve tests cover them.
+	testedElsewhere = regexp.MustCompile(`GOTOOLCHAIN|-pgo=|twinlap (agent|serve)|--agents|--prometheus|--postgres|load.* --grpc`)
+	duration        = regexp.MustCompile(` (-d|--duration)[ =]\w+`)
 	localhost       = regexp.MustCompile(`localhost:\d+`)
 	pipedOn         = regexp.MustCompile(` \| (jq|benchstat) .*`)
 )

@@ -76,7 +76,7 @@ func runLoad(ctx context.Context, l *settings.Load, output *outputFlags) error {
 }
 
 func loadWarnings(l *settings.Load, r *result.Load) []string {
-	return append(load.Warnings(r), slices.Concat(l.AgentWarnings(), fleet.Limits(r), report.ServerWarnings(r.Server))...)
+	return append(load.Warnings(r), slices.Concat(l.LeftOut(), l.AgentWarnings(), fleet.Limits(r), report.ServerWarnings(r.Server))...)
 }
 
 func loadExitCode(run *result.Run) error {

@@ -103,6 +103,9 @@ func (l *Load) Measurement(ctx context.Context, version string) (m load.Measurem
 	if err := m.Plan.Check(); err != nil {
 		return m, err
 	}
+	if m.Plan, err = l.request.call.Complete(ctx, m.Plan); err != nil {
+		return m, err
+	}
 	return m, l.findDebugPages(m.Plan)
 }
 
