@@ -59,6 +59,7 @@ GET /users
 const shortened = `twinlap() {
 	case $1 in
 	load) command twinlap "$@" -d 50ms ;;
+	run) command twinlap "$@" ${2:+--list} ;;
 	bench | http | exec | study) command twinlap "$@" --list ;;
 	*) command twinlap "$@" ;;
 	esac
@@ -67,6 +68,7 @@ const shortened = `twinlap() {
 
 var (
 	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
+	yamlBlock  = regexp.MustCompile("(?ms)^```yaml\n(.*?)^```")
 	example    = regexp.MustCompile(`(?m)^(echo .* \| )?twinlap .*`)
 	// These compile the standard library anew, need a broker, a database, a gRPC server or a fixed port, or serve for ever.
 	// TestDownloadedToolchain, packages build and provision, and the fleet, gRPC, soak and serve tests cover them.
@@ -96,14 +98,17 @@ func TestManualExamples(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
-	project, env := writeFiles(t, exampleProject), twinlapCommand(t).Env
+	setUps := yamlBlock.FindStringSubmatch(manual(t)["../docs/run.md"])[1]
+	project, env := writeFiles(t, exampleProject+"-- twinlap.yaml --\n"+setUps), append(twinlapCommand(t).Env, "TOKEN=abc")
 	run := func(line string) outcome {
 		cmd := exec.Command("bash", "-ec", shortened+localhost.ReplaceAllString(line, server.Listener.Addr().String()))
 		cmd.Dir, cmd.Env = project, env
 		return runCommand(t, cmd)
 	}
-	run(`mkdir -p cmd/api cmd/shop cmd/tool; cp main.go cmd/api; cp main.go cmd/tool; cp main.go cmd/shop
-		git init -qb main; git add .; git commit -qm first; git tag v1.4.0; git tag v1.5.0
+	run(`mkdir -p cmd/api cmd/shop cmd/tool parser; sed s/Sum/Parse/ main_test.go >parser/main_test.go; cp main.go cmd/api; cp main.go cmd/tool; cp main.go cmd/shop
+		git init -qb main; git add .; git commit -qm first; git tag v1.2.0; git tag v1.4.0
+		git commit -qm second --allow-empty; git tag v1.5.0
+		command twinlap bench --base HEAD --bench Value
 		twinlap load localhost:8080; twinlap load localhost:8080 --out results; cp results/run.json .`).wantCode(t, 0)
 
 	ran := 0
@@ -117,7 +122,7 @@ func TestManualExamples(t *testing.T) {
 					line = "rm -rf mine; " + line
 				}
 				// On a busy machine a latency check may fail, with 3.
-				if o := run(pipedOn.ReplaceAllString(line, "")); !slices.Contains([]int{0, 3}, o.code) {
+				if o := run(duration.ReplaceAllString(pipedOn.ReplaceAllString(line, ""), "")); !slices.Contains([]int{0, 3}, o.code) {
 					t.Errorf("%s: %s\nexit code %d\n%s", page, line, o.code, o.stderr)
 				}
 				ran++

@@ -33,8 +33,8 @@ type bisection struct {
 var errOutOfTime = errors.New("the total time ran out")
 
 func runBisect(ctx context.Context, part settings.Part, opts Options, run *result.Run) error {
-	if opts.Gate || opts.Listing {
-		return part.Locate(usage.Errorf("--bisect takes neither --gate nor --list; use them with --base"))
+	if opts.Gate {
+		return part.Locate(usage.Errorf("--bisect takes no --gate; use that with --base"))
 	}
 	s := &bisection{part: part, opts: opts, run: run}
 	s.part.Bisect = settings.Range{}
@@ -46,7 +46,7 @@ func runBisect(ctx context.Context, part settings.Part, opts Options, run *resul
 	ends := s.part.Between(part.Bisect.From, part.Bisect.To)
 	s.deadline = time.Now().Add(opts.Total)
 	opts.Explain = len(commits) == 1
-	if err := runStudies(ctx, []Study{{Parts: []settings.Part{ends}}}, opts, run); err != nil {
+	if err := runStudies(ctx, []Study{{Parts: []settings.Part{ends}}}, opts, run); err != nil || opts.Listing {
 		return err
 	}
 	differing := slices.DeleteFunc(slices.Clone(run.Comparisons), func(c result.Comparison) bool { return !c.Verdict.Differs() })
