@@ -26,7 +26,7 @@ func TestBenchTraps(t *testing.T) {
 		cases[c.Case] = c
 	}
 
-	sliced, whole := []string{"pinned", "sliced"}, []string{"whole"}
+	sliced, whole := []string{"pinned", "one core", "sliced"}, []string{"whole"}
 	for name, want := range map[string]struct {
 		ratio float64
 		modes []string
@@ -56,10 +56,15 @@ func TestBenchTraps(t *testing.T) {
 		}
 	}
 
+	for name, want := range map[string]string{"Collects": "one core", "CollectsBesideAGoroutine": "sliced", "CollectsALargeHeap": "sliced"} {
+		if c := cases[name]; runtime.GOOS == "linux" && c.Mode != want {
+			t.Errorf("%s: mode %s (%s), want %s", name, c.Mode, c.ModeReason, want)
+		}
+	}
 	if c := cases["SeldomSleeps"]; c.Mode != "whole" {
 		t.Errorf("a benchmark that seldom sleeps was %s", c.Mode)
 	}
-	if c := cases["Parallel"]; c.Mode == "pinned" && runtime.NumCPU() > 1 || c.Metrics["procs"].Baseline != float64(runtime.GOMAXPROCS(0)) {
+	if c := cases["Parallel"]; c.Mode != "sliced" && runtime.NumCPU() > 1 || c.Metrics["procs"].Baseline != float64(runtime.GOMAXPROCS(0)) {
 		t.Errorf("a parallel benchmark was %s, on %v cores", c.Mode, c.Metrics["procs"].Baseline)
 	}
 	if m := cases["HalfAnAllocation"].Metrics[result.AllocsPerOp]; m.Baseline != 0 || math.Abs(m.Variant-0.5) > 0.01 {

@@ -103,6 +103,8 @@ type Outcome struct {
 	Samples []Sample
 	// Seen covers the pilot and all rounds by the current method.
 	Seen Observations
+	// Serial lists, after a pilot, the variants that can be measured by Method.OneCore.
+	Serial []int
 }
 
 // Sample is what one variant did in one round.
@@ -112,6 +114,10 @@ type Sample struct {
 	// Uncorrected, unless zero, is sec/op with the time left in that went to other
 	// programs. Lost is the share of that time.
 	Uncorrected, Lost float64
+	// For a round on one core, Collector is the garbage collector's share of the time.
+	// Concurrent is set if more than it and one goroutine had work.
+	Collector  float64
+	Concurrent bool
 }
 
 // Notes go with a comparison.

@@ -17,6 +17,10 @@ func (r *race) closeAnswered(ctx context.Context) {
 			// Rounds that miss what matters may be too noisy ever to give an answer.
 			if p := &r.pairs[v-1]; r.answered(v) || p.rounds() >= firstLayouts && !r.final && r.spent > r.opts.Budget/3 {
 				found := r.check(p)
+				if found == contradicted && p.oneCore {
+					p.restart() // slices on all cores may yet agree
+					continue
+				}
 				wanted, dissent = wanted || found == unchecked, dissent || found == contradicted
 			}
 		}
@@ -70,7 +74,7 @@ func (r *race) answered(v int) bool {
 		return gated
 	}
 	// A gross change is worth its verdict, and a doubt lets no gate pass without one.
-	return !p.cost(r.Primary).Gross() && len(r.Subject.Notes(v, r.method).Doubts) == 0
+	return !p.cost(r.Primary).Gross() && len(r.Subject.Notes(v, r.methodOf(v)).Doubts) == 0
 }
 
 // check holds each metric that the answer rests on against the plain runs. Counts
@@ -119,7 +123,7 @@ func (r *race) runPlain(ctx context.Context) error {
 	if _, err := r.link(ctx, r.plainRuns%max(1, r.layouts)); err != nil {
 		return err
 	}
-	o, took, err := r.call(ctx, r.plain)
+	o, took, err := r.call(ctx, r.plain, r.open(), r.method)
 	r.aside, r.checking, r.plainRuns, r.lastCheck = r.aside+took, r.checking+took, r.plainRuns+1, took
 	if err == nil {
 		r.addPlain(o.Samples)

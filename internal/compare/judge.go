@@ -109,7 +109,7 @@ func (r *race) judge(v int) result.Comparison {
 		c.Layouts = len(p.layouts)
 	}
 
-	notes := r.Subject.Notes(v, r.method)
+	notes := r.Subject.Notes(v, r.methodOf(v))
 	c.Mode, c.ModeReason, c.Warnings, c.Latency, c.Understated = notes.Mode, notes.ModeReason, notes.Warnings, notes.Latency, notes.Understated
 	if r.method.Reason != "" {
 		c.ModeReason = r.method.Reason

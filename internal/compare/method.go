@@ -3,6 +3,8 @@ package compare
 import (
 	"fmt"
 	"math"
+
+	"github.com/twinlap/twinlap/internal/stats"
 )
 
 // Turns is how the variants share the machine. Each way is noisier than the one
@@ -26,6 +28,9 @@ type Method struct {
 	Turns Turns
 	// Aged processes are first given the history that they have in a plain run.
 	Aged bool
+	// OneCore has the collector share one core with serial code, which takes away most
+	// of its noise. It is chosen for each variant apart, and only beside Slices.
+	OneCore bool
 	// Reason says why the method last changed.
 	Reason string
 }
@@ -94,6 +99,22 @@ const (
 	mostShift, mostShiftWhileGrowing = 2.5, 1.3
 )
 
+// With a core of its own the collector may cost a program nothing, or by its wake-ups twice
+// as much. So one core errs by up to the difference between the two sides' shares.
+// Beyond mostCollector, the times themselves are too far from those of go test.
+const mostCollector = 1.0 / 3
+
+// keepsOneCore reports whether a variant may stay on one core beside its baseline, given
+// the collector's mean share in the two, and the gaps between their shares.
+func keepsOneCore(share float64, gap stats.Summary, tolerance float64) bool {
+	const errors = 2
+	allowed := allowance(int(gap.N))
+	return share <= mostCollector*allowed && math.Abs(gap.Mean) <= max(tolerance*allowed, tolerance+errors*gap.Spread/math.Sqrt(gap.N))
+}
+
+// allowance is the excess that is let pass. A few rounds hold few collections, and the odd one is slow or late.
+func allowance(rounds int) float64 { return 1 + 3/float64(max(1, rounds)) }
+
 // choose returns the method that the evidence calls for. It is never less than m.
 func choose(m Method, e evidence) Method {
 	sliced := m.Turns
@@ -108,8 +129,7 @@ func choose(m Method, e evidence) Method {
 	if worst, excess := e.excess(e.Late, mostLate, 2, 1.0/3); excess > 1 {
 		m = m.atLeast(Method{Turns: WholeRuns, Reason: fmt.Sprintf("work worth %.0f%% of the load came too late for a short round", 100*worst)})
 	}
-	// A few rounds hold few collections, and the odd one ends outside a slice.
-	if worst, excess := e.excess(e.Spill, mostSpill, 1, 0); sliced < WholeRuns && excess > 1+3/float64(max(1, e.rounds)) {
+	if worst, excess := e.excess(e.Spill, mostSpill, 1, 0); sliced < WholeRuns && excess > allowance(e.rounds) {
 		turns := sliced + 1
 		if excess > curableSpill {
 			turns = WholeRuns

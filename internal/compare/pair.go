@@ -18,6 +18,8 @@ type pair struct {
 	estimates map[string]stats.Change
 	// plain holds the plain runs that check the rounds, and are no part of the estimate.
 	plain []lap
+	// oneCore is set while its rounds are by Method.OneCore.
+	oneCore bool
 	// A closed pair that was measured has either its fault or its judged comparison.
 	closed bool
 	fault  error
@@ -45,6 +47,9 @@ func (p *pair) add(layout int, l lap) {
 	p.lastLayout = layout
 	clear(p.estimates)
 }
+
+// restart forgets the rounds, for a method that assumes less.
+func (p *pair) restart() { p.layouts, p.estimates, p.oneCore = nil, nil, false }
 
 // reports tells whether both sides have the unit.
 func (p *pair) reports(unit string) bool {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/stats"
 )
 
 // firstLayouts is how many layouts get a single round however slowly they
@@ -122,7 +123,7 @@ func (r *race) link(ctx context.Context, layout int) (took time.Duration, err er
 }
 
 func (r *race) pilot(ctx context.Context) error {
-	o, took, err := r.call(ctx, r.Subject.Pilot)
+	o, took, err := r.call(ctx, r.Subject.Pilot, r.open(), r.method)
 	if o.Samples == nil {
 		r.spent += took
 	} else {
@@ -134,15 +135,31 @@ func (r *race) pilot(ctx context.Context) error {
 	r.piloted = true
 	r.addPlain(o.Samples)
 	r.revise(r.evidence(o.Seen))
+	r.offerOneCore(o.Serial)
 	return nil
 }
 
 func (r *race) round(ctx context.Context) error {
+	method, before, repeated := r.method, r.spent, false
+	for _, heat := range r.heats() {
+		repeated = repeated || r.pairs[heat[1]-1].rounds() > 0
+		if err := r.measureHeat(ctx, heat); err != nil || r.method != method {
+			return err
+		}
+	}
+	if repeated {
+		r.lastRound = r.spent - before
+	}
+	r.reviewOneCore()
+	return nil
+}
+
+func (r *race) measureHeat(ctx context.Context, variants []int) error {
 	measure := r.Subject.Round
 	if r.method.Turns == PlainRuns {
 		measure = r.plain
 	}
-	o, took, err := r.call(ctx, measure)
+	o, took, err := r.call(ctx, measure, variants, r.methodOf(variants[1]))
 	if r.method.Aged && !r.method.Alone() && !r.aged {
 		r.aged, r.aside = true, r.aside+took // it holds a history as long as the plain run
 	} else {
@@ -151,12 +168,8 @@ func (r *race) round(ctx context.Context) error {
 	if err != nil {
 		return r.unlessExclusive(err)
 	}
-	for i, v := range r.open()[1:] {
-		p := &r.pairs[v-1]
-		if p.rounds() > 0 {
-			r.lastRound = took
-		}
-		p.add(r.layouts, lap{o.Samples[0], o.Samples[i+1]})
+	for i, v := range variants[1:] {
+		r.pairs[v-1].add(r.layouts, lap{o.Samples[0], o.Samples[i+1]})
 	}
 	r.revise(r.evidence(o.Seen))
 	return nil
@@ -171,13 +184,13 @@ func (r *race) plain(ctx context.Context, round Round) (Outcome, error) {
 // that is put down to their rivalry. A failure that does not repeat is their own.
 const crowdedTries = 3
 
-// call has the subject measure the open variants, until nothing has spoiled that.
-func (r *race) call(ctx context.Context, measure func(context.Context, Round) (Outcome, error)) (o Outcome, took time.Duration, err error) {
+// call has the subject measure some variants, until nothing has spoiled that.
+func (r *race) call(ctx context.Context, measure func(context.Context, Round) (Outcome, error), variants []int, m Method) (o Outcome, took time.Duration, err error) {
 	var crowded error
 	for failures := 0; ; {
 		start, suspended := r.opts.now(), r.opts.Suspended()
 		spoiled := func() bool { return r.opts.Suspended() > suspended }
-		o, err = measure(ctx, Round{Variants: r.open(), Layout: r.layout, Method: r.method, Budget: min(r.opts.Budget, r.opts.Total), Rand: r.rng, Spoiled: spoiled})
+		o, err = measure(ctx, Round{Variants: variants, Layout: r.layout, Method: m, Budget: min(r.opts.Budget, r.opts.Total), Rand: r.rng, Spoiled: spoiled})
 		if ctx.Err() != nil {
 			return Outcome{}, took + r.opts.now().Sub(start), ctx.Err()
 		}
@@ -190,7 +203,7 @@ func (r *race) call(ctx context.Context, measure func(context.Context, Round) (O
 		case err == nil && crowded != nil:
 			return Outcome{}, took, crowded
 		case err == nil:
-			return o, took, r.checkCosts(o.Samples)
+			return o, took, r.checkCosts(variants, o.Samples)
 		case fault == nil || !fault.Crowded:
 			return Outcome{}, took, err
 		}
@@ -201,10 +214,10 @@ func (r *race) call(ctx context.Context, measure func(context.Context, Round) (O
 	}
 }
 
-func (r *race) checkCosts(samples []Sample) error {
+func (r *race) checkCosts(variants []int, samples []Sample) error {
 	for i, s := range samples {
 		maps.DeleteFunc(s.Costs, notFinite)
-		v := r.open()[i]
+		v := variants[i]
 		for _, limit := range r.Secondary {
 			_, had := samples[0].Costs[limit.Unit]
 			if _, has := s.Costs[limit.Unit]; r.opts.Gate && had && !has {
@@ -236,14 +249,18 @@ func (r *race) evidence(seen Observations) evidence {
 		if e.rounds = p.rounds(); e.rounds == 0 {
 			change, _ = estimate(singly(p.plain), r.Primary)
 		}
-		// No method could meet a margin of zero.
-		tolerance := r.rule(result.Limit{Margin: cmp.Or(r.Margin, 0.01)}).Tolerance(change) / 2
-		if r.Primary == result.P99 {
-			tolerance = 0.01 // what takes 1% of the time can set it
-		}
-		e.tolerance, e.shift = append(e.tolerance, tolerance), max(e.shift, p.shift())
+		e.tolerance, e.shift = append(e.tolerance, r.tolerance(change)), max(e.shift, p.shift())
 	}
 	return e
+}
+
+// tolerance is the error that the method may add to a change.
+func (r *race) tolerance(change stats.Change) float64 {
+	if r.Primary == result.P99 {
+		return 0.01 // what takes 1% of the time can set it
+	}
+	// No method could meet a margin of zero.
+	return r.rule(result.Limit{Margin: cmp.Or(r.Margin, 0.01)}).Tolerance(change) / 2
 }
 
 // revise adopts the method that the evidence calls for. What an earlier one has
@@ -256,7 +273,7 @@ func (r *race) revise(e evidence) {
 	r.method, r.lastRound = m, 0
 	for i := range r.pairs {
 		if p := &r.pairs[i]; !p.closed {
-			p.layouts, p.estimates = nil, nil
+			p.restart()
 			if m.Turns == PlainRuns {
 				p.layouts, p.plain = singly(p.plain), nil
 			}

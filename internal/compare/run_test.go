@@ -46,6 +46,9 @@ type fake struct {
 	pilot, check time.Duration
 	// allocs, if set, gives a variant's allocs/op in a round or in a plain run.
 	allocs func(variant int, plain bool) float64
+	// serial is what the pilot reports, and onOneCore may change a variant's sample in such a round.
+	serial    []int
+	onOneCore func(variant int, s *Sample)
 	// edit may change the case.
 	edit func(*Case)
 	// before may fail a round; rounds counts them from 1.
@@ -72,12 +75,15 @@ func (f *fake) Link(_ context.Context, layout int, _ []int) (bool, error) {
 
 func (f *fake) Pilot(context.Context, Round) (Outcome, error) {
 	f.now = f.now.Add(f.pilot)
-	return Outcome{}, nil
+	return Outcome{Serial: f.serial}, nil
 }
 
 func (f *fake) Round(_ context.Context, r Round) (Outcome, error) {
 	f.method = r.Method
 	samples, err := f.measure(r, f.roundNoise, r.Method.Aged)
+	for i := 0; i < len(samples) && r.Method.OneCore; i++ {
+		f.onOneCore(r.Variants[i], &samples[i])
+	}
 	return Outcome{Samples: samples}, err
 }
 
@@ -127,8 +133,14 @@ func (f *fake) measure(r Round, spread float64, aged bool) ([]Sample, error) {
 	return samples, nil
 }
 
-func (f *fake) Notes(int, Method) Notes { return Notes{Doubts: f.doubts} }
-func (*fake) Close()                    {}
+func (f *fake) Notes(_ int, m Method) Notes {
+	if m.OneCore {
+		return Notes{Mode: "one core"}
+	}
+	return Notes{Doubts: f.doubts}
+}
+
+func (*fake) Close() {}
 
 func (*fake) Profile(context.Context, []int, float64) ([]explain.Profiles, error) { return nil, nil }
 

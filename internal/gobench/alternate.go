@@ -45,11 +45,12 @@ func (s *subject) alternate(ctx context.Context, variants []int, rng *rand.Rand,
 		return g.Wait()
 	}
 
-	err := each(true, func(r *rival) error { return r.open(ctx, len(rivals), s.method.Aged) })
+	pinned := s.pinned || s.method.OneCore
+	err := each(true, func(r *rival) error { return r.open(ctx, len(rivals), s.method) })
 	if err == nil {
 		// A collector that warms up beside a rival learns a pace that does not suit
-		// the timed work, which doubles the noise. Without one, set-up may overlap.
-		err = each(s.pinned, func(r *rival) error { return r.prepare(plan(r.entry)) })
+		// the timed work, which doubles the noise. On one core, set-up may overlap.
+		err = each(pinned, func(r *rival) error { return r.prepare(plan(r.entry)) })
 	}
 	if errors.Is(err, errHung) {
 		return nil, compare.ErrBlocked
@@ -62,7 +63,7 @@ func (s *subject) alternate(ctx context.Context, variants []int, rng *rand.Rand,
 	cpu := fast[rng.IntN(len(fast))]
 	for _, r := range rivals {
 		r.slicer.core = slices.Index(proc.CPUs(), cpu)
-		if s.pinned {
+		if pinned {
 			r.slicer.cpus = 1
 			if err := r.session.Pin([]int{cpu}); err != nil {
 				return nil, r.fault(err, true)
@@ -81,12 +82,16 @@ func (s *subject) alternate(ctx context.Context, variants []int, rng *rand.Rand,
 	return timings, each(true, func(r *rival) error { return r.session.finish() })
 }
 
-func (r *rival) open(ctx context.Context, rivals int, aged bool) (err error) {
+func (r *rival) open(ctx context.Context, rivals int, m compare.Method) (err error) {
 	// The pilot has shown how long set-up takes. A process that takes far longer
 	// is waiting for a lock that a rival holds, and must not use up the budget.
 	cmd := r.command
 	cmd.patience = min(cmd.patience, 3*time.Second+time.Duration(5*rivals)*(r.setup+r.span(r.n)))
-	r.session, err = open(ctx, cmd, r.name, r.procs, r.historyIf(aged))
+	procs := r.procs
+	if m.OneCore {
+		procs = 1
+	}
+	r.session, err = open(ctx, cmd, r.name, procs, r.historyIf(m.Aged))
 	return err
 }
 

@@ -38,6 +38,8 @@ type pilot struct {
 	// serial is true when one core is all that it would use, and helped when a
 	// child process worked for it.
 	serial, helped bool
+	// serialButCollects is true when at most the garbage collector would use a second core.
+	serialButCollects bool
 }
 
 // growth is the calls of a pilot, with a growing b.N as under go test.
@@ -85,7 +87,8 @@ func runPilot(s *session, startup, length time.Duration) (pilot, error) {
 	}
 	// One that got this far may ignore b.N, which all must then be given alike.
 	p.sized = p.sized || last.n == maxN
-	p.serial = !last.stopsTheWorld() && f.overlap < last.span/20 && last.cpu < last.wall*21/20
+	p.serial = !last.stopsTheWorld() && (last.alone || f.overlap < last.span/20 && last.cpu < last.wall*21/20)
+	p.serialButCollects = last.alone && last.restarts <= 1
 	if last.gcs > 0 {
 		p.opsPerGC = max(1, last.n/last.gcs)
 	}

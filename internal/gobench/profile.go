@@ -30,6 +30,7 @@ func (s *subject) Profile(ctx context.Context, variants []int, change float64) (
 	if _, err := s.Link(ctx, 0, variants); err != nil {
 		return nil, err
 	}
+	s.method.OneCore = false // a profile is of the program as it usually runs
 	rng := rand.New(rand.NewPCG(0, 0))
 	path := func(e *entry, kind string) string { return filepath.Join(dir, kind+strconv.Itoa(e.index)) }
 	profiles := make([]explain.Profiles, len(variants))

@@ -108,6 +108,10 @@ type timing struct {
 	gcCost             time.Duration
 	gcs                int
 	headroom, heapGoal uint64
+	// collector is the CPU time of the collections within the span, where that is known.
+	collector time.Duration
+	// alone is set if no other goroutine of the program ran, and no C.
+	alone bool
 
 	// lost is the share of a sliced call's time that went to other programs.
 	lost float64
@@ -161,7 +165,7 @@ func (s *session) await(n int) (*timing, error) {
 			t.reported[unit] = value
 		case word == "ran":
 			_, err = fmt.Sscan(rest, &t.n, &t.loops, &t.wall, &t.uncorrected, &t.cpu, &t.span, &t.whole, &t.start, &t.restarts,
-				&t.allocs, &t.bytes, &t.setBytes, &t.gcCost, &t.gcs, &t.headroom, &t.heapGoal)
+				&t.allocs, &t.bytes, &t.setBytes, &t.gcCost, &t.gcs, &t.headroom, &t.heapGoal, &t.collector, &t.alone)
 			if err == nil && t.n < 1 {
 				err = fmt.Errorf("%s sets b.N to %d, so it has no time per op", s.name, t.n)
 			}
@@ -211,7 +215,7 @@ func (t *timing) sample() compare.Sample {
 		}
 		s[unit] = value
 	}
-	sample := compare.Sample{Costs: s, Lost: t.lost}
+	sample := compare.Sample{Costs: s, Lost: t.lost, Collector: float64(t.collector) / float64(max(t.span, 1)), Concurrent: !t.alone}
 	if t.uncorrected != t.wall && t.reported["ns/op"] == 0 {
 		sample.Uncorrected = t.uncorrected.Seconds() / n
 	}

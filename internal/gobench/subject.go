@@ -81,7 +81,17 @@ func (s *subject) Pilot(ctx context.Context, r compare.Round) (compare.Outcome, 
 	if s.unprobed == "" {
 		chooseN(entries, s.spec.Benchtime)
 	}
-	return compare.Outcome{Seen: s.seen}, nil
+	return compare.Outcome{Seen: s.seen, Serial: s.serial(entries)}, nil
+}
+
+// serial lists the variants that one core would do for, where that is news and the user has left it open.
+func (s *subject) serial(entries []*entry) (variants []int) {
+	for _, e := range entries {
+		if e.serialButCollects && !s.pinned && s.spec.Mode == "" && e.procs == 0 {
+			variants = append(variants, e.index)
+		}
+	}
+	return variants
 }
 
 // pilotOne also finds out whether a benchmark works only after earlier ones. A
@@ -190,6 +200,8 @@ func (s *subject) Notes(variant int, m compare.Method) (n compare.Notes) {
 		n.Mode = "plain"
 	case m.Alone():
 		n.Mode = Whole
+	case m.OneCore:
+		n.Mode, n.ModeReason = "one core", "only the garbage collector would use a second, and it has the same share on both sides"
 	case s.pinned:
 		n.Mode, n.ModeReason = Pinned, "it uses one core and never collects garbage"
 	default:
