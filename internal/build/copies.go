@@ -15,17 +15,22 @@ import (
 
 // copySources moves the sources into copies that differ only as their revisions do.
 func (b *Builder) copySources(ctx context.Context, sel Selection, tree *workingTree, sources []*source) error {
-	base, head := sources[0], sources[len(sources)-1]
+	head := sources[len(sources)-1]
 	env := sel.Variants[0].buildEnv()
 	group, needed := errgroup.WithContext(ctx)
 	for _, src := range sources {
 		// Of one length, since loggers and stack traces print the paths of source files.
 		src.root = filepath.Join(b.dir, "src", fmt.Sprintf("%04d", b.checkouts.Add(1)), filepath.Base(src.originRoot))
 		src.dir, src.relocated = src.counterpart(sel.Dir), new(memo[bool])
-		group.Go(func() error { return src.fill(needed, tree) })
+		group.Go(func() error { return src.excuse(sel, src.fill(needed, tree)) })
 	}
 	if err := errors.Join(group.Wait(), tree.checkUnchanged()); err != nil {
 		return err
+	}
+	if sel.Series != nil {
+		if err := lendModules(sources); err != nil {
+			return fmt.Errorf("give a go.mod to the revisions that have none: %w", err)
+		}
 	}
 	ignored, err := shareIgnored(ctx, tree, sources, b.ignoredLimit, sel.Prepare != "")
 	if err != nil {
@@ -33,24 +38,32 @@ func (b *Builder) copySources(ctx context.Context, sel Selection, tree *workingT
 	}
 	// One at a time: generators tend to share ports, caches and install folders.
 	for _, src := range sources {
-		if err := src.relocate(ctx, tree.repo, lookupEnv(slices.Concat(os.Environ(), env), "GOWORK")); err != nil {
-			return fmt.Errorf("%s: %w", src.name, src.inUserPaths(err))
+		err := src.relocate(ctx, tree.repo, lookupEnv(slices.Concat(os.Environ(), env), "GOWORK"))
+		if err != nil {
+			err = fmt.Errorf("%s: %w", src.name, src.inUserPaths(err))
+		} else {
+			err = src.prepare(ctx, sel, b.temp)
 		}
-		if err := src.prepare(ctx, sel, b.temp); err != nil {
+		if err := src.excuse(sel, err); err != nil {
 			return err
 		}
 	}
 	if err := ignored.finish(ctx); err != nil {
 		return fmt.Errorf("copy the files that git ignores: %w", err)
 	}
-	if sel.Base != "" && sel.Prepare == "" {
-		base.advice = "\nA revision has its committed files and your ignored ones; if it needs generated ones of its own, make them with --prepare."
-	}
-	if sel.TestsFromHead {
-		base.advice += "\nWith --bench-from head, the newer tests must compile against the older code and go.mod."
-		if err := copyTests(ctx, head, base); err != nil {
-			return fmt.Errorf("give %s the tests of %s: %w", base.name, head.name, err)
+	for _, base := range sources[:len(sources)-1] {
+		if sel.Prepare == "" {
+			base.advice = "\nA revision has its committed files and your ignored ones; if it needs generated ones of its own, make them with --prepare."
 		}
+		if sel.TestsFromHead {
+			base.advice += "\nWith --bench-from head, the newer tests must compile against the older code and go.mod."
+			if err := copyTests(ctx, head, base); err != nil {
+				return fmt.Errorf("give %s the tests of %s: %w", base.name, head.name, err)
+			}
+		}
+	}
+	if sel.Carry != (TestFile{}) {
+		return sel.Carry.carry(ctx, tree.repo, sel.Dir, sources)
 	}
 	return nil
 }

@@ -26,5 +26,5 @@ func (s *Side) MainPackage(ctx context.Context, role, pattern string) (Package, 
 		return Package{}, usage.Errorf("%s %s is read as an import path; for the folder, write ./%[2]s", role, pattern)
 	}
 	return Package{}, cmp.Or(err,
-		usage.Errorf("%s %s matches %d main packages in %s; name exactly one, such as ./cmd/NAME", role, pattern, len(packages), s.Name))
+		s.Blame(usage.Errorf("%s %s matches %d main packages in %s; name exactly one, such as ./cmd/NAME", role, pattern, len(packages), s.Name)))
 }

@@ -66,6 +66,9 @@ func (s *Side) Packages(ctx context.Context, patterns []string) ([]Package, erro
 	}
 	missing, found := maps.Clone(own.missing), false
 	for _, sibling := range s.siblings {
+		if sibling.omitted {
+			continue
+		}
 		other, err := sibling.list(ctx, patterns)
 		if err != nil {
 			return nil, err

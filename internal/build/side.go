@@ -25,7 +25,12 @@ type Selection struct {
 	Prepare string
 	// TestsFromHead gives Base the test files and testdata of Head.
 	TestsFromHead bool
-	Variants      []Variant
+	// Carry, unless zero, is given to every revision.
+	Carry TestFile
+	// Series, unless nil, lists all the revisions from Base to Head, and Omit those of
+	// them that are to have no side. An error of one revision is Blamed on it.
+	Series, Omit []string
+	Variants     []Variant
 	// Copy asks for a copy of the working tree even without Base or Prepare.
 	Copy bool
 	// Remember notes the working tree for SaveLast.
@@ -53,14 +58,15 @@ type Side struct {
 	moduleEnv []string
 	linker    string  // unless empty, stands in for the toolchain's
 	siblings  []*Side // all sides of the selection, this one too
+	omitted   bool    // by Selection.Omit
 }
 
 func (sel Selection) check() error {
 	switch {
 	case sel.Base == "" && sel.Head != "":
 		return usage.Errorf("--head needs --base, the revision to compare it with")
-	case sel.Base == "" && sel.TestsFromHead:
-		return usage.Errorf("--bench-from head needs --base, the revision to run the newer tests against")
+	case sel.Base == "" && (sel.TestsFromHead || sel.Carry != TestFile{}):
+		return usage.Errorf("--bench-from needs --base, the revision to run the newer tests against")
 	case sel.Base != "" && len(sel.Variants) > 1:
 		return usage.Errorf("--base takes one --variant at most, whose settings apply to both revisions; compare revisions and variants in separate runs")
 	}
@@ -92,7 +98,13 @@ func (b *Builder) Sides(ctx context.Context, sel Selection) ([]*Side, error) {
 	if _, err := os.Stat(sel.Dir); err != nil {
 		return nil, usage.Mark(err)
 	}
-	return b.sides.get(fmt.Sprintf("%#v", sel), func() ([]*Side, error) { return b.newSides(ctx, sel) })
+	omit := sel.Omit
+	sel.Omit = nil
+	sides, err := b.sides.get(fmt.Sprintf("%#v", sel), func() ([]*Side, error) { return b.newSides(ctx, sel) })
+	if err != nil || sel.Series == nil {
+		return sides, err
+	}
+	return without(sides, omit)
 }
 
 func (b *Builder) newSides(ctx context.Context, sel Selection) ([]*Side, error) {
@@ -117,7 +129,7 @@ func (b *Builder) newSides(ctx context.Context, sel Selection) ([]*Side, error) 
 		s.siblings = sides
 		group.Go(func() error {
 			if err := s.findToolchain(needed, s.Dir); err != nil {
-				return s.failed(err)
+				return s.source.excuse(sel, s.failed(err))
 			}
 			return nil
 		})
@@ -125,7 +137,9 @@ func (b *Builder) newSides(ctx context.Context, sel Selection) ([]*Side, error) 
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	b.pairLayouts(ctx, sides)
+	if ready := slices.DeleteFunc(slices.Clone(sides), func(s *Side) bool { return s.source.failure != nil }); len(ready) > 0 {
+		b.pairLayouts(ctx, ready)
+	}
 	return sides, ctx.Err()
 }
 
@@ -155,7 +169,7 @@ func (s *Side) failed(err error) error {
 	if len(s.siblings) == 1 {
 		return err
 	}
-	return fmt.Errorf("%s: %w", s.Name, err)
+	return s.Blame(fmt.Errorf("%s: %w", s.Name, err))
 }
 
 // inputs is equal for sides that build the same binaries.

@@ -28,6 +28,8 @@ type source struct {
 	// advice follows a build error, with what may have caused it in this source.
 	advice   string
 	warnings []string
+	// failure is why a revision of a series cannot be used.
+	failure error
 }
 
 func (s *source) copied() bool { return s.root != s.originRoot }
@@ -77,7 +79,9 @@ func (b *Builder) sources(ctx context.Context, sel Selection) ([]*source, error)
 	origin.root = origin.originRoot
 
 	revisions := []string{sel.Head}
-	if sel.Base != "" {
+	if sel.Series != nil {
+		revisions = sel.Series
+	} else if sel.Base != "" {
 		revisions = []string{sel.Base, sel.Head}
 	}
 	sources := make([]*source, len(revisions))

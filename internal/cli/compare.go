@@ -119,6 +119,8 @@ func outcome(run *result.Run) error {
 		return exitUndecided
 	case len(run.Comparisons) == 0:
 		return errNothingCompared
+	case run.History != nil && slices.ContainsFunc(run.Comparisons, func(c result.Comparison) bool { return c.Verdict != result.Invalid }):
+		return nil // the invalid revisions are gaps
 	case slices.ContainsFunc(run.Comparisons, func(c result.Comparison) bool { return c.Verdict == result.Invalid }):
 		return exitUnmeasured
 	case run.Gate == result.GateFailed:

@@ -32,6 +32,9 @@ type Case struct {
 	Vouched bool
 	// Reach is what is known before any round of how the change bears on the case.
 	Reach Reach
+	// Series, unless nil, has an element for each of Variants, which then follow one
+	// another. Each is also compared with the one before it.
+	Series []Stage
 	// Subject is nil if Err is set: the case failed before it could be measured.
 	Subject Subject
 	Err     error

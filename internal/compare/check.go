@@ -12,7 +12,7 @@ import (
 // held against a plain run. If that disagrees, the case goes on by another method.
 func (r *race) closeAnswered(ctx context.Context) {
 	for ctx.Err() == nil {
-		wanted, dissent := false, false
+		wanted, dissent := r.checkSteps()
 		for _, v := range r.open()[1:] {
 			// Rounds that miss what matters may be too noisy ever to give an answer.
 			if p := &r.pairs[v-1]; r.answered(v) || p.rounds() >= firstLayouts && !r.final && r.spent > r.opts.Budget/3 {
@@ -65,7 +65,7 @@ func (r *race) answered(v int) bool {
 	case r.final:
 		return verdict.Decided() || gated
 	case !r.opts.Gate:
-		return verdict.Decided()
+		return verdict.Decided() && r.seriesAnswered()
 	case !gated || verdict.Decided():
 		return gated
 	}

@@ -188,6 +188,7 @@ func (r *race) comparisons(stop string) []result.Comparison {
 		c.Seconds = r.spent.Seconds()
 		all[i] = c
 	}
+	r.addSteps(all, stop)
 	return all
 }
 

@@ -100,7 +100,7 @@ func newSchedule(cases []Case, opts Options) *schedule {
 		if c.Reach.Unchanged {
 			continue
 		}
-		comparisons += len(c.Variants) - 1
+		comparisons += len(c.Variants) - 1 + max(0, len(c.Series)-2)
 		if opts.Gate {
 			comparisons += (len(c.Variants) - 1) * len(c.Secondary)
 		}

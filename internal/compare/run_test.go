@@ -136,7 +136,7 @@ func (w *world) run(ctx context.Context, opts Options, primary string, fakes ...
 	var cases []Case
 	for _, f := range fakes {
 		f.world = w
-		cases = append(cases, Case{Variants: []string{"a", "b", "c"}[:len(f.costs)], Primary: primary, Margin: 0.02, Subject: f})
+		cases = append(cases, Case{Variants: strings.Split("abcdefgh", "")[:len(f.costs)], Primary: primary, Margin: 0.02, Subject: f})
 		if f.edit != nil {
 			f.edit(&cases[len(cases)-1])
 		}

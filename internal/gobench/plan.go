@@ -109,6 +109,9 @@ func Plan(ctx context.Context, b *build.Builder, spec Spec, status func(string))
 	if err != nil {
 		return compare.Plan{}, err
 	}
+	if spec.Source.Series != nil {
+		return p.planSeries(ctx, suites)
+	}
 	if p.failsTests(ctx, suites) {
 		return p.plan, ctx.Err()
 	}

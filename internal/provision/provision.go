@@ -97,7 +97,9 @@ func (p *Provider) template(ctx context.Context, key templateKey) (_ *postgres.D
 		return nil, err
 	}
 	if err := key.fill(ctx, template); err != nil {
-		template.Drop()
+		if template.Drop(); key.side != nil {
+			err = key.side.Blame(err)
+		}
 		return nil, err
 	}
 	p.templates[key] = template

@@ -30,6 +30,10 @@ func outlineOf(run *result.Run, opts Options) outline {
 		o.Title, o.Sections = loadTitle(run.Load), append(loadSections(run.Load), caveatsSection(run))
 		return o
 	}
+	if run.History != nil {
+		o.Title, o.Sections = historyTitle(run.History), historySections(run, opts.Dir)
+		return o
+	}
 	o.Sections = append(timingSections(run), revisionsSection(run))
 	rest := *run // A study says the caveats of its own comparisons.
 	rest.Comparisons = nil

@@ -78,6 +78,11 @@ type Comparison struct {
 	Understated bool    `json:"-"`
 	Samples     Samples `json:"-"`
 
+	// Step is set by --history: the same variant against the last valid revision before it.
+	// BaselineFailed is set there if the comparison is invalid through no fault of the variant's.
+	Step           *Comparison `json:"step,omitempty"`
+	BaselineFailed bool        `json:"-"`
+
 	Latency *LatencyCurves `json:"latency,omitempty"`
 	Explain *Explanation   `json:"explain,omitempty"`
 }

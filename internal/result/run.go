@@ -30,6 +30,8 @@ type Run struct {
 	Timings []Timing `json:"timings,omitempty"`
 	// Bisect is set by --bisect. Comparisons then holds those of the ends, and of each culprit with its parent.
 	Bisect *Bisect `json:"bisect,omitempty"`
+	// History is set by --history.
+	History *History `json:"history,omitempty"`
 	// Retry is a command line, in the form of Method.Args, that measures just the undecided cases.
 	Retry []string `json:"retry,omitempty"`
 

@@ -1,20 +1,23 @@
 package settings
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/gobench"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
 // Bench is the settings of "bench".
 type Bench struct {
-	set       *Set
-	spec      gobench.Spec
-	limits    Limits
-	bisect    Range
-	benchFrom string
+	set     *Set
+	spec    gobench.Spec
+	limits  Limits
+	bisect  Range
+	history History
 }
 
 // NewBench declares them in s.
@@ -23,7 +26,8 @@ func NewBench(s *Set) Subject {
 	spec := &b.spec
 	declareSource(s, &spec.Source)
 	declareBisect(s, &b.bisect)
-	s.Var(oneOf(&b.benchFrom, "head", "each"), "bench-from", "`WHOSE` test files to run: head, on both revisions, or each (default each)")
+	b.history.declare(s)
+	declareBenchFrom(s, &spec.Source)
 	s.StringVar(&spec.By, "by", "", "compare sub-benchmarks whose names differ only in /`KEY`=value")
 	s.StringVar(&spec.Baseline, "baseline", "", "with --by, the `VALUE` to compare with (default the first)")
 	s.StringArrayVar(&spec.Vs, "vs", nil, "compare the benchmarks that each `REGEX` matches, paired on the rest of the name")
@@ -43,11 +47,26 @@ func NewBench(s *Set) Subject {
 func (b *Bench) Part() (Part, error) {
 	spec := b.spec
 	spec.Packages, spec.Args = b.set.Words, b.set.PassedOn
-	spec.Source.Dir, spec.Source.TestsFromHead = b.set.Dir, b.benchFrom == "head"
+	spec.Source.Dir = b.set.Dir
 	spec.Source.Copy = spec.Test // tests may write files
-	part := Part{Bench: &spec, Limits: b.limits, Bisect: b.bisect, Locate: b.set.Locate}
+	part := Part{Bench: &spec, Limits: b.limits, Bisect: b.bisect, History: b.history, Locate: b.set.Locate}
 	if slices.ContainsFunc(spec.CPU, func(n int) bool { return n < 1 }) {
 		return part, usage.Errorf("--cpu takes values of GOMAXPROCS, each 1 or more, such as 1,4")
 	}
-	return part, b.bisect.into(&spec.Source)
+	return part, cmp.Or(b.bisect.into(&spec.Source), b.history.into(b.set, &spec.Source))
+}
+
+func declareBenchFrom(s *Set, source *build.Selection) {
+	s.Var(one(&source.Carry, "string", func(text string) (build.TestFile, error) {
+		source.TestsFromHead = strings.EqualFold(text, "head")
+		if source.TestsFromHead || strings.EqualFold(text, "each") {
+			return build.TestFile{}, nil
+		}
+		revision, path, _ := strings.Cut(text, ":")
+		if !strings.HasSuffix(path, "_test.go") {
+			return build.TestFile{}, errors.New("choose head, each or REV:FILE, such as main:parser/bench_test.go; :FILE is the working tree's")
+		}
+		return build.TestFile{Revision: revision, Path: path}, nil
+	}), "bench-from", "`WHOSE` test files to run on every revision: head's, one REV:FILE, or each its own (default each)")
+	s.mark(name, "bench-from")
 }

@@ -24,6 +24,8 @@ type Part struct {
 	Limits
 	// Bisect, unless zero, is a range to search. Its ends are the revisions of the spec.
 	Bisect Range
+	// History, unless zero, names many revisions. Its ends too are those of the spec.
+	History History
 	// Locate is that of its Set, for the mistakes that show only once it is built.
 	Locate func(error) error
 }

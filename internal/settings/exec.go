@@ -8,10 +8,11 @@ import (
 
 // Exec is the settings of "exec".
 type Exec struct {
-	set    *Set
-	spec   execbench.Spec
-	limits Limits
-	bisect Range
+	set     *Set
+	spec    execbench.Spec
+	limits  Limits
+	bisect  Range
+	history History
 }
 
 // NewExec declares them in s.
@@ -21,6 +22,7 @@ func NewExec(s *Set) Subject {
 	s.mark(name, "build")
 	declareSource(s, &e.spec.Source)
 	declareBisect(s, &e.bisect)
+	e.history.declare(s)
 	declareProvision(s, &e.spec.Provision)
 	s.BoolVar(&e.spec.Portable, "portable", false, "use only what macOS offers: one whole run at a time, never frozen")
 	e.limits.Declare(s)
@@ -31,6 +33,6 @@ func NewExec(s *Set) Subject {
 func (e *Exec) Part() (Part, error) {
 	spec := e.spec
 	spec.Commands, spec.Source.Dir = e.set.Words, e.set.Dir
-	conflict := e.bisect.into(&spec.Source)
-	return Part{Exec: &spec, Limits: e.limits, Bisect: e.bisect, Locate: e.set.Locate}, cmp.Or(conflict, spec.Check())
+	conflict := cmp.Or(e.bisect.into(&spec.Source), e.history.into(e.set, &spec.Source))
+	return Part{Exec: &spec, Limits: e.limits, Bisect: e.bisect, History: e.history, Locate: e.set.Locate}, cmp.Or(conflict, spec.Check())
 }

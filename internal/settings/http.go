@@ -21,6 +21,7 @@ type HTTP struct {
 	spec    httpbench.Spec // the fields that flags set directly
 	limits  Limits
 	bisect  Range
+	history History
 	debug   []string
 	request request
 }
@@ -35,6 +36,7 @@ func NewHTTP(s *Set) Subject {
 	s.mark(command, "server-command")
 	declareSource(s, &h.spec.Source)
 	declareBisect(s, &h.bisect)
+	h.history.declare(s)
 	s.StringArrayVar(&server.Args, "arg", nil, "a `WORD` of the server's arguments; {port} and {dir} are filled in (repeatable)")
 	s.mark(arguments, "arg")
 	s.PathVar(&server.Data, "data", "", "copy this `DIR` afresh for every server process; {dir} is the copy")
@@ -57,8 +59,8 @@ func NewHTTP(s *Set) Subject {
 func (h *HTTP) Part() (part Part, err error) {
 	spec, args := h.spec, h.set.Words
 	spec.Source.Dir = h.set.Dir
-	part = Part{HTTP: &spec, Limits: h.limits, Bisect: h.bisect, Locate: h.set.Locate}
-	if err := cmp.Or(h.check(args), h.bisect.into(&spec.Source)); err != nil {
+	part = Part{HTTP: &spec, Limits: h.limits, Bisect: h.bisect, History: h.history, Locate: h.set.Locate}
+	if err := cmp.Or(h.check(args), h.bisect.into(&spec.Source), h.history.into(h.set, &spec.Source)); err != nil {
 		return part, err
 	}
 	if spec.Load, err = h.request.plan(); err != nil {

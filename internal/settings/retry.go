@@ -23,7 +23,7 @@ func (s *Set) Retry(run *result.Run, opts Run) []string {
 		}
 	}
 	// By now, "last" names the very tree that was measured.
-	if base, _ := s.GetString("base"); run.Command != "bench" || len(names) == 0 || base == "last" || run.Bisect != nil {
+	if base, _ := s.GetString("base"); run.Command != "bench" || len(names) == 0 || base == "last" || run.Bisect != nil || run.History != nil {
 		return nil
 	}
 

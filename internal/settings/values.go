@@ -91,16 +91,6 @@ func count[T int | int64](target *T, usual T) *parsed[T] {
 	return p
 }
 
-// oneOf is a flag for one of some words.
-func oneOf(target *string, words ...string) *parsed[string] {
-	return one(target, "string", func(text string) (string, error) {
-		if text = strings.ToLower(text); !slices.Contains(words, text) {
-			return "", errors.New("choose " + strings.Join(words, " or "))
-		}
-		return text, nil
-	})
-}
-
 var errPercentage = errors.New("write a percentage between 0% and 100%, such as 2%")
 
 // parsePercent returns a fraction. A bare 0.5 could mean a half, or half a percent.

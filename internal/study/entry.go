@@ -119,6 +119,9 @@ func (e *entry) add(part settings.Part, builds []build.Variant) {
 	if bisect := e.Take("bisect"); bisect.Given() {
 		bisect.Errorf("a study cannot bisect; give bisect to a command, or to a run in %s", settings.ProjectFile)
 	}
+	if history := e.Take("history"); history.Given() {
+		history.Errorf("a study has no history; give history to a command, or to a run in %s", settings.ProjectFile)
+	}
 	if source := part.Source(); builds != nil {
 		source.Variants = builds
 	} else if source.Variants == nil {

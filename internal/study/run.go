@@ -51,6 +51,9 @@ func Run(ctx context.Context, studies []Study, opts Options, run *result.Run) er
 	if parts := studies[0].Parts; len(parts) == 1 && parts[0].Bisect != (settings.Range{}) {
 		return runBisect(ctx, parts[0], opts, run)
 	}
+	if parts := studies[0].Parts; len(parts) == 1 && parts[0].History.Given() {
+		return parts[0].Locate(runHistory(ctx, parts[0], opts, run))
+	}
 	return runStudies(ctx, studies, opts, run)
 }
 

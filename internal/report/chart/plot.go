@@ -13,6 +13,7 @@ type Plot struct {
 	Title  string
 	X, Y   Axis
 	Series []Series
+	Marks  []Mark
 }
 
 // Series is one line, with a band where its points have bounds.
@@ -76,7 +77,8 @@ func (p Plot) SVG() (template.HTML, error) {
 		Plot
 		XTicks, YTicks []tick
 		Drawn          []drawnSeries
-	}{Plot: p, XTicks: x.ticks(), YTicks: y.ticks()}
+		Marked         []drawnMark
+	}{Plot: p, XTicks: x.ticks(), YTicks: y.ticks(), Marked: p.place(x, y)}
 	for i := range figure.YTicks {
 		figure.YTicks[i].At = 1 - figure.YTicks[i].At
 	}

@@ -207,3 +207,25 @@ func Hour() *result.Run {
 	run.Load = l
 	return run
 }
+
+// History has two cases over four revisions, of which the third is a gap and the fourth a step.
+func History() *result.Run {
+	run := newRun("bench", "--history", "v1..v4")
+	run.History = &result.History{Commits: 40, Unrelated: 30, Unsampled: 7}
+	for _, name := range []string{"v1", "v2", "v3", "v4"} {
+		run.History.Revisions = append(run.History.Revisions, result.Revision{Name: name, Subject: "Release " + name})
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, name := range []string{"Parse", "Print"} {
+		between := func(baseline, variant string, verdict result.Verdict, i result.Interval) result.Comparison {
+			return result.Comparison{
+				Level: result.Bench, Case: name, Baseline: baseline, Variant: variant, Verdict: verdict, Interval: i, Rounds: 10,
+				Margin: 0.02, Primary: result.SecPerOp, Metrics: map[string]result.Metric{result.SecPerOp: metric(random, 1e-6, i)},
+			}
+		}
+		second, last := between("v1", "v2", result.Inconclusive, Around(0.01, 0.03)), between("v1", "v4", result.Slower, Around(0.31, 0.03))
+		second.Step, last.Step = new(second), new(between("v2", "v4", result.Slower, Around(0.3, 0.03)))
+		run.Comparisons = append(run.Comparisons, second, last)
+	}
+	return run
+}

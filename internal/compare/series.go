@@ -1,0 +1,168 @@
+package compare
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/twinlap/twinlap/internal/result"
+)
+
+// Stage is what is known beforehand of one variant of a series.
+type Stage struct {
+	// Reach is that of the change since the variant before it.
+	Reach Reach
+	// Repeats names the revisions right after it that are unchanged, and so are no variants.
+	Repeats []string
+}
+
+// step is a variant of a series against the last valid one before it, as a race of their own
+// that is never run: it reads the rounds of the series.
+type step struct {
+	*race
+	from, to int
+}
+
+// steps has one for each valid variant, if the case is a series.
+func (r *race) steps() (all []step) {
+	from := 0
+	for to := 1; to < len(r.Series); to++ {
+		later := &r.pairs[to-1]
+		if later.fault != nil {
+			continue
+		}
+		s := step{new(*r), from, to}
+		s.Series, s.Variants, s.Subject = nil, []string{r.Variants[from], r.Variants[to]}, stepSubject{r.Subject, from, to}
+		if s.pairs = []pair{{layouts: later.layouts, plain: later.plain}}; from > 0 {
+			s.pairs[0] = between(&r.pairs[from-1], later)
+		}
+		if s.Reach = r.Series[to].Reach; to > from+1 {
+			s.Reach = Reach{}
+		}
+		all, from = append(all, s), to
+	}
+	return all
+}
+
+// between pairs two variants in the rounds that both were in.
+func between(earlier, later *pair) (p pair) {
+	for i := range min(len(earlier.layouts), len(later.layouts)) {
+		if laps := shared(earlier.layouts[i], later.layouts[i]); laps != nil {
+			p.layouts = append(p.layouts, laps)
+		}
+	}
+	p.plain = shared(earlier.plain, later.plain)
+	return p
+}
+
+// shared knows a round by the baseline's sample in it.
+func shared(earlier, later []lap) (laps []lap) {
+	for i := range min(len(earlier), len(later)) {
+		if maps.Equal(earlier[i].baseline.Costs, later[i].baseline.Costs) {
+			laps = append(laps, lap{earlier[i].variant, later[i].variant})
+		}
+	}
+	return laps
+}
+
+// stepSubject gives the notes of a step.
+type stepSubject struct {
+	Subject
+	from, to int
+}
+
+// Notes implements Subject. What may be wrong with the earlier variant moves the step the other way.
+func (s stepSubject) Notes(_ int, m Method) Notes {
+	later := s.Subject.Notes(s.to, m)
+	notes := Notes{Mode: later.Mode, Doubts: slices.Clone(later.Doubts)}
+	if s.from > 0 {
+		for _, d := range s.Subject.Notes(s.from, m).Doubts {
+			notes.Doubts = append(notes.Doubts, Doubt{Reason: d.Reason, Lower: d.Higher, Higher: d.Lower})
+		}
+	}
+	return notes
+}
+
+// seriesAnswered keeps all the variants of a series in the rounds until none needs more.
+// It is true for any other case.
+func (r *race) seriesAnswered() bool {
+	return !slices.ContainsFunc(r.steps(), func(s step) bool {
+		verdict, _ := r.read(&r.pairs[s.to-1])
+		return !r.pairs[s.to-1].closed && !(verdict.Decided() && s.answered(1))
+	})
+}
+
+// checkSteps holds the steps that are about to be given against the plain runs.
+func (r *race) checkSteps() (wanted, dissent bool) {
+	if !r.final && !r.seriesAnswered() {
+		return false, false
+	}
+	for _, s := range r.steps() {
+		// Only variants that are open get further runs, or begin again.
+		open := r.open()
+		if slices.Contains(open, s.from) && slices.Contains(open, s.to) && s.answered(1) {
+			found := s.check(&s.pairs[0])
+			wanted, dissent = wanted || found == unchecked, dissent || found == contradicted
+		}
+	}
+	return wanted, dissent
+}
+
+// addSteps completes the comparisons of a series.
+func (r *race) addSteps(all []result.Comparison, stop string) {
+	if r.Series == nil {
+		return
+	}
+	for i := range all {
+		fault, _ := errors.AsType[*Fault](r.pairs[i].fault)
+		all[i].BaselineFailed = fault != nil && fault.Variant == 0
+	}
+	for _, s := range r.steps() {
+		p := &s.pairs[0]
+		p.closed = s.answered(1) && s.check(p) == confirmed
+		all[s.to-1].Step = new(withoutRounds(s.comparisons(stop)[0]))
+	}
+}
+
+// withoutRounds is for a comparison whose rounds are saved with another.
+func withoutRounds(c result.Comparison) result.Comparison {
+	c.Metrics = maps.Clone(c.Metrics)
+	for unit, m := range c.Metrics {
+		m.BaselineRounds, m.VariantRounds = nil, nil
+		c.Metrics[unit] = m
+	}
+	c.Weights, c.Uncorrected, c.Plain, c.Latency, c.Explain, c.Warnings, c.Needs = nil, nil, nil, nil, nil, nil, 0
+	return c
+}
+
+// WithRepeats adds the unchanged revisions of a series to its comparisons. Each has
+// the figures of the variant that it repeats.
+func (c Case) WithRepeats(measured []result.Comparison) (all []result.Comparison) {
+	unchanged := func(baseline, variant string) result.Comparison {
+		return result.Comparison{
+			Level: c.Level, Package: c.Package, Folder: c.Folder, Case: c.Name, Baseline: baseline, Variant: variant,
+			Verdict: result.Same, Mode: result.Unchanged, Margin: c.Margin, Primary: c.Primary, Metrics: map[string]result.Metric{},
+		}
+	}
+	// The last that is valid, of all revisions so far.
+	previous := c.Variants[0]
+	for v, stage := range c.Series {
+		original := unchanged(previous, "")
+		if v > 0 {
+			original = measured[v-1]
+			if original.Step != nil {
+				original.Step = new(*original.Step)
+				original.Step.Baseline, previous = previous, original.Variant
+			}
+			all = append(all, original)
+		}
+		for _, name := range stage.Repeats {
+			repeat := withoutRounds(original)
+			if repeat.Variant = name; repeat.Verdict != result.Invalid {
+				repeat.Step, previous = new(unchanged(previous, name)), name
+			}
+			all = append(all, repeat)
+		}
+	}
+	return all
+}
