@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
-	"golang.org/x/mod/module"
+	gomodule "golang.org/x/mod/module"
 )
 
 // sideError is a failure that the other sides need not share.
@@ -97,7 +97,7 @@ func lendModule(lender, borrower string) error {
 	// One that is broken is lent as it is, for the go command to explain.
 	if mod, err := modfile.Parse("go.mod", data, nil); err == nil && mod.Module != nil {
 		// Before modules, a package imported its neighbours without a "/v2".
-		if prefix, major, _ := module.SplitPathVersion(mod.Module.Mod.Path); strings.HasPrefix(major, "/") {
+		if prefix, major, _ := gomodule.SplitPathVersion(mod.Module.Mod.Path); strings.HasPrefix(major, "/") {
 			_ = mod.AddModuleStmt(prefix) // it never fails
 		}
 		for _, r := range slices.Clone(mod.Retract) {

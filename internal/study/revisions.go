@@ -56,7 +56,7 @@ func chooseRevisions(ctx context.Context, b *build.Builder, part settings.Part) 
 		}
 	}
 	tags[to] = r.To
-	sample(h, commits, tags, related)
+	addSample(h, commits, tags, related)
 	return h, ctx.Err()
 }
 
@@ -93,9 +93,9 @@ func importedAtEnds(ctx context.Context, b *build.Builder, part settings.Part) m
 	return all
 }
 
-// sample adds commits to h, the last one always. Unless related is nil, it leaves out the others,
+// addSample adds commits to h, the last one always. Unless related is nil, it leaves out the others,
 // and spreads its choice evenly over the rest, with a liking for those that have a name.
-func sample(h *result.History, commits []build.Commit, names map[string]string, related map[string]bool) {
+func addSample(h *result.History, commits []build.Commit, names map[string]string, related map[string]bool) {
 	h.Commits = len(commits)
 	last := commits[len(commits)-1]
 	named := func(c build.Commit) bool { return names[c.Hash] != "" }

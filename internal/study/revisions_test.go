@@ -26,7 +26,7 @@ func TestSample(t *testing.T) {
 			commits, related[strconv.Itoa(n)] = append(commits, build.Commit{Hash: strconv.Itoa(n)}), n%test.relatedEvery == 0
 		}
 		var h result.History
-		sample(&h, commits, map[string]string{"23": "v1"}, related)
+		addSample(&h, commits, map[string]string{"23": "v1"}, related)
 		var names []string
 		for _, r := range h.Revisions {
 			names = append(names, r.Name)
