@@ -84,7 +84,7 @@ func (r *race) check(p *pair) finding {
 		if a := r.readMetric(p, limit); p.rounds() < firstLayouts && !a.verdict.Decided() && a.gate == result.GateUndecided {
 			continue
 		}
-		switch p.check(limit) {
+		switch r.amongMany(p, limit.Unit, p.check(limit)) {
 		case contradicted:
 			return contradicted
 		case unchecked:

@@ -29,6 +29,7 @@ type race struct {
 
 	// pairs[i] compares variant i+1 with the baseline.
 	pairs         []pair
+	series        []pair // in a step, those of its series
 	method        Method
 	piloted, aged bool
 	// layouts counts those that have been measured.

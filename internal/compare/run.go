@@ -198,12 +198,13 @@ func (s *schedule) measure(ctx context.Context, r *race, limit time.Duration) bo
 }
 
 // conclude takes the last look at a case whose budget is spent. A gross change
-// gets the few further rounds that it takes to decide it.
+// gets the few further rounds that it takes to decide it, but not in a series, whose
+// variants all end together.
 func (s *schedule) conclude(ctx context.Context, r *race) {
 	for more := true; ; {
 		r.lastLook(ctx)
 		layouts := r.grossLayouts()
-		if !more || layouts == 0 || s.opts.RoughRounds > 0 {
+		if !more || layouts == 0 || s.opts.RoughRounds > 0 || r.Series != nil {
 			return
 		}
 		r.final = false

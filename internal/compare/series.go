@@ -3,9 +3,11 @@ package compare
 import (
 	"errors"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/twinlap/twinlap/internal/result"
+	"github.com/twinlap/twinlap/internal/stats"
 )
 
 // Stage is what is known beforehand of one variant of a series.
@@ -32,7 +34,8 @@ func (r *race) steps() (all []step) {
 			continue
 		}
 		s := step{new(*r), from, to}
-		s.Series, s.Variants, s.Subject = nil, []string{r.Variants[from], r.Variants[to]}, stepSubject{r.Subject, from, to}
+		s.Series, s.series = nil, r.pairs
+		s.Variants, s.Subject = []string{r.Variants[from], r.Variants[to]}, stepSubject{r.Subject, from, to}
 		if s.pairs = []pair{{layouts: later.layouts, plain: later.plain}}; from > 0 {
 			s.pairs[0] = between(&r.pairs[from-1], later)
 		}
@@ -106,6 +109,46 @@ func (r *race) checkSteps() (wanted, dissent bool) {
 		}
 	}
 	return wanted, dissent
+}
+
+// amongMany weighs a dissent in a series. Of its many comparisons, some have all their
+// plain runs on one side by chance, and that would cost every revision its rounds. But so
+// many also show how far plain runs scatter, and a dissent has to stand out from that.
+func (r *race) amongMany(p *pair, unit string, found finding) finding {
+	const fewestPairs, standardErrors = 3, 3
+	pairs := r.series
+	if r.Series != nil {
+		pairs = r.pairs
+	}
+	own := p.gaps(unit)
+	if found != contradicted || len(pairs) < fewestPairs || own.N == 0 {
+		return found
+	}
+	var squares, freedom float64
+	for i := range pairs {
+		if g := pairs[i].gaps(unit); g.N > 1 {
+			squares, freedom = squares+(g.N-1)*g.Spread*g.Spread, freedom+g.N-1
+		}
+	}
+	switch {
+	case freedom == 0 || math.Abs(own.Mean) > standardErrors*math.Sqrt(squares/freedom/own.N):
+		return contradicted
+	case len(p.plain) < mostPlainRuns:
+		return unchecked
+	}
+	return confirmed
+}
+
+// gaps sums up by how much the plain runs lie above the rounds.
+func (p *pair) gaps(unit string) stats.Summary {
+	baseline, gaps, _ := values(p.plain, unit)
+	if len(gaps) == 0 {
+		return stats.Summary{}
+	}
+	for i := range gaps {
+		gaps[i] = p.estimate(unit).Gap(baseline[i], gaps[i])
+	}
+	return stats.Summarize(gaps, nil)
 }
 
 // addSteps completes the comparisons of a series.

@@ -65,3 +65,19 @@ func TestADoubtOfTheEarlierRevisionWithdrawsAStep(t *testing.T) {
 		t.Errorf("got %s, and the step %+v", c.Verdict, c.Step)
 	}
 }
+
+func TestNoisyPlainRunsSeldomOverturnASeries(t *testing.T) {
+	const runs = 40
+	overturned := func(late float64) (n int) {
+		for seed := range runs {
+			f := fake{costs: []float64{1, 1, 1, 1, 1, 1, 1, 1}, roundNoise: 0.005, plainNoise: 0.08, late: late}
+			if runSeries(t, seed, f)[0].ModeReason != "" {
+				n++
+			}
+		}
+		return n
+	}
+	if needless, needed := overturned(0), overturned(0.6); needless > runs/4 || needed < runs-runs/8 {
+		t.Errorf("of %d series, %d were overturned without a cause, and %d with one", runs, needless, needed)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
 )
@@ -55,7 +56,7 @@ func historySections(run *result.Run, dir string) []section {
 	}
 	table.Table = historyTable(h, courses)
 	if slices.ContainsFunc(rest.Comparisons, func(c result.Comparison) bool { return timed(c) && c.Verdict == result.Inconclusive }) {
-		table.Notes = []string{"A bare interval is inconclusive: the change in cost lies somewhere in it."}
+		table.Notes = []string{"A bare interval is inconclusive: it is too wide, among so many, to show a change or to rule one out."}
 	}
 	table.Notes = append(table.Notes, leftOut(h)...)
 	profiles := part{comparisons: run.Comparisons, among: 1}.profiles(filter(run.Comparisons, timed), dir)
@@ -92,7 +93,8 @@ func historyTable(h *result.History, courses []course) table {
 					r.Cells[1].Text = baseline
 				}
 				if c.Step != nil {
-					r.Cells[3], r.Note = changeCell(*c.Step), memoryNote(*c.Step)
+					r.Cells[3] = changeCell(*c.Step)
+					r.Note, _, _ = strings.Cut(memoryNote(*c.Step), ", ") // there is room for one count
 				}
 			}
 			t.Rows = append(t.Rows, r)
@@ -121,12 +123,16 @@ func stepsSection(h *result.History, courses []course) section {
 		head := course.comparisons[0]
 		all, names[[2]string{head.Package, head.Case}] = append(all, stepsOf(course.comparisons)...), course.name
 	}
-	found := filter(all, changed)
+	found := filter(all, func(c result.Comparison) bool { return changed(c) || allocates(c) != "" })
 	if len(found) > mostSteps {
 		found = byImportance(found)
 	}
 	for _, c := range first(found, mostSteps) {
-		s.say(about(names[[2]string{c.Package, c.Case}], joinSome("; ", Sentence(c), allocates(c), commitsOf(h, c))), toneOf(c.Verdict))
+		text, tone := joinSome("; ", Sentence(c), allocates(c)), toneOf(c.Verdict)
+		if !changed(c) {
+			text, tone = "Against "+c.Baseline+", "+c.Variant+" "+allocates(c), plain
+		}
+		s.say(about(names[[2]string{c.Package, c.Case}], joinSome("; ", text, commitsOf(h, c))), tone)
 	}
 	if len(found) > mostSteps {
 		s.say("… and "+plural(len(found)-mostSteps, "more step")+" in the table", faint)
@@ -134,7 +140,7 @@ func stepsSection(h *result.History, courses []course) section {
 	// Small changes may add up without any step.
 	for _, course := range courses {
 		if last := course.comparisons[len(course.comparisons)-1]; len(courses) <= fewCases && last.Verdict.Decided() && len(course.comparisons) > 1 {
-			s.say(about(course.name, "in all, "+Sentence(last)), toneOf(last.Verdict))
+			s.say(about(ofCase("In all", course.name), Sentence(last)), toneOf(last.Verdict))
 		}
 	}
 	s.say(stepsTally(all), strong)
