@@ -91,7 +91,7 @@ func (s stepSubject) Notes(_ int, m Method) Notes {
 func (r *race) seriesAnswered() bool {
 	return !slices.ContainsFunc(r.steps(), func(s step) bool {
 		verdict, _ := r.read(&r.pairs[s.to-1])
-		return !r.pairs[s.to-1].closed && !(verdict.Decided() && s.answered(1))
+		return !r.pairs[s.to-1].closed && (!verdict.Decided() || !s.answered(1))
 	})
 }
 

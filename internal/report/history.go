@@ -56,7 +56,7 @@ func historySections(run *result.Run, dir string) []section {
 	}
 	table.Table = historyTable(h, courses)
 	if slices.ContainsFunc(rest.Comparisons, func(c result.Comparison) bool { return timed(c) && c.Verdict == result.Inconclusive }) {
-		table.Notes = []string{"A bare interval is inconclusive: it is too wide, among so many, to show a change or to rule one out."}
+		table.Notes = []string{"A bare interval is inconclusive: the rounds neither show a change nor rule one out."}
 	}
 	table.Notes = append(table.Notes, leftOut(h)...)
 	profiles := part{comparisons: run.Comparisons, among: 1}.profiles(filter(run.Comparisons, timed), dir)
