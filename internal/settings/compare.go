@@ -26,6 +26,8 @@ type Part struct {
 	Bisect Range
 	// Warnings are about its settings.
 	Warnings []string
+	// History, unless zero, names many revisions. Its ends too are those of the spec.
+	History History
 	// Locate is that of its Set, for the mistakes that show only once it is built.
 	Locate func(error) error
 }
