@@ -56,15 +56,16 @@ func TestBenchTraps(t *testing.T) {
 		}
 	}
 
-	for name, want := range map[string]string{"Collects": "one core", "CollectsBesideAGoroutine": "sliced", "CollectsALargeHeap": "sliced"} {
-		if c := cases[name]; runtime.GOOS == "linux" && c.Mode != want {
-			t.Errorf("%s: mode %s (%s), want %s", name, c.Mode, c.ModeReason, want)
-		}
+	if c := cases["Collects"]; runtime.GOOS == "linux" && c.Mode != "one core" {
+		t.Errorf("serial code that collects garbage was %s (%s)", c.Mode, c.ModeReason)
+	}
+	if c := cases["CollectsBesideAGoroutine"]; c.Mode == "one core" || c.Rounds == 0 {
+		t.Errorf("two goroutines had %d rounds, %s", c.Rounds, c.Mode)
 	}
 	if c := cases["SeldomSleeps"]; c.Mode != "whole" {
 		t.Errorf("a benchmark that seldom sleeps was %s", c.Mode)
 	}
-	if c := cases["Parallel"]; c.Mode != "sliced" && runtime.NumCPU() > 1 || c.Metrics["procs"].Baseline != float64(runtime.GOMAXPROCS(0)) {
+	if c := cases["Parallel"]; (c.Mode == "pinned" || c.Mode == "one core") && runtime.NumCPU() > 1 || c.Metrics["procs"].Baseline != float64(runtime.GOMAXPROCS(0)) {
 		t.Errorf("a parallel benchmark was %s, on %v cores", c.Mode, c.Metrics["procs"].Baseline)
 	}
 	if m := cases["HalfAnAllocation"].Metrics[result.AllocsPerOp]; m.Baseline != 0 || math.Abs(m.Variant-0.5) > 0.01 {

@@ -11,7 +11,8 @@ import (
 // metric is asked for that may depend on the cores in ways that nothing bounds.
 func (r *race) offerOneCore(serial []int) {
 	unbounded := func(l result.Limit) bool { return l.Unit != result.SecPerOp && !isCount(l.Unit) }
-	if r.method != (Method{}) || !slices.Contains(serial, 0) || slices.ContainsFunc(r.Limits(), unbounded) {
+	// The steps of a series need all its variants in the same rounds.
+	if r.method != (Method{}) || r.Series != nil || !slices.Contains(serial, 0) || slices.ContainsFunc(r.Limits(), unbounded) {
 		return
 	}
 	for _, v := range r.open()[1:] {

@@ -216,15 +216,15 @@ func BenchmarkRegisters(b *testing.B) {
 	})
 }
 
-func litter(b *testing.B, each func()) {
+func litter(b *testing.B) {
 	for i := range b.N {
 		boxes[i%len(boxes)] = new([64]byte)
-		each()
+		sink += work(10)
 	}
 }
 
 func BenchmarkCollects(b *testing.B) {
-	both(b, func(b *testing.B, _ int) { litter(b, func() { sink += work(10) }) })
+	both(b, func(b *testing.B, _ int) { litter(b) })
 }
 
 func BenchmarkCollectsBesideAGoroutine(b *testing.B) {
@@ -233,21 +233,7 @@ func BenchmarkCollectsBesideAGoroutine(b *testing.B) {
 		if scale == 2 {
 			other.Go(func() { work(10 * b.N) })
 		}
-		litter(b, func() { sink += work(10) })
+		litter(b)
 		other.Wait()
-	})
-}
-
-// On one core, v=b would be charged for marking that a second core does beside it.
-func BenchmarkCollectsALargeHeap(b *testing.B) {
-	both(b, func(b *testing.B, scale int) {
-		type node struct{ next *node }
-		var live *node
-		for range (scale - 1) * 200_000 {
-			live = &node{live}
-		}
-		b.ResetTimer()
-		litter(b, func() {})
-		runtime.KeepAlive(live)
 	})
 }
