@@ -49,12 +49,12 @@ func benchExperiments() []experiment {
 		e := edit{extraPercent: percent, extraUntimed: 2}
 		return benchCase{name, []string{benchmark}, e, float64(percent) / 100, result.SecPerOp, runs, 3}
 	}
-	var experiments []experiment
+	experiments := []experiment{{"unchanged", byTwinlap, 0, 100, unchanged}}
 	for _, c := range []benchCase{
-		{"identical", all, edit{}, 0, result.SecPerOp, 100, 12},
-		{"inert edit", all, edit{inert: true}, 0, result.SecPerOp, 100, 12},
+		{"inert edit", all, edit{inert: true}, 0, result.SecPerOp, 10, 12},
 		work("work 2%", "Allocate", 2, 10),
 		work("work 5%", "Allocate", 5, 20),
+		work("churn 5%", "Churn", 5, 10),
 		work("work 10%", "Allocate", 10, 10),
 		{"new function 5%", all[:1], edit{extraPercent: 5, inert: true}, 0.05, result.SecPerOp, 10, 3},
 		{"new function, scan 5%", []string{"Scan"}, edit{extraPercent: 5, inert: true}, 0.05, result.SecPerOp, 10, 10},
@@ -67,8 +67,8 @@ func benchExperiments() []experiment {
 	} {
 		experiments = append(experiments,
 			experiment{c.name, byTwinlap, c.truth, c.runs, c.twinlap},
-			experiment{c.name, byPlain, c.truth, c.peerRuns, c.plain},
-			experiment{c.name, byInterleaved, c.truth, c.peerRuns, c.interleaved})
+			experiment{c.name, byPlain, c.truth, c.peerRuns, singly(c.plain)},
+			experiment{c.name, byInterleaved, c.truth, c.peerRuns, singly(c.interleaved)})
 	}
 	return experiments
 }
@@ -77,15 +77,28 @@ func (c benchCase) pattern(n int) string {
 	return "^Benchmark" + c.benchmarks[n%len(c.benchmarks)] + "$"
 }
 
-func (c benchCase) twinlap(ctx context.Context, l *lab, n int) (trial, error) {
+func (c benchCase) twinlap(ctx context.Context, l *lab, n int) (trials, error) {
+	return c.edit.measure(ctx, l, c.pattern(n), c.unit)
+}
+
+// unchanged measures five benchmarks in one command, where they share their links. Each
+// is judged as it would be alone, since an error rate is never shared among fewer than ten.
+func unchanged(ctx context.Context, l *lab, n int) (trials, error) {
+	byTurns := []string{"Churn", "Parallel", "Sleep", "StopTimer", "SetUp"}
+	command := n / 5
+	pattern := "^Benchmark(Allocate|Compute|LookUp|Scan|" + byTurns[command%len(byTurns)] + ")$"
+	return edit{inert: command%2 == 0}.measure(ctx, l, pattern, result.SecPerOp)
+}
+
+func (e edit) measure(ctx context.Context, l *lab, pattern, unit string) (trials, error) {
 	dir, err := benchRepository(ctx, l)
 	if err == nil {
-		err = c.edit.apply(dir)
+		err = e.apply(dir)
 	}
 	if err != nil {
-		return trial{}, err
+		return nil, err
 	}
-	return l.compare(ctx, dir, "bench", "--base", "HEAD", "--measure-all", "--bench", c.pattern(n), "--metric", c.unit)
+	return l.compare(ctx, dir, "bench", "--base", "HEAD", "--measure-all", "--bench", pattern, "--metric", unit)
 }
 
 // benchRepository returns a git repository with the fixture in its one commit.

@@ -27,9 +27,9 @@ func execExperiments() []experiment {
 	same, more := execCase{0}, execCase{5}
 	return []experiment{
 		{"exec identical", byTwinlap, 0, 40, same.twinlap},
-		{"exec identical", byHyperfine, 0, 40, same.hyperfine},
+		{"exec identical", byHyperfine, 0, 40, singly(same.hyperfine)},
 		{"exec work 5%", byTwinlap, 0.05, 10, more.twinlap},
-		{"exec work 5%", byHyperfine, 0.05, 10, more.hyperfine},
+		{"exec work 5%", byHyperfine, 0.05, 10, singly(more.hyperfine)},
 	}
 }
 
@@ -62,10 +62,10 @@ func sizeWork(ctx context.Context, l *lab, dir string) error {
 }
 
 // twinlap has the 15 s of the target. Its last plain run may end a little after them.
-func (c execCase) twinlap(ctx context.Context, l *lab, _ int) (trial, error) {
+func (c execCase) twinlap(ctx context.Context, l *lab, _ int) (trials, error) {
 	dir, lines, err := c.commands(ctx, l)
 	if err != nil {
-		return trial{}, err
+		return nil, err
 	}
 	return l.compare(ctx, dir, "exec", "--total=15s", lines[0], lines[1])
 }

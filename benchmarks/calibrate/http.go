@@ -44,8 +44,8 @@ func httpExperiments() []experiment {
 	} {
 		experiments = append(experiments,
 			experiment{c.name, byTwinlap, c.truth, c.runs, c.twinlap},
-			experiment{c.name, byBombardier, c.truth, c.peerRuns, c.plain(c.bombardier)},
-			experiment{c.name, byPlainLoad, c.truth, c.peerRuns, c.plain(c.load)})
+			experiment{c.name, byBombardier, c.truth, c.peerRuns, singly(c.plain(c.bombardier))},
+			experiment{c.name, byPlainLoad, c.truth, c.peerRuns, singly(c.plain(c.load))})
 	}
 	return experiments
 }
@@ -65,9 +65,9 @@ func serverBinary(ctx context.Context, l *lab) (string, error) {
 	})
 }
 
-func (c httpCase) twinlap(ctx context.Context, l *lab, _ int) (trial, error) {
+func (c httpCase) twinlap(ctx context.Context, l *lab, _ int) (trials, error) {
 	if _, err := serverBinary(ctx, l); err != nil {
-		return trial{}, err
+		return nil, err
 	}
 	args := []string{"http", "--server", httpServer, "--variant", "old=-- " + c.baseline, "--variant", "new=-- " + c.variant}
 	return l.compare(ctx, "", append(args, c.pace()...)...)

@@ -76,11 +76,11 @@ func (l *lab) timed(work func() error) (float64, error) {
 	return time.Since(start).Seconds(), err
 }
 
-// compare runs a twinlap command that makes one comparison, as a user would.
-func (l *lab) compare(ctx context.Context, dir string, args ...string) (trial, error) {
+// compare runs a twinlap command as a user would. Its comparisons share its time equally.
+func (l *lab) compare(ctx context.Context, dir string, args ...string) (all trials, err error) {
 	saved, remove, err := proc.TempDir(l.dir, "run-")
 	if err != nil {
-		return trial{}, err
+		return nil, err
 	}
 	defer remove()
 	var out []byte
@@ -90,14 +90,16 @@ func (l *lab) compare(ctx context.Context, dir string, args ...string) (trial, e
 	})
 	// An invalid verdict is a result to score, although its exit code is 1.
 	var run result.Run
-	if json.Unmarshal(out, &run) != nil || len(run.Comparisons) != 1 {
-		return trial{}, errors.Join(fmt.Errorf("twinlap %q did not give one comparison", args), err)
+	if json.Unmarshal(out, &run) != nil || len(run.Comparisons) == 0 {
+		return nil, errors.Join(fmt.Errorf("twinlap %q gave no comparison", args), err)
 	}
-	c := run.Comparisons[0]
-	return trial{
-		Verdict: c.Verdict, Interval: c.Interval, Seconds: seconds,
-		Baseline: c.Metrics[c.Primary].Baseline, Measuring: c.Seconds, Rounds: c.Rounds, Mode: c.Mode, Reason: c.Reason,
-	}, nil
+	for _, c := range run.Comparisons {
+		all = append(all, trial{
+			Verdict: c.Verdict, Interval: c.Interval, Seconds: seconds / float64(len(run.Comparisons)),
+			Baseline: c.Metrics[c.Primary].Baseline, Measuring: c.Seconds, Rounds: c.Rounds, Subject: c.Case, Mode: c.Mode, Reason: c.Reason,
+		})
+	}
+	return all, nil
 }
 
 // hog keeps every core busy in bursts, a third of the time, until it is stopped.

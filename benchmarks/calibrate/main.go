@@ -2,6 +2,7 @@
 // changes whose true size is known, beside the usual ways to compare. It prints
 // Markdown; docs/calibration.md describes the method.
 //
+//	go run ./benchmarks/calibrate
 //	go run ./benchmarks/calibrate -cases 'work 5%' -methods twinlap -noise quiet
 package main
 
@@ -29,9 +30,17 @@ type experiment struct {
 	Truth float64
 	// Runs is the number of trials unless -runs says otherwise.
 	Runs int
-	// Run makes trial number n. It fills in what was measured, and may leave the
-	// trial's name, truth and noise to the caller.
-	Run func(ctx context.Context, l *lab, n int) (trial, error)
+	// Run makes trial number n, and perhaps the next few. It fills in what was measured,
+	// and leaves their name, truth and noise to the caller.
+	Run func(ctx context.Context, l *lab, n int) (trials, error)
+}
+
+// singly is for a method that makes one trial at a time.
+func singly(run func(context.Context, *lab, int) (trial, error)) func(context.Context, *lab, int) (trials, error) {
+	return func(ctx context.Context, l *lab, n int) (trials, error) {
+		t, err := run(ctx, l, n)
+		return trials{t}, err
+	}
 }
 
 func allExperiments() []experiment {
@@ -52,7 +61,7 @@ type options struct {
 
 func main() {
 	var o options
-	flag.StringVar(&o.cases, "cases", "", "only the cases that this `regexp` matches")
+	flag.StringVar(&o.cases, "cases", "", "in place of the standard pass, the cases that this `regexp` matches")
 	flag.StringVar(&o.methods, "methods", "", "only the methods that this `regexp` matches")
 	flag.StringVar(&o.noise, "noise", "quiet,noisy", "quiet, noisy (beside a bursty CPU hog) or both")
 	flag.IntVar(&o.runs, "runs", 0, "trials of each experiment (default: its own number; see -list)")
@@ -75,13 +84,13 @@ func main() {
 }
 
 func run(ctx context.Context, o options) error {
-	chosen, err := o.experiments()
+	chosen, err := o.series()
 	if err != nil {
 		return err
 	}
 	if o.list {
-		for _, e := range chosen {
-			fmt.Printf("%-28s %-24s %3d runs\n", e.Case, e.Method, e.Runs)
+		for _, s := range chosen {
+			fmt.Printf("%-28s %-24s %-6s %3d runs\n", s.Case, s.Method, s.noise, s.Runs)
 		}
 		return nil
 	}
@@ -96,7 +105,15 @@ func run(ctx context.Context, o options) error {
 	return err
 }
 
-func (o options) experiments() ([]experiment, error) {
+// series is an experiment on one kind of machine.
+type series struct {
+	experiment
+	noise string
+}
+
+func (s series) key() key { return key{s.Case, s.Method, s.noise} }
+
+func (o options) series() ([]series, error) {
 	cases, casesErr := regexp.Compile(o.cases)
 	methods, methodsErr := regexp.Compile(o.methods)
 	if err := errors.Join(casesErr, methodsErr); err != nil {
@@ -107,11 +124,17 @@ func (o options) experiments() ([]experiment, error) {
 			return nil, fmt.Errorf("-noise %q: choose quiet, noisy or quiet,noisy", noise)
 		}
 	}
-	var chosen []experiment
+	var chosen []series
 	for _, e := range allExperiments() {
-		if cases.MatchString(e.Case) && methods.MatchString(e.Method) {
-			e.Runs = cmp.Or(o.runs, e.Runs)
-			chosen = append(chosen, e)
+		for noise := range strings.SplitSeq(o.noise, ",") {
+			s := series{e, noise}
+			if o.cases == "" {
+				s.Runs = standardPass[s.key()]
+			}
+			if s.Runs > 0 && cases.MatchString(e.Case) && methods.MatchString(e.Method) {
+				s.Runs = cmp.Or(o.runs, s.Runs)
+				chosen = append(chosen, s)
+			}
 		}
 	}
 	if len(chosen) == 0 {
@@ -122,36 +145,29 @@ func (o options) experiments() ([]experiment, error) {
 
 // measure always runs the experiment that is furthest behind, so that all meet
 // the same hours of the machine, and a run that is cut short has some of each.
-func measure(ctx context.Context, o options, chosen []experiment, log *trialLog) error {
+func measure(ctx context.Context, o options, chosen []series, log *trialLog) error {
 	l, err := newLab(ctx, o.twinlap, strings.Fields(o.args))
 	if err != nil {
 		return err
 	}
 	for start := time.Now(); o.limit == 0 || time.Since(start) < o.limit; {
-		var next experiment
-		var nextKey key
-		least := 1.0
-		for _, e := range chosen {
-			for noise := range strings.SplitSeq(o.noise, ",") {
-				k := key{e.Case, e.Method, noise}
-				if done := float64(len(log.trials.of(k))) / float64(e.Runs); done < least {
-					next, nextKey, least = e, k, done
-				}
-			}
-		}
-		if least == 1 {
+		done := func(s series) float64 { return float64(len(log.trials.of(s.key()))) / float64(s.Runs) }
+		next := slices.MinFunc(chosen, func(a, b series) int { return cmp.Compare(done(a), done(b)) })
+		if done(next) >= 1 {
 			break
 		}
-		n := len(log.trials.of(nextKey))
-		l.noisy = nextKey.Noise == noisy
-		t, err := next.Run(ctx, l, n)
+		n := len(log.trials.of(next.key()))
+		l.noisy = next.noise == noisy
+		made, err := next.Run(ctx, l, n)
 		if err != nil {
 			return fmt.Errorf("%s, %s: %w", next.Case, next.Method, err)
 		}
-		t.key, t.Truth = nextKey, next.Truth
-		fmt.Fprintf(os.Stderr, "%s, %s, %s, %d/%d: %s\n", t.Case, t.Method, t.Noise, n+1, next.Runs, t.summary())
-		if err := log.add(t); err != nil {
-			return err
+		for i, t := range made {
+			t.key, t.Truth = next.key(), next.Truth
+			fmt.Fprintf(os.Stderr, "%s, %s, %s, %d/%d: %s\n", t.Case, t.Method, t.Noise, n+i+1, next.Runs, t.summary())
+			if err := log.add(t); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -16,16 +16,16 @@ import (
 const confidence = 0.95
 
 func printTables(w io.Writer, all trials) {
-	var series []trials
+	var groups []trials
 	for _, noise := range []string{quiet, noisy} {
 		for _, e := range allExperiments() {
 			if ts := all.of(key{e.Case, e.Method, noise}); len(ts) > 0 {
-				series = append(series, ts)
+				groups = append(groups, ts)
 			}
 		}
 	}
 	var verdicts, widths, agreement [][]string
-	for _, ts := range series {
+	for _, ts := range groups {
 		verdicts = append(verdicts, verdictRow(ts))
 		ours, pairs := all.of(key{ts[0].Case, byTwinlap, ts[0].Noise}), ts.pairs()
 		if len(ours) > 0 && len(pairs) > 1 && ts[0].Truth != 0 && stats.StdDev(pairs) > 1e-9 {
@@ -35,7 +35,6 @@ func printTables(w io.Writer, all trials) {
 	}
 	printTable(w, "Verdicts", verdicts, "case", "machine", "method", "runs", "slower", "faster", "same", "undecided", "invalid",
 		"false alarms or misses", "interval holds the truth", "median change", "median half-width", "median seconds")
-	printTable(w, "False alarms on unchanged behaviour", alarmRows(series), "machine", "method", "cases", "comparisons", "false alarms", "rate")
 	printTable(w, "Seconds to an equally narrow interval", widths, "case", "machine", "plain method", "twinlap half-width", "twinlap seconds",
 		"pairs run", "spread of a pair", "seconds a pair", "seconds in pairs (extrapolated)", "times sooner")
 	printTable(w, "Agreement with plain runs", agreement, "case", "machine", "plain method", "truth", "twinlap", "plain runs", "intervals overlap",
@@ -66,27 +65,6 @@ func verdictRow(ts trials) []string {
 		middle = change(measured.median(func(t trial) float64 { return *t.Change }))
 	}
 	return append(row, fmt.Sprint(len(ts.where(trial.wrong))), holds, middle, width, fmt.Sprintf("%.1f", ts.median(seconds)))
-}
-
-// alarmRows adds up, for each method, the cases in which nothing changed.
-func alarmRows(series []trials) (rows [][]string) {
-	var order []key
-	pooled, cases := make(map[key]trials), make(map[key][]string)
-	for _, ts := range series {
-		if k := (key{Method: ts[0].Method, Noise: ts[0].Noise}); ts[0].Truth == 0 {
-			if pooled[k] == nil {
-				order = append(order, k)
-			}
-			pooled[k], cases[k] = append(pooled[k], ts...), append(cases[k], ts[0].Case)
-		}
-	}
-	for _, k := range order {
-		runs, alarms := len(pooled[k]), len(pooled[k].where(trial.wrong))
-		rows = append(rows, []string{
-			k.Noise, k.Method, strings.Join(cases[k], ", "), fmt.Sprint(runs), fmt.Sprint(alarms), percent(float64(alarms) / float64(runs)),
-		})
-	}
-	return rows
 }
 
 func widthRow(ours, plain trials) []string {

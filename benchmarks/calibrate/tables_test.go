@@ -18,7 +18,7 @@ func TestTablesScoreSavedTrials(t *testing.T) {
 	}
 	file := filepath.Join(t.TempDir(), "trials.jsonl")
 	for _, each := range []trial{
-		ours("identical", 0, result.Same, 0), ours("inert edit", 0, result.Faster, -0.03),
+		ours("unchanged", 0, result.Same, 0), ours("unchanged", 0, result.Faster, -0.03),
 		ours("work 5%", 0.05, result.Slower, 0.05), ours("work 5%", 0.05, result.Inconclusive, 0.01),
 		{key: key{"work 5%", byInterleaved, quiet}, Truth: 0.05, Measuring: 6, Pairs: []float64{-0.05, 0.05, 0.15}},
 		{key: key{"work 5%", byInterleaved, quiet}, Truth: 0.05, Measuring: 6, Pairs: []float64{0.25, 0.35, 0.45}},
@@ -39,7 +39,7 @@ func TestTablesScoreSavedTrials(t *testing.T) {
 	printTables(&out, log.trials)
 	for _, want := range []string{
 		"| work 5% | quiet | twinlap | 2 | 1 | 0 | 0 | 1 | 0 | 1 | 1 | +3.0% | 1.0% | 4.0 |",
-		"| quiet | twinlap | identical, inert edit | 2 | 1 | 50.0% |",
+		"| unchanged | quiet | twinlap | 2 | 0 | 1 | 1 | 0 | 0 | 1 | 1 |",
 		"| work 5% | quiet | benchstat, interleaved | 1.0% | 4.0 | 6 | 10.0% | 2.0 | 782 | 195.5 |",
 	} {
 		if !strings.Contains(out.String(), want) {
@@ -65,5 +65,11 @@ func TestBenchstat(t *testing.T) {
 		if got := benchstat([2][]float64{before, after}, 0).Verdict; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestStandardPassNamesRealExperiments(t *testing.T) {
+	if chosen, err := (options{noise: "quiet,noisy"}).series(); err != nil || len(chosen) != len(standardPass) {
+		t.Errorf("%d of its %d series exist: %v", len(chosen), len(standardPass), err)
 	}
 }

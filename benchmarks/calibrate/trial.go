@@ -32,8 +32,8 @@ type trial struct {
 	Pairs []float64 `json:",omitempty"`
 
 	// These help to find out why a trial went wrong.
-	Rounds       int    `json:",omitempty"`
-	Mode, Reason string `json:",omitempty"`
+	Rounds                int    `json:",omitempty"`
+	Subject, Mode, Reason string `json:",omitempty"`
 }
 
 func (t trial) bounded() bool { return t.Low != nil && t.High != nil }
@@ -69,7 +69,7 @@ func (t trial) summary() string {
 		text += fmt.Sprintf(" (%s to %s)", change(*t.Low), change(*t.High))
 	}
 	if t.Rounds > 0 {
-		text += fmt.Sprintf(", %d rounds, %s,", t.Rounds, t.Mode)
+		text += fmt.Sprintf(", %d rounds of %s, %s,", t.Rounds, t.Subject, t.Mode)
 	}
 	return fmt.Sprintf("%s in %.1f s", text, t.Seconds)
 }
