@@ -110,10 +110,10 @@ func loadStatus(p load.Progress) string {
 }
 
 func loadExitCode(run *result.Run) error {
-	switch {
+	switch counts, _, _ := run.Paced(); {
 	case run.Interrupted:
 		return exitInterrupted
-	case run.Requests.OK == 0:
+	case counts.OK == 0:
 		return exitUnmeasured
 	case slices.ContainsFunc(run.Checks, func(c result.Check) bool { return !c.Passed }), run.Search != nil && run.Search.Rate == nil:
 		return exitFailed

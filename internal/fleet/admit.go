@@ -107,14 +107,47 @@ func requestMemory(p load.Plan) float64 {
 		return n
 	}
 	var total, largest float64
-	shared := size(p.Headers)
+	shared, sharedPlaces, value := size(p.Headers), places(load.Target{Headers: p.Headers}), float64(longestValue(p))
 	for _, t := range p.Targets {
 		// A fixed body is sent from where it lies.
 		one := float64(shared + size(t.Headers) + len(t.Method) + len(t.URL) + overhead)
 		if p.Templates {
-			one = (one + float64(len(t.Body))) * templateGrowth
+			one = (one+float64(len(t.Body)))*templateGrowth + float64(places(t)+sharedPlaces)*value
 		}
 		total, largest = total+one, max(largest, one)
 	}
+	if j := p.Journey; j != nil {
+		// A user holds one request, in which a file may stand as often as it is named.
+		file := 0
+		for _, data := range j.Bodies {
+			file = max(file, len(data))
+		}
+		if !strings.Contains(j.Text, "[Multipart") { // it is sent from where it lies
+			file = 0
+		}
+		largest += float64(len(j.Text))*templateGrowth + float64(strings.Count(j.Text, "{{"))*value + float64(strings.Count(j.Text, "file,"))*float64(file)
+	}
 	return total + largest*float64(p.Connections)
+}
+
+// longestValue is the most bytes that a named value can take once it is escaped.
+func longestValue(p load.Plan) (longest int) {
+	const escaped = len(`\u0000`)
+	for _, value := range p.Inputs.Vars {
+		longest = max(longest, len(value))
+	}
+	for _, row := range p.Inputs.Rows {
+		for _, value := range row {
+			longest = max(longest, len(value))
+		}
+	}
+	return longest * escaped
+}
+
+func places(t load.Target) int {
+	n := strings.Count(t.URL, "{{") + bytes.Count(t.Body, []byte("{{"))
+	for _, h := range t.Headers {
+		n += strings.Count(h.Value, "{{")
+	}
+	return n
 }

@@ -138,7 +138,7 @@ func encodeAssignment(a assignment) (message []byte, err error) {
 	}
 	if size > maxPlan {
 		return nil, usage.Errorf("the plan is too large for agents: with its bodies in base64 it takes %d bytes, and the limit is %d MB. "+
-			"Send smaller bodies or fewer targets", size, maxPlan>>20)
+			"Send smaller bodies, or fewer targets or rows", size, maxPlan>>20)
 	}
 	return message, nil
 }

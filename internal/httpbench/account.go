@@ -103,6 +103,6 @@ func (a *account) generatorBound(p proc.Placement) bool {
 	return a.demand(p) < 0.9
 }
 
-func (a *account) perRequest(x float64) float64 { return x / float64(max(a.OK, 1)) }
+func (a *account) perRequest(x float64) float64 { return x / float64(max(a.ops(), 1)) }
 
-func (a *account) bodySize() float64 { return float64(a.BodyBytes) / float64(max(a.OK+a.Failed, 1)) }
+func (a *account) bodySize() float64 { return float64(a.BodyBytes) / float64(max(a.ops()+a.Failed, 1)) }

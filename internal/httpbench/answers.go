@@ -24,12 +24,15 @@ const (
 // failures describes the failed requests of a tally.
 func failures(t *load.Tally) error {
 	var causes []string
-	if len(t.Status) > 0 {
-		causes = append(causes, "it answered "+describeMix(t.Status))
-	}
 	for _, class := range slices.Sorted(maps.Keys(t.Errors)) {
 		f := t.Errors[class]
 		causes = append(causes, fmt.Sprintf("%d × %s (%s)", f.Count, class, f.Example))
+	}
+	if t.Journeys.Sent > 0 {
+		return journeyFailures(t, causes)
+	}
+	if len(t.Status) > 0 {
+		causes = slices.Insert(causes, 0, "it answered "+describeMix(t.Status))
 	}
 	switch {
 	case t.BodyMismatches > 0:

@@ -89,7 +89,7 @@ func (s *subject) open(ctx context.Context, v *variant, patience time.Duration, 
 func (in *instance) connect(ctx context.Context, targets []load.Target, seed uint64, counter *load.Counter) (*load.Generator, error) {
 	plan := in.subject.spec.Load
 	plan.Targets = targets
-	if len(targets) > orderedTargets {
+	if len(targets) > orderedTargets && plan.Journey == nil {
 		plan.Targets = slices.Clone(targets)
 		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(targets), func(i, j int) {
 			plan.Targets[i], plan.Targets[j] = plan.Targets[j], plan.Targets[i]
@@ -170,6 +170,7 @@ func (in *instance) send(ctx context.Context, pace load.Pace) error {
 		return in.fault(err)
 	}
 	in.last.rivals = in.rivalCPU() - rivals
+	in.last.CountByJourney()
 	time.Sleep(cpuLag)
 	in.last.Timing, in.last.slices, in.last.inside = timing, 1, in.server.cpu()-own
 	in.last.enqueue(in.threadTimes().Since(threads), in.subject.place)

@@ -33,6 +33,7 @@ func (s *subject) Notes(index int, m compare.Method) compare.Notes {
 
 	n.answers()
 	n.sharing()
+	n.streams()
 	if slices.Contains([]string{result.SecPerOp, result.P50, result.P99, result.CPUPerOp}, s.spec.Primary) {
 		n.overTime(m)
 	}

@@ -82,6 +82,8 @@ func (s *subject) least() compare.Method {
 	switch {
 	case s.spec.Slice >= shortestRun:
 		return compare.Method{Turns: compare.WholeRuns, Reason: "set by --slice"}
+	case s.spec.Load.Stream && s.spec.Slice == 0:
+		return compare.Method{Turns: compare.WholeRuns, Reason: "streams need time to flow"}
 	case s.spec.Server.Provision.Shared():
 		return compare.Method{Turns: compare.WholeRuns, Reason: "--before seems to prepare one store for all processes, since it names no {port}, {dir} or {db}"}
 	case s.spec.Slice == 0 && !s.seesCPU():
@@ -115,14 +117,14 @@ func (s *subject) startOnce(ctx context.Context, variants []int) error {
 func (s *subject) learn(instances []*instance) {
 	s.trip, s.drains = 1, false
 	for _, in := range instances {
-		s.trip, s.drains = max(s.trip, in.round.Latency.Mean()), s.drains || in.round.drainsIdle(s.place)
+		s.trip, s.drains = max(s.trip, in.round.Latency.Mean()+s.spec.delay()), s.drains || in.round.drainsIdle(s.place)
 	}
 	// In a closed loop, latency is the inverse of throughput.
 	farApart := !slices.ContainsFunc(instances[1:], func(in *instance) bool {
 		gap := float64(in.round.Latency.Mean()) / float64(instances[0].round.Latency.Mean())
 		return max(gap, 1/gap) < grossGap
 	})
-	if farApart && !s.started() && !s.spec.open() && s.spec.Slice+s.spec.Warmup == 0 {
+	if farApart && !s.started() && !s.spec.open() && !s.spec.Load.Stream && s.spec.Slice+s.spec.Warmup == 0 {
 		for _, in := range instances {
 			in.brief = max(minRound, queueTrips*in.round.Latency.Mean())
 		}

@@ -83,5 +83,5 @@ func (s *subject) trend(in *instance) float64 {
 		return 2 * math.Log(float64(last.Latency.Quantile(0.5))/float64(both.Latency.Quantile(0.5)))
 	}
 	own := func(a *account) float64 { return float64(a.Loaded - a.denied/time.Duration(s.place.Cores)) }
-	return math.Log(own(last) / float64(max(1, last.OK)) / ((own(both) - own(last)) / float64(max(1, both.OK-last.OK))))
+	return math.Log(own(last) / float64(max(1, last.ops())) / ((own(both) - own(last)) / float64(max(1, both.ops()-last.ops()))))
 }

@@ -26,6 +26,8 @@ const (
 func Plan(ctx context.Context, b *build.Builder, provider *provision.Provider, spec Spec, status func(string)) (compare.Plan, error) {
 	if spec.open() {
 		spec.Primary, spec.Margin = cmp.Or(spec.Primary, result.P99), cmp.Or(spec.Margin, openMargin)
+	} else if spec.delay() > 0 {
+		spec.Primary, spec.Margin = cmp.Or(spec.Primary, result.P50), cmp.Or(spec.Margin, openMargin)
 	}
 	spec.Primary, spec.Margin = cmp.Or(spec.Primary, result.SecPerOp), cmp.Or(spec.Margin, closedMargin)
 	if err := spec.check(); err != nil {
@@ -93,7 +95,7 @@ func variantsOf(spec Spec, p program) []*variant {
 }
 
 func newCase(spec Spec, pkg, name string, variants []*variant) compare.Case {
-	c := compare.Case{Level: result.HTTP, Package: pkg, Name: name, Primary: spec.Primary, Margin: spec.Margin, Vouched: spec.Slice > 0}
+	c := compare.Case{Level: spec.level(), Package: pkg, Name: name, Primary: spec.Primary, Margin: spec.Margin, Vouched: spec.Slice > 0}
 	uses := map[string]int{}
 	for i, v := range variants {
 		// Naming one URL twice is how a user checks the method.
@@ -127,8 +129,12 @@ func (s Spec) check() error {
 		return usage.Errorf("variants are compared at one steady rate; give --rate a single number")
 	case s.open() && s.Primary == result.SecPerOp:
 		return usage.Errorf("at a fixed rate all variants have the same %s; leave out the rate, or compare %s or %s", result.SecPerOp, result.P99, result.CPUPerOp)
-	case !slices.Contains(units, s.Primary):
-		return usage.Errorf("servers report no %q; --metric must be one of %s", s.Primary, strings.Join(units, ", "))
+	case !slices.Contains(s.units(), s.Primary):
+		return usage.Errorf("servers report no %q; --metric must be one of %s", s.Primary, strings.Join(s.units(), ", "))
+	case s.delay() > 0 && s.Primary == result.SecPerOp:
+		return usage.Errorf("a journey's delays set its %s, and would hide a difference; leave them out, or compare %s or %s", result.SecPerOp, result.P50, result.CPUPerOp)
+	case len(s.Bystander) > 0 && s.level() != result.HTTP:
+		return usage.Errorf("bystander requests go with neither a journey nor a stream; leave one out")
 	case len(s.Bystander) > 0 && (!s.open() || s.BackgroundRate <= 0):
 		return usage.Errorf("bystander requests need a rate of their own and one for the variants' requests")
 	case started && s.Load.UnixSocket != "":

@@ -123,6 +123,7 @@ func (in *instance) costs() map[string]float64 {
 		result.P99: a.Latency.Quantile(0.99).Seconds(),
 		BodyPerOp:  a.bodySize(),
 	}
+	in.subject.spec.addOwnCosts(costs, a)
 	if a.inside > 0 {
 		costs[result.CPUPerOp] = a.perRequest((a.inside + a.outside).Seconds())
 	}

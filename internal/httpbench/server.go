@@ -17,6 +17,7 @@ import (
 	"github.com/twinlap/twinlap/internal/probe"
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/provision"
+	"github.com/twinlap/twinlap/internal/redact"
 )
 
 const (
@@ -228,6 +229,9 @@ func (s *subject) withLog(srv *server, err error) error {
 
 func (s *subject) quoteLog(srv *server, err error) error {
 	if log := proc.Quote(srv.Output()); log != "" {
+		if s.spec.Load.Journey != nil { // any generated word may be a captured token
+			log = redact.Response(log)
+		}
 		err = fmt.Errorf("%w\nThe server's output:\n%s", err, log)
 	}
 	return err

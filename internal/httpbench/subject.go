@@ -88,8 +88,9 @@ func newSubject(spec Spec, variants []*variant) *subject {
 	for _, v := range variants {
 		redact.Settings(v.Env)
 		redact.Args(v.Args)
-		load.Plan{Headers: spec.Load.Headers, Targets: slices.Concat(v.Targets, spec.Bystander)}.HideSecrets()
+		load.Plan{Targets: slices.Concat(v.Targets, spec.Bystander)}.HideSecrets()
 	}
+	spec.Load.HideSecrets()
 	s := &subject{
 		spec: spec, variants: variants,
 		place:  proc.ThisMachine().Place(spec.Server.CPUs),

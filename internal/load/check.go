@@ -55,10 +55,11 @@ func ParseCheck(expr string) (Check, error) {
 			err = strconv.ErrSyntax // 0.01 was surely meant as a share
 		}
 		c.value = func(t *Tally, _ *result.Load) *float64 {
+			sent, paced := t.paced()
 			if percent {
-				return new(float64(t.Failed+t.Unsent) / float64(max(t.Sent+t.Unsent, 1)))
+				return new(float64(paced.Failed+t.Unsent) / float64(max(sent+t.Unsent, 1)))
 			}
-			return new(float64(t.Failed + t.Unsent))
+			return new(float64(paced.Failed + t.Unsent))
 		}
 	case metric == "rate":
 		var ok bool
@@ -66,7 +67,10 @@ func ParseCheck(expr string) (Check, error) {
 			err = strconv.ErrSyntax
 		}
 		c.unit, example = "1/sec", "5000 or 3000/m"
-		c.value = func(_ *Tally, r *result.Load) *float64 { return new(r.Rate) }
+		c.value = func(_ *Tally, r *result.Load) *float64 {
+			_, rate, _ := r.Paced()
+			return &rate
+		}
 	default:
 		return Check{}, usage.Errorf("--fail-on %q: the metric must be a percentile such as p99 or p99.9, or mean, max, failed or rate", expr)
 	}
@@ -94,8 +98,9 @@ func latencyMetric(name string) func(*Histogram) time.Duration {
 // judge fails the check whatever its value, if there is a reason.
 func (c Check) judge(t *Tally, r *result.Load, reason string) result.Check {
 	out := result.Check{Expr: c.expr, Unit: c.unit, Value: c.value(t, r), Reason: reason}
-	if out.Reason == "" && (out.Value == nil || t.OK == 0) {
-		out.Reason = "no request succeeded"
+	if _, paced := t.paced(); out.Reason == "" && (out.Value == nil || paced.OK == 0) {
+		_, _, noun := r.Paced()
+		out.Reason = "no " + noun + " succeeded"
 	}
 	if out.Reason == "" {
 		v := *out.Value

@@ -35,7 +35,9 @@ type program struct {
 	// keptBytes is how much of a body is kept, if any is.
 	keptBytes int
 
-	bodyTemplates map[sharedBody]*template.Template
+	bodyTemplates map[bodyKey]*template.Template
+	// route is nil unless there is a journey.
+	route *route
 }
 
 // origin is one server and the targets that go to it. Workers share it.
@@ -81,13 +83,16 @@ func (p Plan) Check() error {
 }
 
 func (p Plan) program(logged bool) (*program, error) {
-	prog := &program{Plan: p.withDefaults(), bodyTemplates: map[sharedBody]*template.Template{}}
-	if err := cmp.Or(prog.checkLimits(), prog.compileExpectations()); err != nil {
+	prog := &program{Plan: p.withDefaults(), bodyTemplates: map[bodyKey]*template.Template{}}
+	if err := cmp.Or(prog.checkLimits(), prog.compileExpectations(), p.Inputs.Check()); err != nil {
 		return nil, err
 	}
 	config, err := p.TLS.config(p.HTTP2)
 	if err != nil {
 		return nil, err
+	}
+	if p.Journey != nil {
+		return prog, prog.compileJourney(func(u targets.URL) *origin { return newOrigin(u, config, 1) })
 	}
 	_, groups := p.groups()
 	byKey := map[string]*origin{}
@@ -98,8 +103,8 @@ func (p Plan) program(logged bool) (*program, error) {
 		if err != nil {
 			return nil, err
 		}
-		r, err := prog.compile(t, u)
-		if err != nil {
+		r := new(request)
+		if err := prog.compile(r, t, u); err != nil {
 			return nil, err
 		}
 		if r.group = groups[turn]; logged {
@@ -145,6 +150,8 @@ func (p *program) checkLimits() error {
 		return usage.Errorf("connections, pipeline, times, counts and rates must be positive")
 	case p.Connections > maxInFlight/p.Pipeline:
 		return usage.Errorf("connections × pipeline is over the limit of %d requests in flight: lower one of them", maxInFlight)
+	case p.Stream && p.Pipeline > 1 && !p.HTTP2:
+		return usage.Errorf("in HTTP/1.1 a stream holds up all that is behind it: leave out --pipeline, or add --http2")
 	case max(p.Duration, p.Timeout) > maxTime, p.Duration == 0 && p.Rate.Mean() > 0 && float64(p.Requests)/p.Rate.Mean() > maxTime.Seconds():
 		return usage.Errorf("a run or a timeout may last a year at most: check -d, -t, -n and --rate")
 	case p.Duration > 0 && p.schedule().total == 0:
@@ -230,7 +237,7 @@ func (t TLS) config(http2 bool) (*tls.Config, error) {
 func (p *program) resolve(ctx context.Context, lookup func(context.Context, string) ([]net.IPAddr, error)) error {
 	ctx, cancel := context.WithTimeout(ctx, max(p.Timeout, DefaultTimeout))
 	defer cancel()
-	for _, o := range p.origins {
+	for _, o := range p.dialled() {
 		if p.UnixSocket != "" {
 			o.addrs = []net.Addr{&net.UnixAddr{Net: "unix", Name: p.UnixSocket}}
 			continue

@@ -20,11 +20,12 @@ const (
 // flight is a request that has been sent and has not yet ended.
 type flight struct {
 	request   *request
-	due, sent int64
+	due, sent int64 // the timeout runs from sent, which a stream moves on
 	counter   int64
 	bodyBytes int64
 	body      []byte // kept only for --expect-body or a sample
 	log       logEntry
+	events    *eventStream
 	stream    uint32
 	status    uint16
 	mediaType media.Type
@@ -54,6 +55,7 @@ type protocol interface {
 type conn struct {
 	w    *worker
 	lane *lane
+	user *user // nil unless there is a journey
 
 	socket transport.Conn
 	proto  protocol // set while the socket is connected
@@ -63,6 +65,7 @@ type conn struct {
 	written int
 
 	queued   bool  // it is in lane.free
+	reserved bool  // it takes requests from its user alone
 	retiring bool  // it takes no more requests, and closes when its own have ended
 	answered bool  // the socket has carried a response
 	openedAt int64 // when its latest socket connected; zero if none has
@@ -71,7 +74,7 @@ type conn struct {
 }
 
 func (c *conn) room() int {
-	if c.retiring {
+	if c.retiring || c.reserved {
 		return 0
 	}
 	return c.w.program.Pipeline - len(c.flights)
@@ -86,6 +89,17 @@ func (c *conn) add() *flight {
 	}
 	c.flights = c.flights[:len(c.flights)+1]
 	return &c.flights[len(c.flights)-1]
+}
+
+// launch counts a request as sent. It leaves with the next call to send.
+func (c *conn) launch(r *request, counter, due int64) {
+	w, f := c.w, c.add()
+	*f = flight{request: r, due: due, sent: w.now, counter: counter}
+	if w.log != nil {
+		f.log = w.log.begin(due + w.lag)
+	}
+	w.tally.Sent++
+	w.inFlight++
 }
 
 func (c *conn) remove(i int) {
@@ -170,6 +184,9 @@ func (c *conn) settle() {
 		c.flights = c.flights[c.written:]
 		c.hangUp()
 	}
+	if c.user != nil {
+		c.user.resume()
+	}
 	if !c.queued && c.room() > 0 {
 		if c.lane.size == 0 {
 			c.lane.freeSince = c.w.now
@@ -218,7 +235,9 @@ func (c *conn) lose(err error) {
 
 // receiveBody counts a piece of f's response.
 func (c *conn) receiveBody(f *flight, data []byte) {
-	f.bodyBytes += int64(len(data))
+	if f.bodyBytes += int64(len(data)); c.w.program.Stream {
+		c.w.receiveEvents(f, data)
+	}
 	if c.w.keeps(f) {
 		if f.body == nil {
 			f.body = c.w.spareBody()
@@ -238,6 +257,15 @@ func (c *conn) complete(i int) {
 	c.remove(i)
 }
 
+// withdraw gives up on flight i, which has been counted.
+func (c *conn) withdraw(i int) {
+	if f := &c.flights[i]; i >= c.written || c.proto.cancel(f) {
+		c.remove(i)
+	} else {
+		f.expired, c.retiring = true, true
+	}
+}
+
 // expire fails the flights that were sent at or before cutoff, and returns when
 // the oldest of the others was. Those behind one in a pipeline keep their own time.
 func (c *conn) expire(cutoff int64) (oldest int64) {
@@ -250,11 +278,8 @@ func (c *conn) expire(cutoff int64) (oldest int64) {
 			oldest = min(oldest, f.sent)
 		default:
 			c.w.fail(f, errTimeout)
-			if changed = true; i >= c.written || c.proto.cancel(f) {
-				c.remove(i)
-			} else {
-				f.expired, c.retiring = true, true
-			}
+			c.withdraw(i)
+			changed = true
 		}
 	}
 	if changed {

@@ -65,10 +65,14 @@ func New(ctx context.Context, plan Plan, options Options) (*Generator, error) {
 		return nil, err
 	}
 	workers := p.workerCount(cmp.Or(options.Workers, len(options.CPUs), cores()))
+	sockets := 0
+	for _, o := range p.dialled() {
+		sockets += o.connections
+	}
 	// Each worker has three descriptors; the rest are the runtime's and our own files.
-	if need, limit := uint64(p.Connections+3*workers+16), fileLimit(); need > limit {
+	if need, limit := uint64(sockets+3*workers+16), fileLimit(); need > limit {
 		return nil, fmt.Errorf("this client cannot open %d connections: they need %d open files, and its limit is %d; raise it with 'ulimit -n %[2]d' or lower -c",
-			p.Connections, need, limit)
+			sockets, need, limit)
 	}
 	if options.lookup == nil {
 		options.lookup = net.DefaultResolver.LookupIPAddr
@@ -122,12 +126,12 @@ func (g *Generator) addWorker(index, workers int, options Options) (err error) {
 	if options.wrapLoop != nil {
 		w.loop = options.wrapLoop(w.loop)
 	}
-	if options.ContentTypes {
+	if options.ContentTypes || g.program.Stream {
 		w.types = media.NewTable()
 	}
 	w.tls.Loop = w.loop
 	w.use(new(Snapshot))
-	for _, o := range g.program.origins {
+	for _, o := range g.program.dialled() {
 		l := &lane{w: w, origin: o, goodAddr: -1}
 		for i := index; i < o.connections; i += workers {
 			l.conns = append(l.conns, &conn{w: w, lane: l, addr: index + len(l.conns)})
@@ -136,7 +140,10 @@ func (g *Generator) addWorker(index, workers int, options Options) (err error) {
 		for _, c := range l.conns {
 			l.offer(c)
 		}
-		w.lanes = append(w.lanes, l)
+		w.dialled = append(w.dialled, l)
+	}
+	if w.lanes = w.dialled[:len(g.program.origins)]; g.program.route != nil {
+		w.addUsers()
 	}
 	g.workers = append(g.workers, w)
 	go func() {

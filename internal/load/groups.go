@@ -27,6 +27,9 @@ func shared(body []byte) sharedBody {
 // groups names the targets that get results of their own, and gives each
 // target's index among them. With only one name, there are no groups.
 func (p Plan) groups() (names []string, index []int) {
+	if p.Journey != nil {
+		return p.Journey.Steps, nil
+	}
 	index = make([]int, len(p.Targets))
 	seed, bodies := maphash.MakeSeed(), map[sharedBody]uint64{}
 	seen, uses := map[string]int{}, map[string]int{}
@@ -67,6 +70,9 @@ func targetName(t Target) string { return cmp.Or(t.Method, "GET") + " " + redact
 // HideSecrets keeps what the plan's requests carry out of all that is quoted from a server.
 func (p Plan) HideSecrets() {
 	redact.BeforeQuoting(func() {
+		if p.Inputs.HideSecrets(); p.Journey != nil {
+			p.Journey.HideSecrets()
+		}
 		bodies := map[sharedBody]bool{}
 		for _, t := range append([]Target{{Headers: p.Headers}}, p.Targets...) {
 			redact.URL(t.URL)

@@ -141,19 +141,18 @@ func (l *lane) fill(c *conn) bool {
 
 func (l *lane) launch(c *conn, own, due int64) {
 	w, o := l.w, l.origin
-	f := c.add()
-	*f = flight{request: o.requests[0], due: due, sent: w.now}
+	r, counter := o.requests[0], int64(0)
 	if len(o.requests) > 1 {
-		f.request = o.requests[own%int64(len(o.requests))]
+		r = o.requests[own%int64(len(o.requests))]
 	}
-	if w.program.Templates {
-		f.counter = w.program.Part.number(o.number(own)+w.job.shift) + 1
+	if w.program.Templates || c.user != nil {
+		counter = w.program.Part.number(o.number(own)+w.job.shift) + 1
 	}
-	if w.log != nil {
-		f.log = w.log.begin(due + w.lag)
+	if c.user != nil {
+		c.user.begin(counter, due)
+	} else {
+		c.launch(r, counter, due)
 	}
-	w.tally.Sent++
-	w.inFlight++
 }
 
 // leaveSilentAddresses moves connections that are still dialling an address

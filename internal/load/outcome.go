@@ -76,8 +76,11 @@ func (w *worker) answer(f *flight) {
 	if w.types != nil {
 		w.typeCounts[f.mediaType]++
 	}
-	switch {
-	case !p.okStatus[status]:
+	switch u := f.request.user; {
+	case u != nil && !u.judge(f):
+		w.logLine(f, status, "unexpected response")
+		w.finish(f, false, false)
+	case u == nil && !p.okStatus[status]:
 		w.sampleStatus(f)
 		if w.log != nil {
 			w.logLine(f, status, "unexpected status "+strconv.Itoa(status))
@@ -99,6 +102,9 @@ func (w *worker) answer(f *flight) {
 
 // keeps reports whether more of f's body is wanted.
 func (w *worker) keeps(f *flight) bool {
+	if u := f.request.user; u != nil {
+		return len(f.body) < u.keptBytes()
+	}
 	p := w.program
 	return (p.okBody != nil || !p.okStatus[f.status] && !w.sampled[f.status]) && len(f.body) < p.keptBytes
 }
@@ -145,6 +151,9 @@ func (w *worker) describe(class string, err error) string {
 // into Latency; any other is timed apart, so that quick errors cannot flatter it.
 func (w *worker) finish(f *flight, ok, sampled bool) {
 	t, latency := w.tally, time.Duration(w.now-f.due)
+	if f.events != nil && ok {
+		latency = w.endStream(f)
+	}
 	t.add(f.bodyBytes, latency, ok, sampled)
 	if !sampled {
 		t.FailureLatency.Record(latency)
@@ -156,9 +165,15 @@ func (w *worker) finish(f *flight, ok, sampled bool) {
 		w.spareBodies, f.body = append(w.spareBodies, f.body[:0]), nil
 	}
 	w.snapshot.Last = time.Duration(w.now - w.job.start)
-	w.overhang += max(w.now-w.job.stop, 0)
-	w.inFlight--
+	if w.inFlight--; f.request.user != nil {
+		f.request.user.requestEnded(f, ok, sampled)
+	} else {
+		w.fallIdle()
+	}
 }
+
+// fallIdle notes the end of a request or a journey, after which its place may stay empty.
+func (w *worker) fallIdle() { w.overhang += max(w.now-w.job.stop, 0) }
 
 func (w *worker) flushStatus() {
 	if w.statusRun > 0 {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/twinlap/twinlap/internal/load/targets"
+	"github.com/twinlap/twinlap/internal/load/template"
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
@@ -38,8 +39,14 @@ type Plan struct {
 	// Headers are added to every target. One replaces a target's own header of
 	// the same name only where two make no sense: Host.
 	Headers []Header `json:"headers,omitempty"`
-	// Templates turns on {{counter}}, {{uuid}} and {{random MIN MAX}}.
-	Templates bool `json:"templates,omitempty"`
+	// Templates turns on {{counter}}, {{uuid}}, {{random MIN MAX}} and the names of Inputs.
+	Templates bool            `json:"templates,omitempty"`
+	Inputs    template.Inputs `json:"inputs,omitzero"`
+	// Journey is set by WithJourney. The Pace then counts journeys.
+	Journey *Journey `json:"journey,omitempty"`
+	// Stream counts the events of each response. Timeout is then the longest silence,
+	// and a stream that still flows at the end of Duration is ok.
+	Stream bool `json:"stream,omitempty"`
 
 	Pace
 	// Connections is the most sockets open at once.
@@ -100,7 +107,7 @@ func (p Plan) Split(n int) ([]Plan, error) {
 		return nil, err
 	}
 	p = p.withDefaults()
-	if need := n * len(addresses); p.Connections < need {
+	if need := n * p.leastConnections(len(addresses)); p.Connections < need {
 		return nil, usage.Errorf("%d connections cannot be shared by %d agents: use -c %d or more", p.Connections, n, need)
 	}
 	parts := make([]Plan, n)
@@ -112,9 +119,17 @@ func (p Plan) Split(n int) ([]Plan, error) {
 	return parts, nil
 }
 
+// leastConnections is one for each server, but a user of a journey has one to each.
+func (p *Plan) leastConnections(servers int) int {
+	if p.Journey != nil {
+		return 1
+	}
+	return servers
+}
+
 // Addresses lists all that the plan would dial, each once: "host:port" with
 // the host in lower case and not yet resolved, or "unix:PATH". Neither a
-// template nor a Host header can change them, and redirects are not followed.
+// template nor a Host header can change them, and no redirect is followed to any other.
 func (p Plan) Addresses() ([]string, error) {
 	if p.UnixSocket != "" {
 		return []string{"unix:" + p.UnixSocket}, nil
@@ -151,7 +166,9 @@ func (p Plan) At(base string) (Plan, error) {
 
 // OnlyRedirected reports whether every answer was a redirect, and the user did not
 // ask for those. The page itself was then never loaded.
-func (p Plan) OnlyRedirected(t *Tally) bool { return p.ExpectStatus == "" && t.Redirects() == 1 }
+func (p Plan) OnlyRedirected(t *Tally) bool {
+	return p.ExpectStatus == "" && (p.Journey == nil || !p.Journey.StatesStatus) && t.Redirects() == 1
+}
 
 func (p Plan) withDefaults() Plan {
 	if p.Connections == 0 {

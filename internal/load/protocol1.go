@@ -29,7 +29,11 @@ type overHTTP1 struct {
 }
 
 func newHTTP1(c *conn) *overHTTP1 {
-	return &overHTTP1{c: c, parser: http1.Parser{Memo: &c.w.memo, Types: c.w.types}}
+	p := &overHTTP1{c: c, parser: http1.Parser{Memo: &c.w.memo, Types: c.w.types}}
+	if c.user != nil {
+		p.parser.Memo, p.parser.Fields = nil, &c.user.header
+	}
+	return p
 }
 
 func (p *overHTTP1) write() (completed bool) {
@@ -98,7 +102,7 @@ func (p *overHTTP1) receive(data []byte) {
 			c.lose(err)
 			return
 		}
-		data, f.status = data[n:], uint16(p.parser.Status())
+		data, f.status, f.mediaType = data[n:], uint16(p.parser.Status()), p.parser.MediaType()
 		if c.receiveBody(f, body); !p.parser.Complete() {
 			continue
 		}
@@ -112,14 +116,14 @@ func (p *overHTTP1) receive(data []byte) {
 		}
 		p.parser.Reset()
 	}
-	if n := p.parser.Opaque(); n > 0 && !c.w.keeps(&c.flights[0]) {
+	if n := p.parser.Opaque(); n > 0 && !c.w.program.Stream && !c.w.keeps(&c.flights[0]) {
 		c.socket.Skip(n)
 	}
 }
 
 func (p *overHTTP1) complete() {
 	f := &p.c.flights[0]
-	f.mediaType, f.coding, f.grpc, f.cut = p.parser.MediaType(), p.parser.Coding(), p.parser.GRPCCode(), p.uploading()
+	f.coding, f.grpc, f.cut = p.parser.Coding(), p.parser.GRPCCode(), p.uploading()
 	p.c.complete(0)
 }
 

@@ -21,7 +21,9 @@ type overHTTP2 struct {
 
 func newHTTP2(c *conn) *overHTTP2 {
 	p := &overHTTP2{c: c}
-	p.session = h2.NewSession(p)
+	if p.session = h2.NewSession(p); c.user != nil {
+		p.session.Fields = &c.user.header
+	}
 	if types := c.w.types; types != nil {
 		p.session.OnContentType = func(stream uint32, value string) {
 			c.flights[p.index(stream)].mediaType = media.Find(types, value)

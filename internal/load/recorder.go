@@ -49,9 +49,10 @@ type Progress struct {
 // Progress describes the run so far.
 func (r *Recorder) Progress() Progress {
 	t := &r.total
+	_, paced := t.paced()
 	return Progress{
 		Asked: r.plan.Pace, Elapsed: time.Duration(r.timeline.ticks) * TickLength,
-		Done: t.OK + t.Failed, Failed: t.Failed, Rate: r.timeline.recentRate(), P99: t.Latency.Quantile(0.99),
+		Done: paced.OK + paced.Failed, Failed: paced.Failed, Rate: r.timeline.recentRate(), P99: t.Latency.Quantile(0.99),
 	}
 }
 
@@ -60,7 +61,7 @@ func (r *Recorder) Result() *result.Load {
 	t := &r.total
 	// An interrupt may come long after the last response, or before the first.
 	elapsed := r.last
-	if t.Sent > t.OK+t.Failed {
+	if sent, paced := t.paced(); sent > paced.OK+paced.Failed {
 		elapsed = max(elapsed, t.Worked/time.Duration(max(r.workers, 1)))
 	}
 	out := &result.Load{
@@ -76,6 +77,12 @@ func (r *Recorder) Result() *result.Load {
 			Workers: r.workers, CPU: t.CPU.Seconds(), Busy: t.Busy(), Lateness: summariseIfAny(&t.Lateness),
 			Limited: t.Limited() && t.OK > 0 && elapsed >= TickLength, // a shorter run is mostly its start
 		},
+	}
+	if r.plan.Journey != nil {
+		out.Journeys = t.Journeys.result(t.Unsent, elapsed)
+	}
+	if r.plan.Stream {
+		out.Streams = t.Streams.result(elapsed)
 	}
 	if t.Sent > 0 {
 		out.Generator.CPUPerRequest = new(t.CPU.Seconds() / float64(t.Sent))
@@ -99,6 +106,9 @@ func (p Plan) asked() result.Asked {
 	a := result.Asked{
 		Target: targetName(p.Targets[0]), Protocol: "HTTP/1.1", Connections: p.Connections, Pipeline: p.Pipeline,
 		Seconds: p.Duration.Seconds(), Requests: p.Requests, Rate: p.Rate.Mean(), Timeout: p.Timeout.Seconds(),
+	}
+	if p.Journey != nil {
+		a.Target = p.Journey.Name
 	}
 	if p.HTTP2 {
 		a.Protocol = "HTTP/2"

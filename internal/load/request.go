@@ -30,6 +30,8 @@ type request struct {
 	closes             bool // its connection is not to be used again
 	group              int  // index in Tally.Targets, or -1
 	logSuffix          []byte
+	// user is set for a step of a journey. That request is the user's own, and is made anew each time.
+	user *user
 }
 
 type field struct {
@@ -37,75 +39,106 @@ type field struct {
 	value template.Template
 }
 
-func (p *Plan) parseTemplate(text string) (template.Template, error) {
+func (p *Plan) parseTemplate(text string, syntax template.Syntax) (template.Template, error) {
 	if p.Templates {
-		return template.Parse(text)
+		return p.Inputs.Parse(text, syntax)
 	}
 	return template.Literal(text), nil
 }
 
-func (p *program) compile(t Target, u targets.URL) (*request, error) {
+// compile overwrites r, and uses its storage again.
+func (p *program) compile(r *request, t Target, u targets.URL) error {
 	method := cmp.Or(t.Method, "GET")
 	if err := cmp.Or(targets.CheckMethod(method), targets.CheckPath(u.Path)); err != nil {
-		return nil, err
+		return err
 	}
 	if !p.Templates && strings.Contains(u.Path, " ") {
-		return nil, usage.Errorf("a URL holds a space: write it as %%20, or add --template")
+		return usage.Errorf("a URL holds a space: write it as %%20, or add --template")
 	}
-	r := &request{
+	*r = request{
+		wire: r.wire[:0], fields: r.fields[:0],
 		body:       t.Body,
 		sized:      len(t.Body) > 0 || slices.Contains([]string{"POST", "PUT", "PATCH"}, method),
 		isHEAD:     method == "HEAD",
 		idempotent: slices.Contains([]string{"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"}, method),
 	}
 	var err error
-	if r.bodyTemplate, err = p.bodyTemplate(t.Body); err != nil {
-		return nil, err
+	if r.bodyTemplate, err = p.bodyTemplate(t); err != nil {
+		return err
 	}
 	headers, err := p.headers(t, u, r)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if p.HTTP2 {
-		return r, p.compileHTTP2(r, method, u, headers)
+		return p.compileHTTP2(r, method, u, headers)
 	}
-	return r, p.compileHTTP1(r, method, u, headers)
+	return p.compileHTTP1(r, method, u, headers)
 }
 
-// bodyTemplate is nil for a body that never changes. Targets that share a body share it too.
-func (p *program) bodyTemplate(body []byte) (*template.Template, error) {
-	parsed, known := p.bodyTemplates[shared(body)]
-	if known || !p.Templates {
+type bodyKey struct {
+	sharedBody
+	syntax template.Syntax
+}
+
+// bodyTemplate is nil for a body that is sent as it is. Targets that share a body share it too.
+func (p *program) bodyTemplate(t Target) (*template.Template, error) {
+	if !p.Templates {
+		return nil, nil
+	}
+	key := bodyKey{shared(t.Body), p.bodySyntax(t)}
+	parsed, known := p.bodyTemplates[key]
+	if known {
 		return parsed, nil
 	}
-	t, err := template.Parse(string(body))
-	if _, fixed := t.Fixed(); !fixed {
-		parsed = &t
+	body, err := p.Inputs.Parse(string(t.Body), key.syntax)
+	if fixed, ok := body.Fixed(); !ok || fixed != string(t.Body) {
+		parsed = &body
 	}
-	p.bodyTemplates[shared(body)] = parsed
+	p.bodyTemplates[key] = parsed
 	return parsed, err
+}
+
+// bodySyntax goes by the Content-Type, and without one by how the body begins.
+func (p *Plan) bodySyntax(t Target) template.Syntax {
+	contentType := ""
+	for _, h := range slices.Concat(t.Headers, p.Headers) {
+		if strings.EqualFold(h.Name, "Content-Type") {
+			contentType = strings.ToLower(h.Value)
+		}
+	}
+	switch body := bytes.TrimSpace(t.Body); {
+	case strings.Contains(contentType, "json"), contentType == "" && len(body) > 0 && (body[0] == '{' || body[0] == '['):
+		return template.JSON
+	case strings.Contains(contentType, "x-www-form-urlencoded"):
+		return template.Form
+	}
+	return template.Plain
 }
 
 // headers lists what a request carries apart from Content-Length, Host first.
 func (p *Plan) headers(t Target, u targets.URL, r *request) ([]Header, error) {
-	list := []Header{{Name: "Host", Value: u.Host}}
+	const added = 4 // at most, and Host is one
+	list := append(make([]Header, 0, len(t.Headers)+len(p.Headers)+added), Header{Name: "Host", Value: u.Host})
 	for _, h := range slices.Concat(t.Headers, p.Headers) {
 		if err := h.Check(); err != nil {
 			return nil, err
 		}
-		switch strings.ToLower(h.Name) {
-		case "host":
+		switch named := func(name string) bool { return len(h.Name) == len(name) && strings.EqualFold(h.Name, name) }; {
+		case named("host"):
 			list[0] = h
 			continue
-		case "content-length":
+		case named("content-length"):
 			if r.bodyTemplate == nil && h.Value != strconv.Itoa(len(t.Body)) {
 				return nil, usage.Errorf("Content-Length does not match the body's %d bytes: leave it out, and twinlap sets it", len(t.Body))
 			}
 			r.sized = true
 			continue
-		case "transfer-encoding":
+		case named("transfer-encoding"):
 			return nil, usage.Errorf("request bodies are sent with a Content-Length: leave out Transfer-Encoding")
-		case "connection":
+		case p.Stream && named("accept-encoding") && !strings.EqualFold(h.Value, "identity"):
+			return nil, usage.Errorf("the events of a compressed stream cannot be counted: leave out Accept-Encoding")
+		case named("connection"):
 			r.closes = r.closes || strings.Contains(strings.ToLower(h.Value), "close")
 		}
 		list = append(list, h)
@@ -130,18 +163,26 @@ func (p *Plan) headers(t Target, u targets.URL, r *request) ([]Header, error) {
 	return list, nil
 }
 
-func (p *Plan) compileHTTP1(r *request, method string, u targets.URL, headers []Header) (err error) {
-	var text strings.Builder
-	text.WriteString(method + " " + u.Path + " HTTP/1.1\r\n")
+func (p *Plan) compileHTTP1(r *request, method string, u targets.URL, headers []Header) error {
+	head := append(append(append(append(r.wire, method...), ' '), u.Path...), " HTTP/1.1\r\n"...)
+	firstLine := len(head)
 	for _, h := range headers {
-		text.WriteString(h.Name + ": " + h.Value + "\r\n")
+		head = append(append(append(append(head, h.Name...), ": "...), h.Value...), "\r\n"...)
 	}
-	if r.head, err = p.parseTemplate(text.String()); err != nil {
-		return err
+	if p.Templates {
+		b := template.Builder{Inputs: p.Inputs}
+		if err := cmp.Or(b.Parse(string(head[:firstLine]), template.Path), b.Parse(string(head[firstLine:]), template.Header)); err != nil {
+			return err
+		}
+		built := b.Template()
+		fixed, ok := built.Fixed()
+		if !ok || r.bodyTemplate != nil {
+			r.wire, r.head = nil, built
+			return nil
+		}
+		head = append(head[:0], fixed...)
 	}
-	if _, fixed := r.head.Fixed(); fixed && r.bodyTemplate == nil {
-		r.wire, r.head = r.appendHeader(nil, len(r.body), 0), template.Template{}
-	}
+	r.wire = r.endHeader(head, len(r.body))
 	return nil
 }
 
@@ -150,7 +191,10 @@ func (r *request) appendHeader(dst []byte, length int, counter int64) []byte {
 	if r.wire != nil {
 		return append(dst, r.wire...)
 	}
-	dst = r.head.Append(dst, counter)
+	return r.endHeader(r.head.Append(dst, counter), length)
+}
+
+func (r *request) endHeader(dst []byte, length int) []byte {
 	if r.sized {
 		dst = append(dst, "Content-Length: "...)
 		dst = append(strconv.AppendInt(dst, int64(length), 10), "\r\n"...)
@@ -172,7 +216,11 @@ func (p *Plan) compileHTTP2(r *request, method string, u targets.URL, headers []
 		if slices.Contains([]string{"connection", "keep-alive", "proxy-connection", "upgrade"}, name) {
 			continue // HTTP/2 forbids them
 		}
-		value, err := p.parseTemplate(h.Value)
+		syntax := template.Header
+		if name == ":path" {
+			syntax = template.Path
+		}
+		value, err := p.parseTemplate(h.Value, syntax)
 		if err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ func (g *Generator) newJob(pace Pace, start int64, grace time.Duration) *job {
 			j.stop += int64(grace)
 		}
 	}
-	j.numbered = j.count != never || p.Templates || len(p.Targets) > 1
+	j.numbered = j.count != never || p.Templates || p.route != nil || len(p.Targets) > 1
 	for _, o := range p.origins {
 		next := o.drawn()
 		o.next.Store(next)

@@ -78,7 +78,7 @@ func (m Measurement) search(ctx context.Context, runner Runner) (*result.Load, e
 		case step.Passed:
 			b.passed, search.Rate, best = rate, new(rate), out
 			best.Search = &search
-		case (out.Requests.OK == 0 || out.OnlyRedirects) && b.passed == 0 && out.Errors[classTimeout] == 0:
+		case (step.Requests.OK == 0 || out.OnlyRedirects) && b.passed == 0 && out.Errors[classTimeout] == 0:
 			return best, nil // broken, not overloaded
 		case held && !retried:
 			// One hiccup can trip a check, and would cap all the rest of the search.
@@ -94,14 +94,15 @@ func (m Measurement) search(ctx context.Context, runner Runner) (*result.Load, e
 
 // judgeStep also reports whether the server kept up with the rate.
 func judgeStep(rate float64, out *result.Load) (step result.Step, held bool) {
-	step = result.Step{Asked: rate, Rate: out.Rate, Requests: out.Requests, Latency: out.Latency, Limited: out.Generator.Limited}
+	counts, reached, _ := out.Paced()
+	step = result.Step{Asked: rate, Rate: reached, Requests: counts, Latency: out.Latency, Limited: out.Generator.Limited}
 	for _, c := range out.Checks {
 		if !c.Passed {
 			step.Tripped = append(step.Tripped, c.Expr)
 		}
 	}
 	// Not out.Rate, which the wait for the last responses drags down.
-	held = float64(out.Requests.OK) >= heldShare*float64(out.Requests.Sent+out.Requests.Unsent) && keptPace(out)
+	held = float64(counts.OK) >= heldShare*float64(counts.Sent+counts.Unsent) && keptPace(out)
 	if !held {
 		step.Tripped = append(step.Tripped, "rate not held")
 	}
@@ -120,14 +121,21 @@ func keptPace(out *result.Load) bool {
 	if window < TickLength.Seconds() {
 		return true // too short to tell
 	}
+	asked := out.Asked.Rate * requestsEach(out)
 	for first := range out.Timeline {
 		ok, seconds := answered(out.Timeline, first, window)
 		// One more, for the answer that fell just outside.
-		if seconds >= window && ok+1 >= heldShare*out.Asked.Rate*seconds {
+		if seconds >= window && ok+1 >= heldShare*asked*seconds {
 			return true
 		}
 	}
 	return false
+}
+
+// requestsEach is how many requests a journey took, or 1 without one.
+func requestsEach(out *result.Load) float64 {
+	counts, _, _ := out.Paced()
+	return float64(max(out.Requests.Sent, 1)) / float64(max(counts.Sent, 1))
 }
 
 // answered counts the successes from moment first on, until they cover at least

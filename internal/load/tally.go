@@ -36,8 +36,10 @@ type Tally struct {
 	FailureLatency Histogram `json:"failure_latency"`
 	// Lateness holds the generator's own delays in an open loop.
 	Lateness Histogram `json:"lateness"`
-	// Targets is filled for a plan with several, in the order of their first use.
-	Targets []Outcomes `json:"targets,omitempty"`
+	// Targets is filled for a plan with several, in the order of their first use, or for each step.
+	Targets  []Outcomes   `json:"targets,omitempty"`
+	Journeys JourneyTally `json:"journeys,omitzero"`
+	Streams  StreamTally  `json:"streams,omitzero"`
 
 	// CPU is the time that this whole process used. Worked is the time for
 	// which workers ran, summed over them, and Waited the part they sat idle.
@@ -114,6 +116,8 @@ func (t *Tally) Merge(other *Tally) {
 	}
 	t.FailureLatency.Merge(&other.FailureLatency)
 	t.Lateness.Merge(&other.Lateness)
+	t.Journeys.merge(&other.Journeys)
+	t.Streams.merge(&other.Streams)
 	for i := range other.Targets {
 		t.target(i).merge(&other.Targets[i])
 	}
@@ -127,12 +131,14 @@ func (t *Tally) Reset() {
 	t.reset()
 	t.FailureLatency.Reset()
 	t.Lateness.Reset()
+	t.Journeys.reset()
+	t.Streams.reset()
 	for i := range t.Targets {
 		t.Targets[i].reset()
 	}
 	*t = Tally{
 		Status: t.Status, Errors: t.Errors, ContentTypes: t.ContentTypes, Targets: t.Targets,
-		Outcomes: t.Outcomes, FailureLatency: t.FailureLatency, Lateness: t.Lateness,
+		Outcomes: t.Outcomes, FailureLatency: t.FailureLatency, Lateness: t.Lateness, Journeys: t.Journeys, Streams: t.Streams,
 	}
 }
 

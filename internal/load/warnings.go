@@ -27,18 +27,22 @@ func Warnings(r *result.Load) []string {
 	if r.Suspended > 0 {
 		warn("twinlap was suspended for %.1f s. That time is left out of all figures, but the server had a rest. Run again if that matters.", r.Suspended)
 	}
-	if r.Requests.Unsent > 0 {
+	if s := r.Streams; s != nil && s.Events == 0 && r.Requests.OK > 0 {
+		warn("No event arrived. A server-sent event needs a data line and then a blank one. Check the URL, or leave out --stream.")
+	}
+	counts, rate, noun := r.Paced()
+	if counts.Unsent > 0 {
 		cause := fmt.Sprintf("all %d connections were busy. Raise -c, or lower --rate.", r.Asked.Connections)
 		if r.Generator.Limited {
 			cause = "the generator could not keep up."
 		}
-		warn("Asked for %.1f requests a second and reached %.1f. %d were due and never sent, because %s", r.Asked.Rate, r.Rate, r.Requests.Unsent, cause)
+		warn("Asked for %.1f %ss a second and reached %.1f. %d were due and never sent, because %s", r.Asked.Rate, noun, rate, counts.Unsent, cause)
 	}
 	// With a count and no time limit, a backlog is sent late rather than never.
 	const behind = 0.9
-	if a := r.Asked; a.Seconds == 0 && r.Requests.Sent == a.Requests && float64(a.Requests) < behind*a.Rate*r.Seconds {
-		warn("Asked for %.1f requests a second and reached %.1f, so the run took longer than planned. If all %d connections were busy, raise -c.",
-			a.Rate, r.Rate, a.Connections)
+	if a := r.Asked; a.Seconds == 0 && counts.Sent == a.Requests && float64(a.Requests) < behind*a.Rate*r.Seconds {
+		warn("Asked for %.1f %ss a second and reached %.1f, so the run took longer than planned. If all %d connections were busy, raise -c.",
+			a.Rate, noun, rate, a.Connections)
 	}
 	// The rate is taken over the wait for the last responses too, however few they are.
 	if a := r.Asked; a.Seconds > 0 {
@@ -88,7 +92,8 @@ func searchWarning(r *result.Load) string {
 		}
 	}
 	// Not the best step's latency: near its limit, a server fills any number of connections.
-	carried := float64(r.Asked.Connections*r.Asked.Pipeline) / quickest
+	carried := float64(r.Asked.Connections*r.Asked.Pipeline) / quickest / requestsEach(r)
+	_, _, noun := r.Paced()
 	const nearly = 0.8
 	switch {
 	case above == nil:
@@ -96,8 +101,8 @@ func searchWarning(r *result.Load) string {
 	case above.Limited && !r.Generator.Limited:
 		return fmt.Sprintf("The generator was the limit at %.0f a second, so the server may take more. Give twinlap more cores of its own, or use --agents.", above.Asked)
 	case found > nearly*carried:
-		return fmt.Sprintf("At this server's best latency, %d connections carry only about %.0f requests a second, so the server may take more. Raise -c.",
-			r.Asked.Connections, carried)
+		return fmt.Sprintf("At this server's best latency, %d connections carry only about %.0f %ss a second, so the server may take more. Raise -c.",
+			r.Asked.Connections, carried, noun)
 	}
 	return ""
 }

@@ -35,8 +35,10 @@ type worker struct {
 	stride  int64 // the number of workers
 	loop    transport.Loop
 	tls     transport.TLSDialer
-	lanes   []*lane
 	log     *requestLog
+	// lanes are those of dialled that pace: with a journey, only the first.
+	lanes, dialled []*lane
+	sleepers       sleepers
 
 	// Shared by its connections, which take turns.
 	out         []byte
@@ -51,8 +53,9 @@ type worker struct {
 	// suspended the last reading of proc.Suspended.
 	lag       int64
 	suspended time.Duration
-	inFlight  int
-	// overhang sums how long after job.stop requests ended.
+	// inFlight counts requests, and journeys that are under way.
+	inFlight int
+	// overhang sums how long after job.stop requests, or journeys, ended.
 	overhang int64
 
 	// tally is part of snapshot, which has been filling since the moment since.
@@ -101,7 +104,7 @@ func (w *worker) wait(deadline int64) {
 }
 
 func (w *worker) conns(yield func(*conn) bool) {
-	for _, l := range w.lanes {
+	for _, l := range w.dialled {
 		for _, c := range l.conns {
 			if !yield(c) {
 				return
@@ -132,7 +135,7 @@ func (w *worker) connect(cancelled *atomic.Bool) {
 		for w.dialling() && w.now < deadline && !cancelled.Load() {
 			w.wait(deadline)
 		}
-		for _, l := range w.lanes {
+		for _, l := range w.dialled {
 			l.leaveSilentAddresses()
 		}
 	}
@@ -159,7 +162,7 @@ func (w *worker) run(j *job) {
 	for _, l := range w.lanes {
 		l.begin()
 	}
-	tick, expiry := int64(never), w.now+int64(w.program.Timeout)
+	tick, expiry := int64(never), min(w.now+int64(w.program.Timeout), w.cutAt())
 	if j.ticks {
 		tick = j.start + int64(TickLength)
 	}
@@ -170,11 +173,12 @@ func (w *worker) run(j *job) {
 		if w.now >= expiry {
 			expiry = w.expire()
 		}
+		w.wakeUsers()
 		next, sending := w.pump()
 		if !sending && w.inFlight == 0 {
 			break
 		}
-		w.wait(min(next, tick, expiry))
+		w.wait(min(next, tick, expiry, w.sleepers.next()))
 	}
 	w.abandon()
 	w.handOver()
@@ -225,9 +229,19 @@ func (w *worker) expire() int64 {
 	timeout, now := int64(w.program.Timeout), w.now
 	oldest := now
 	for c := range w.conns {
-		oldest = min(oldest, c.expire(now-timeout))
+		if oldest = min(oldest, c.expire(now-timeout)); now >= w.cutAt() {
+			c.cutStreams()
+		}
 	}
-	return max(oldest+timeout, now+often)
+	return max(min(oldest+timeout, w.cutAt()), now+often)
+}
+
+// cutAt is when streams are ended.
+func (w *worker) cutAt() int64 {
+	if w.program.Stream {
+		return w.job.stop
+	}
+	return never
 }
 
 // abandon leaves what an interrupt cut short as sent, but neither ok nor failed.
@@ -242,12 +256,14 @@ func (w *worker) abandon() {
 					w.logLine(f, 0, "interrupted")
 				}
 			}
-			c.flights = nil
+			if c.flights = nil; c.user != nil {
+				c.user.abandon()
+			}
 			c.hangUp()
 			c.settle()
 		}
 	}
-	w.inFlight = 0
+	w.inFlight, w.sleepers = 0, nil
 }
 
 func (w *worker) handOver() {

@@ -34,6 +34,9 @@ func Hide(text string) string {
 	return Mask
 }
 
+// Secret is for a value that is hidden wherever it is repeated, even if it is a plain word.
+func Secret(value string) { remember(value, true) }
+
 // Header returns a header's value as it may be saved.
 func Header(name, value string) string {
 	switch strings.ToLower(strings.TrimSpace(name)) {

@@ -116,6 +116,12 @@ func loadRecords(l *result.Load) [][]string {
 		asked = &l.Asked.Rate
 	}
 	add("total", loadTitle(l), &l.Seconds, asked, l.Rate, counts(l.Requests), l.Latency)
+	if j := l.Journeys; j != nil {
+		add("journeys", loadTitle(l), &l.Seconds, asked, j.Rate, counts(j.Requests), j.Latency)
+	}
+	if s := l.Streams; s != nil {
+		add("events", "gaps", &l.Seconds, nil, s.Rate, []int64{s.Events}, s.Gaps)
+	}
 	for _, t := range l.Targets {
 		add("target", t.Name, nil, nil, t.Rate, []int64{t.OK, t.Failed}, t.Latency)
 	}

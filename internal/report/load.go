@@ -10,11 +10,12 @@ import (
 )
 
 func loadSections(l *result.Load) []section {
-	lost := l.Requests.Failed + l.Requests.Unsent
+	counts, _, _ := l.Paced()
+	lost, y := counts.Failed+counts.Unsent, yieldOf(l)
 	figures := []fact{
-		{"requests a second", Rate(l.Rate), plain},
-		{"p50 latency", optional(l.Latency.P50, Seconds), plain},
-		{"p99 latency", optional(l.Latency.P99, Seconds), plain},
+		{y.noun + " a second", Rate(y.rate), plain},
+		{y.timed + "p50 latency", optional(y.latency.P50, Seconds), plain},
+		{y.timed + "p99 latency", optional(y.latency.P99, Seconds), plain},
 		{"failed", Count(lost), badIf(lost > 0)},
 	}
 	sections := append([]section{
@@ -45,7 +46,7 @@ func histogramSection(buckets []result.Bucket) section {
 }
 
 func loadTitle(l *result.Load) string {
-	if len(l.Targets) > 1 {
+	if len(l.Targets) > 1 && l.Journeys == nil {
 		return l.Asked.Target + " and other targets"
 	}
 	return l.Asked.Target
@@ -77,14 +78,15 @@ func loadHeadlines(l *result.Load) []remark {
 	} else if s != nil {
 		b.say("No rate passed every check.", bad)
 	}
-	r := l.Requests
-	text := Rate(l.Rate) + " requests a second"
-	if l.Latency.P50 != nil && l.Latency.P99 != nil {
-		text += fmt.Sprintf(", p50 %s, p99 %s", Seconds(*l.Latency.P50), Seconds(*l.Latency.P99))
+	r, _, noun := l.Paced()
+	y := yieldOf(l)
+	text := Rate(y.rate) + " " + y.noun + " a second"
+	if y.latency.P50 != nil && y.latency.P99 != nil {
+		text += fmt.Sprintf(", %sp50 %s, p99 %s", y.timed, Seconds(*y.latency.P50), Seconds(*y.latency.P99))
 	}
 	switch lost := r.Failed + r.Unsent; {
-	case r.OK == 0:
-		b.say("No request succeeded.", bad)
+	case r.OK == 0 && (l.Streams == nil || r.Unfinished == 0):
+		b.say("No "+noun+" succeeded.", bad)
 	case lost == 0:
 		b.say(text+"; none failed.", strong)
 	case r.Unsent > 0:
@@ -135,9 +137,8 @@ func badIf(wrong bool) tone {
 
 func loadFacts(l *result.Load) section {
 	b := section{Rank: finding}
-	r := l.Requests
-	b.state("Requests", joinSome(", ", Count(r.Sent)+" sent", Count(r.OK)+" ok", Count(r.Failed)+" failed",
-		counted(r.Unfinished, "unfinished"), counted(r.Unsent, "never sent")), badIf(r.Failed+r.Unsent > 0))
+	stateJourneys(&b, l)
+	stateCounts(&b, "Requests", "sent", l.Requests)
 	statuses := each(slices.Sorted(maps.Keys(l.Status)), func(code string) string { return code + ": " + Count(l.Status[code]) })
 	b.state("Status", strings.Join(statuses, "; "), plain)
 	for _, class := range slices.Sorted(maps.Keys(l.Errors)) {
@@ -177,7 +178,7 @@ func latencySection(l *result.Load) section {
 			t.add(append([]string{name}, each(latencyValues(*latency), func(v *float64) string { return optional(v, Seconds) })...))
 		}
 	}
-	add("Latency", &l.Latency)
+	addLatencies(l, add)
 	add("Failures", l.FailureLatency)
 	add("Lateness", l.Generator.Lateness)
 	return section{Rank: finding, Table: t}
@@ -197,6 +198,10 @@ func shares(l *result.Load) []section {
 		t.add([]string{name, Rate(rate), Count(ok)}, append(rest, more...)...)
 	}
 	targets, steps := start("target"), start("asked", column{Title: "checks"})
+	title := "Targets"
+	if l.Journeys != nil {
+		title, targets.Columns[0].Title, steps.Columns[1].Title = "Steps", "step", "journeys/s"
+	}
 	agents := start("agent", column{Title: "busy", Numeric: true, Optional: true}, column{})
 	for _, t := range l.Targets {
 		add(&targets, t.Name, t.Rate, t.OK, t.Failed, t.Latency)
@@ -220,5 +225,5 @@ func shares(l *result.Load) []section {
 	titled := func(title string, t table) section {
 		return section{Title: title, Fold: foldIf(len(t.Rows) > longTable), Table: t}
 	}
-	return []section{titled("Rates tried", steps), titled("Targets", targets), titled("Agents", agents)}
+	return []section{titled("Rates tried", steps), titled(title, targets), titled("Agents", agents)}
 }

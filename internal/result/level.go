@@ -14,6 +14,9 @@ const (
 	Bench Level = "bench"
 	HTTP  Level = "http"
 	Exec  Level = "exec"
+	// Journey and Stream are HTTP, where an op is not one request.
+	Journey Level = "journey"
+	Stream  Level = "stream"
 )
 
 // Subject describes a level to its readers. It is all that a report knows of one.
@@ -35,15 +38,21 @@ type Subject struct {
 }
 
 var subjects = map[Level]Subject{
-	Bench: {Title: "Benchmarks", Case: "benchmark", Op: "op", columns: []string{AllocsPerOp, BytesPerOp}},
-	HTTP: {
-		Title: "Under HTTP load", AfterPackage: "under HTTP load", AfterCase: "under load", Case: "endpoint", Op: "req",
-		Throughput: true, Process: true, columns: []string{CPUPerOp, DBCPUPerOp, P50, P99, AllocsPerOp, PeakBytes},
-	},
+	Bench:   {Title: "Benchmarks", Case: "benchmark", Op: "op", columns: []string{AllocsPerOp, BytesPerOp}},
+	HTTP:    served("endpoint", "req"),
+	Journey: served("journey", "journey"),
+	Stream:  served("stream", "event"),
 	Exec: {
 		Title: "Commands", AfterCase: "as a command", Case: "command", Op: "run",
 		Process: true, columns: []string{CPUPerOp, PeakBytes, AllocsPerOp, BytesPerOp},
 	},
+}
+
+func served(what, op string) Subject {
+	return Subject{
+		Title: "Under HTTP load", AfterPackage: "under HTTP load", AfterCase: "under load", Case: what, Op: op,
+		Throughput: true, Process: true, columns: []string{CPUPerOp, DBCPUPerOp, P50, P99, AllocsPerOp, PeakBytes},
+	}
 }
 
 // Subject describes any level, also one that a later release saved.

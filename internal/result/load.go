@@ -44,10 +44,13 @@ type Load struct {
 	Asked     Asked     `json:"asked"`
 	Generator Generator `json:"generator"`
 	// Targets is set when there are several. Past 100, the last sums the rest.
-	Targets []Target `json:"targets,omitempty"`
-	Checks  []Check  `json:"checks,omitempty"`
-	Search  *Search  `json:"find_max,omitempty"`
-	Agents  []Agent  `json:"agents,omitempty"`
+	// A journey has one for each step.
+	Targets  []Target  `json:"targets,omitempty"`
+	Journeys *Journeys `json:"journeys,omitempty"`
+	Streams  *Streams  `json:"streams,omitempty"`
+	Checks   []Check   `json:"checks,omitempty"`
+	Search   *Search   `json:"find_max,omitempty"`
+	Agents   []Agent   `json:"agents,omitempty"`
 	// Incomplete is true when an agent was lost, and its last requests with it.
 	Incomplete bool `json:"incomplete,omitempty"`
 	// FullTable records that the user asked to see all of Percentiles.

@@ -69,7 +69,7 @@ func (h *HTTP) Part() (part Part, err error) {
 	}
 	for i, arg := range args {
 		v := httpbench.Variant{Name: redact.URL(arg), Targets: []load.Target{h.request.target(arg)}}
-		if file := h.request.targetsFile; file != "" {
+		if file := h.request.listFile(); file != "" {
 			// Each argument is then what the targets' paths are appended to.
 			moved, err := spec.Load.At(arg)
 			if err != nil {

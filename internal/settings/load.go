@@ -57,7 +57,7 @@ func (l *Load) Measurement(ctx context.Context, version string) (m load.Measurem
 		return m, usage.Errorf("give a URL or --targets, not both")
 	case m.FindMax && (l.pace.Requests > 0 || l.generator.log != ""):
 		return m, usage.Errorf("--find-max makes many runs, so it takes neither --requests nor --log; -d sets the length of each")
-	case len(urls) == 0 && l.request.targetsFile == "":
+	case len(urls) == 0 && l.request.listFile() == "":
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			return m, usage.Errorf("name what to load, as in 'twinlap load localhost:8080/', or use --targets")
 		}
@@ -82,7 +82,11 @@ func (l *Load) Measurement(ctx context.Context, version string) (m load.Measurem
 			return m, err
 		}
 	}
-	if m.Plan = plan; len(urls) == 1 {
+	if m.Plan = plan; len(urls) == 1 && plan.Journey != nil {
+		if m.Plan, err = plan.At(urls[0]); err != nil {
+			return m, err
+		}
+	} else if len(urls) == 1 {
 		m.Plan.Targets = []load.Target{l.request.target(urls[0])}
 	}
 	if m.Plan.Duration, m.Plan.Requests = l.pace.Duration, l.pace.Requests; l.pace == (load.Pace{}) {

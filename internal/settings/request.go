@@ -20,6 +20,7 @@ type request struct {
 	content           []byte // of either, once plan has read it
 	targetsFile       string
 	caFile, cert, key string
+	journeyFlags
 }
 
 func (r *request) declare(s *Set) {
@@ -37,6 +38,8 @@ func (r *request) declare(s *Set) {
 	s.PathVar(&r.bodyFile, "body-file", "f", "request body, from a `FILE`")
 	s.PathVar(&r.targetsFile, "targets", "", "read requests from a `FILE` of URLs, or in vegeta's text or JSON format; - is standard input")
 	s.BoolVar(&p.Templates, "template", false, "fill in {{counter}}, {{uuid}} and {{random MIN MAX}} in path, headers and body")
+	r.journeyFlags.declare(s)
+	s.BoolVar(&p.Stream, "stream", false, "count server-sent events, gRPC messages or lines; --timeout is then the longest silence")
 	s.Var(count(&p.Pipeline, 1), "pipeline", "requests in flight on each connection (streams, with --http2)")
 	s.BoolVar(&p.HTTP2, "http2", false, "use HTTP/2; on an http:// URL, h2c")
 	s.BoolVar(&p.NoKeepAlive, "no-keepalive", false, "open a new connection for each request")
@@ -51,14 +54,16 @@ func (r *request) declare(s *Set) {
 	s.StringVar(&p.ExpectBody, "expect-body", "", "a body must match this `REGEX` to count as ok")
 }
 
-// plan reads the files that the flags name. Its targets are those of --targets, if
-// that was given; otherwise the caller sets them, with target.
+// plan reads the files that the flags name. Its targets are those of --targets or --journey, if
+// one was given; otherwise the caller sets them, with target.
 func (r *request) plan() (p load.Plan, err error) {
 	switch p, r.content = r.settings, []byte(r.body); {
 	case r.body != "" && r.bodyFile != "":
 		return p, usage.Errorf("give --body or --body-file, not both")
 	case r.key != "" && r.cert == "":
 		return p, usage.Errorf("--key needs --cert")
+	case r.journeyFile != "" && r.method+r.body+r.bodyFile+r.targetsFile != "":
+		return p, usage.Errorf("--journey says what to send: leave out --method, --body, --body-file and --targets")
 	}
 	for _, file := range []struct {
 		flag, path string
@@ -77,11 +82,14 @@ func (r *request) plan() (p load.Plan, err error) {
 			return p, fmt.Errorf("--%s: %w", file.flag, err)
 		}
 	}
-	if r.targetsFile != "" {
+	if p, err = r.into(p); err == nil && r.targetsFile != "" {
 		p.Targets, err = r.readTargets()
 	}
 	return p, err
 }
+
+// listFile is the file that the plan's targets come from, if any.
+func (r *request) listFile() string { return cmp.Or(r.journeyFile, r.targetsFile) }
 
 // target is the request that the flags describe, for one URL. Call plan first.
 func (r *request) target(url string) load.Target {

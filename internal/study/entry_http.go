@@ -107,8 +107,8 @@ func (p sweepPoint) read(name string) error {
 	} else if bystander.Given() {
 		spec.Bystander, spec.BackgroundRate = []load.Target{{URL: p.path(variant{path: bystander})}}, float64(p.number(background, "background-rate", 1, maxRate))
 	}
-	if sizes.Given() && slices.ContainsFunc([]string{"body", "body-file", "targets"}, set.Changed) {
-		sizes.Errorf("give just one of body, body-file, body-bytes and targets")
+	if sizes.Given() && slices.ContainsFunc([]string{"body", "body-file", "targets", "journey"}, set.Changed) {
+		sizes.Errorf("give just one of body, body-file, body-bytes, targets and journey")
 	}
 	for i, v := range variants {
 		own := &spec.Variants[i]
@@ -130,7 +130,7 @@ func (p sweepPoint) read(name string) error {
 func (p sweepPoint) path(v variant) string {
 	path := p.expand(v.path)
 	switch {
-	case !v.path.Given() && p.Take("targets").Given():
+	case !v.path.Given() && (p.Take("targets").Given() || p.Take("journey").Given()):
 		return "/"
 	case !v.path.Given():
 		p.Errorf("%s has no path for variant %s; give the entry or the variant one", p.name, v.name)

@@ -23,9 +23,13 @@ type header struct {
 	endsStream              bool
 	coding                  media.Coding
 	grpcStatus, grpcMessage string
+	fields                  *http1.Fields
 }
 
 func (h *header) add(f hpack.HeaderField) {
+	if h.fields != nil {
+		h.fields.Add(f.Name, f.Value)
+	}
 	switch f.Name {
 	case ":status":
 		h.status, _ = strconv.Atoi(f.Value) // zero is refused later
@@ -79,6 +83,9 @@ func (s *Session) handle(frame http2.Frame) error {
 	switch f := frame.(type) {
 	case *http2.HeadersFrame:
 		s.header = header{length: -1, endsStream: f.StreamEnded()}
+		if s.Fields != nil {
+			s.keepFields(f.StreamID)
+		}
 		return s.headerFragment(f.StreamID, f.HeaderBlockFragment(), f.HeadersEnded())
 	case *http2.ContinuationFrame:
 		return s.headerFragment(f.StreamID, f.HeaderBlockFragment(), f.HeadersEnded())
@@ -117,6 +124,14 @@ func (s *Session) handle(frame http2.Frame) error {
 		return http2.ConnectionError(http2.ErrCodeProtocol)
 	}
 	return nil
+}
+
+// keepFields passes over trailers, and over a stream that was cancelled.
+func (s *Session) keepFields(id uint32) {
+	if st := s.find(id); st != nil && st.status == 0 {
+		s.Fields.Reset("2")
+		s.header.fields = s.Fields
+	}
 }
 
 func (s *Session) apply(setting http2.Setting) error {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
 
+	"github.com/twinlap/twinlap/internal/load/http1"
 	"github.com/twinlap/twinlap/internal/load/media"
 )
 
@@ -82,6 +83,8 @@ type Session struct {
 	Out bytes.Buffer
 	// OnContentType, if set, hears of each response's Content-Type, or "" for none.
 	OnContentType func(stream uint32, value string)
+	// Fields, if set, is given the whole header of each response. It serves one stream at a time.
+	Fields *http1.Fields
 
 	events  Events
 	framer  *http2.Framer

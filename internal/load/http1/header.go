@@ -21,11 +21,20 @@ func (p *Parser) statusLine(line []byte) error {
 		return malformed("the status is not a number from 100 to 999")
 	}
 	p.head, p.state = head{status: int(status), length: -1, http10: rest[0] == '0'}, headerLine
+	if p.Fields != nil {
+		if p.Fields.Reset("1.1"); p.head.http10 {
+			p.Fields.Version = "1.0"
+		}
+	}
 	return nil
 }
 
 func (p *Parser) headerLine(line []byte, toHEAD bool) error {
-	if len(line) > 0 && (line[0] == ' ' || line[0] == '\t') { // folded onto the line before
+	folded := len(line) > 0 && (line[0] == ' ' || line[0] == '\t') // onto the line before
+	if p.Fields != nil {
+		p.Fields.addLine(line, folded)
+	}
+	if folded {
 		if len(p.field) > 0 {
 			p.field = append(append(p.field, ' '), line...)
 		}

@@ -54,6 +54,8 @@ type Parser struct {
 	Memo *Memo
 	// Types, if set, numbers media types. Parsers that share a Memo must share it too.
 	Types *media.Table
+	// Fields, if set, is given the whole header. A Memo would bypass it.
+	Fields *Fields
 
 	state    state
 	head     head
@@ -122,7 +124,7 @@ func (p *Parser) Coding() media.Coding { return p.head.coding }
 // GRPCCode is the grpc-status in a complete response's header or trailers.
 func (p *Parser) GRPCCode() media.GRPCCode { return p.head.grpc }
 
-// MediaType is that of a complete response, if Types is set.
+// MediaType is that of a response whose body has begun, if Types is set.
 func (p *Parser) MediaType() media.Type { return p.head.mediaType }
 
 // Reusable reports whether another response can follow a complete one.

@@ -6,6 +6,7 @@ import "math/rand/v2"
 // way on many connections at once.
 type Filling struct {
 	counter int64
+	values  []string
 	random  *rand.Rand
 	// text comes next, and then the place of parts[0] and all after it.
 	text  string
@@ -20,9 +21,9 @@ type Filling struct {
 func (t *Template) Fill(counter int64) *Filling {
 	// The length has to be sent first, so every value is drawn twice from one seed.
 	seed := rand.Uint64()
-	f := &Filling{counter: counter, random: rand.New(rand.NewPCG(seed, 0)), parts: t.parts, tail: t.tail, left: len(t.tail)}
+	f := &Filling{counter: counter, values: t.rows.For(counter), random: rand.New(rand.NewPCG(seed, 0)), parts: t.parts, tail: t.tail, left: len(t.tail)}
 	for i := range t.parts {
-		f.made = t.parts[i].append(f.made[:0], counter, f.random)
+		f.made = t.parts[i].append(f.made[:0], counter, f.values, f.random)
 		f.left += len(t.parts[i].text) + len(f.made)
 	}
 	f.made, f.random = f.made[:0], rand.New(rand.NewPCG(seed, 0))
@@ -46,7 +47,7 @@ func (f *Filling) Next(n int) []byte {
 	f.made = f.made[:copy(f.made, f.made[f.given:])]
 	for len(f.made) < n {
 		if f.text == "" {
-			f.made, f.parts = f.parts[0].append(f.made, f.counter, f.random), f.parts[1:]
+			f.made, f.parts = f.parts[0].append(f.made, f.counter, f.values, f.random), f.parts[1:]
 			f.loadText()
 			continue
 		}

@@ -1,0 +1,130 @@
+package journey
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/twinlap/twinlap/internal/load/http1"
+	"github.com/twinlap/twinlap/internal/load/template"
+)
+
+// Response is the answer to a Walker's latest request.
+type Response struct {
+	Status int
+	Header *http1.Fields
+	// Body is decompressed, and needed only if the step ReadsBody. Cut says that it is not whole.
+	Body []byte
+	Cut  bool
+	Took time.Duration
+	// Expected says whether the status will do for a step that states none.
+	Expected bool
+}
+
+// reply is a Response and what its checks have made of it so far.
+type reply struct {
+	Response
+	text   value
+	isJSON bool
+}
+
+// Receive judges a response. It returns the next request if there is a redirect to
+// follow, and nil if the step has passed. Its errors quote no value.
+func (w *Walker) Receive(r Response) (*Request, error) {
+	s := w.script.Steps[w.step]
+	w.response = reply{Response: r}
+	w.keepCookies()
+	if s.follows && r.Status/100 == 3 {
+		if location := r.Header.First("Location"); location != "" {
+			if err := w.redirect(location); err != nil {
+				return nil, w.script.problem(s.line, "in a redirect, %w", err)
+			}
+			return w.complete(), nil
+		}
+	}
+	switch {
+	case !s.StatesStatus && !r.Expected:
+		return nil, w.script.problem(s.line, "the status is %d; if that is intended, write 'HTTP %[1]d' under the request", r.Status)
+	case s.status != 0 && s.status != r.Status:
+		return nil, w.script.problem(s.statusLine, "the status is %d, not %d", r.Status, s.status)
+	case s.version != "" && s.version != r.Header.Version:
+		return nil, w.script.problem(s.statusLine, "the response is HTTP/%s, not HTTP/%s; --http2 chooses that, and 'HTTP' alone takes any", r.Header.Version, s.version)
+	}
+	for _, c := range s.checks {
+		if err := c.run(w); err != nil {
+			return nil, w.script.problem(c.line, "%w", err)
+		}
+	}
+	w.response = reply{} // lets go of the body
+	return nil, nil
+}
+
+func (w *Walker) redirect(location string) error {
+	if w.redirects++; w.redirects > w.script.Steps[w.step].maxRedirects {
+		return errors.New("there are more than max-redirs allows")
+	}
+	from, errFrom := url.Parse(w.url())
+	to, errTo := url.Parse(template.InURL.Text(location))
+	if errFrom != nil || errTo != nil {
+		return errors.New("the URL is not valid")
+	}
+	if status, r := w.response.Status, &w.request; status >= http.StatusMovedPermanently && status <= http.StatusSeeOther && r.Method != http.MethodGet {
+		r.Method, w.bodiless = http.MethodGet, true
+	}
+	before := w.request.URL
+	err := w.aim(from.ResolveReference(to).String())
+	if u := &w.request.URL; u.User == nil && sameServer(*u, before) {
+		u.User = before.User
+	}
+	return err
+}
+
+var errCut = fmt.Errorf("the body is over the limit of %d MB for captures and asserts", MaxBody>>20)
+
+func (w *Walker) bytes() (value, error) {
+	if w.response.Cut {
+		return value{}, errCut
+	}
+	return value{kind: isBytes, text: string(w.response.Body)}, nil
+}
+
+// text is the body in UTF-8.
+func (w *Walker) text() (value, error) {
+	r := &w.response
+	if r.text.kind != nothing {
+		return r.text, nil
+	}
+	v, err := w.bytes()
+	contentType := strings.ToLower(r.Header.First("Content-Type"))
+	if err == nil && strings.Contains(contentType, "charset") && !strings.HasSuffix(contentType, "utf-8") {
+		_, parameters, _ := mime.ParseMediaType(contentType) // without one, the name is refused
+		charset, unknown := htmlindex.Get(parameters["charset"])
+		if unknown != nil {
+			return v, errors.New("the body has a charset that is not known")
+		}
+		v.text, err = charset.NewDecoder().String(v.text)
+	}
+	if err == nil {
+		r.text = stringValue(v.text)
+	}
+	return r.text, err
+}
+
+// json is the body, if that is JSON.
+func (w *Walker) json() (value, error) {
+	v, err := w.text()
+	// Unlike gjson's own check, this one bounds the depth.
+	if r := &w.response; err == nil && !r.isJSON {
+		if r.isJSON = json.Valid([]byte(v.text)); !r.isJSON {
+			err = errors.New("the body is not JSON")
+		}
+	}
+	return v, err
+}
