@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/load/http1"
@@ -117,8 +118,9 @@ func (u *user) judge(f *flight) bool {
 	w := u.w
 	r := journey.Response{Status: int(f.status), Header: &u.header, Took: time.Duration(w.now - f.due), Expected: w.program.okStatus[f.status]}
 	if u.route.Steps[u.step].ReadsBody {
-		r.Body = w.decoder.Decode(f.coding, f.body, journey.MaxBody+1)
-		r.Cut = max(len(r.Body), len(f.body)) > journey.MaxBody
+		body, err := w.decoder.DecodeWhole(f.coding, f.body, journey.MaxBody+1)
+		named := u.header.First("Content-Encoding")
+		r.Body, r.Undecoded = body, err != nil || f.coding == 0 && named != "" && !strings.EqualFold(named, "identity")
 	}
 	if u.redirect, u.problem = u.walker.Receive(r); u.problem == nil {
 		return true

@@ -9,7 +9,10 @@ import (
 	"errors"
 	"io"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/twinlap/twinlap/internal/load/template"
 )
@@ -107,8 +110,17 @@ func (p *parser) json() content {
 		}
 		p.fail("this body is not valid JSON")
 	}
-	return p.inJSON(p.verbatim(p.advance(int(decoder.InputOffset())), line), true)
+	raw := p.advance(int(decoder.InputOffset()))
+	if slices.ContainsFunc(jsonEscape().FindAllString(raw, -1), func(escape string) bool { return len(escape) == len(`\uD800`) }) {
+		p.failAt(line, `this body has half of a character: \uD800 to \uDFFF come in pairs`)
+	}
+	return p.inJSON(p.verbatim(raw, line), true)
 }
+
+// jsonEscape finds a pair of surrogates, half of one, or the start of any other escape.
+var jsonEscape = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..|\\.`)
+})
 
 // placesAsNumbers reads a text with the digit 1 for each byte of a place.
 type placesAsNumbers struct {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/theory/jsonpath"
+	"github.com/theory/jsonpath/registry"
 	"github.com/theory/jsonpath/spec"
 	"github.com/tidwall/gjson"
 )
@@ -15,8 +17,23 @@ import (
 // The first alone would need every body decoded into maps, which costs several times
 // a request, and would select their members in a random order.
 
+// pathParser mends match and search, which panic if their pattern is a member that is missing.
+var pathParser = sync.OnceValue(func() *jsonpath.Parser {
+	functions := registry.New()
+	for _, name := range []string{"match", "search"} {
+		original := *functions.Get(name)
+		*functions.Get(name) = *spec.Extension(name, spec.FuncLogical, original.Validate, func(args []spec.PathValue) spec.PathValue {
+			if spec.ValueFrom(args[1]) == nil {
+				return spec.LogicalFalse
+			}
+			return original.Evaluate(args)
+		})
+	}
+	return jsonpath.NewParser(jsonpath.WithRegistry(functions))
+})
+
 func parsePath(text string) (*jsonpath.Path, error) {
-	path, err := jsonpath.Parse(text)
+	path, err := pathParser().Parse(text)
 	if err != nil { // which would quote it, captured values and all
 		return nil, errors.New("this is not a JSONPath as RFC 9535 defines it; write a name with a dash or a space as $['a-b']")
 	}

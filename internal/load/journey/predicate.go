@@ -104,6 +104,8 @@ func (p *parser) predicate() predicate {
 	}
 	var holds predicate
 	switch {
+	case (name == "startsWith" || name == "endsWith") && (p.sees(number) || p.sees(keyword)):
+		p.fail("%s takes a string: put the value in quotes", name)
 	case comparisons[name] != nil:
 		holds = comparing(comparisons[name], p.operand())
 	case properties[name] != nil:

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
 
@@ -20,10 +21,11 @@ import (
 type Response struct {
 	Status int
 	Header *http1.Fields
-	// Body is decompressed, and needed only if the step ReadsBody. Cut says that it is not whole.
+	// Body is decompressed, and needed only if the step ReadsBody. Past MaxBody it may be cut.
 	Body []byte
-	Cut  bool
-	Took time.Duration
+	// Undecoded says that its Content-Encoding could not be undone.
+	Undecoded bool
+	Took      time.Duration
 	// Expected says whether the status will do for a step that states none.
 	Expected bool
 }
@@ -86,11 +88,12 @@ func (w *Walker) redirect(location string) error {
 	return err
 }
 
-var errCut = fmt.Errorf("the body is over the limit of %d MB for captures and asserts", MaxBody>>20)
-
 func (w *Walker) bytes() (value, error) {
-	if w.response.Cut {
-		return value{}, errCut
+	switch r := &w.response; {
+	case len(r.Body) > MaxBody:
+		return value{}, fmt.Errorf("the body is over the limit of %d MB for captures and asserts", MaxBody>>20)
+	case r.Undecoded:
+		return value{}, errors.New("the body cannot be decompressed")
 	}
 	return value{kind: isBytes, text: string(w.response.Body)}, nil
 }
@@ -110,6 +113,9 @@ func (w *Walker) text() (value, error) {
 			return v, errors.New("the body has a charset that is not known")
 		}
 		v.text, err = charset.NewDecoder().String(v.text)
+	}
+	if err == nil && !utf8.ValidString(v.text) {
+		err = errors.New("the body is not UTF-8 text, and has no other charset")
 	}
 	if err == nil {
 		r.text = stringValue(v.text)

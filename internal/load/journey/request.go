@@ -167,8 +167,8 @@ func (p *parser) boolean(given string) bool {
 // variable reads "name=value", which holds from this step on.
 func (p *parser) variable() {
 	name := strings.TrimSpace(p.constant(p.chars("=\n"), "a variable's name"))
-	if p.expect("="); !template.IsName(name) {
-		p.fail("a variable's name has only letters, digits, - and _")
+	if p.expect("="); !template.IsName(name) || name == "newUuid" || name == "newDate" {
+		p.fail("a variable's name has only letters, digits, - and _, and is not that of a function")
 	}
 	p.spaces()
 	var given text

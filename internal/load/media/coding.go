@@ -48,15 +48,22 @@ type Decoder struct {
 // Decode returns as much of the content as body yields, up to limit bytes. That is
 // valid until the next call.
 func (d *Decoder) Decode(coding Coding, body []byte, limit int) []byte {
-	if coding == 0 {
-		return body[:min(len(body), limit)]
+	content, _ := d.DecodeWhole(coding, body, limit) // body may be only the start
+	return content
+}
+
+// DecodeWhole also says if body is broken, or ends too soon.
+func (d *Decoder) DecodeWhole(coding Coding, body []byte, limit int) ([]byte, error) {
+	if coding == 0 || len(body) == 0 {
+		return body[:min(len(body), limit)], nil
 	}
 	d.in.Reset(body)
 	d.out.Reset()
-	if content, err := d.open(coding); err == nil {
-		_, _ = d.out.ReadFrom(io.LimitReader(content, int64(limit))) // body may be only the start
+	content, err := d.open(coding)
+	if err == nil {
+		_, err = d.out.ReadFrom(io.LimitReader(content, int64(limit)))
 	}
-	return d.out.Bytes()
+	return d.out.Bytes(), err
 }
 
 func (d *Decoder) open(coding Coding) (_ io.Reader, err error) {
