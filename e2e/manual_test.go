@@ -48,6 +48,11 @@ func BenchmarkSum(b *testing.B) {
 	b.Run("impl=unrolled", spin)
 }
 -- testdata/shop/shop.db --
+-- shop.hurl --
+GET {{host}}/{{email}}
+-- users.csv --
+email
+ann@example.com
 `
 
 // shortened stands in for the binary. A load is cut short. A comparison is

@@ -61,11 +61,17 @@ func run() error {
 	flag.TextVar(chosen, "tools", chosen, "run the peers whose names match `REGEX`")
 	flag.IntVar(&b.rounds, "rounds", 20, "turns for each tool in a closed-loop case")
 	flag.StringVar(&b.twinlap, "twinlap", "", "measure this `BINARY` (default: build one)")
+	earlier := flag.String("earlier", "", "in the closed loop, add this `BINARY` of another twinlap as a peer")
 	flag.Parse()
 	if err := b.setUp(ctx, chosen); err != nil {
 		return err
 	}
-	for _, part := range []func(context.Context) error{b.closedLoop, b.openLoop, b.memory, b.fleet} {
+	if *earlier != "" {
+		b.tools = append(b.tools, tool{name: "earlier twinlap", command: func(b *bench, w workload, url string) []string {
+			return append([]string{*earlier}, twinlapCommand(b, w, url)[1:]...)
+		}})
+	}
+	for _, part := range []func(context.Context) error{b.closedLoop, b.openLoop, b.memory, b.journeys, b.journeyMemory, b.fleet} {
 		if err := part(ctx); err != nil {
 			return err
 		}

@@ -66,7 +66,9 @@ func (s *server) count() (c count, err error) {
 
 // responder does the least that answers HTTP/1.1 requests.
 type responder struct {
-	body        []byte
+	body []byte
+	// chained answers the steps of a journey, at any path but "/".
+	chained     bool
 	requests    atomic.Int64
 	first, last atomic.Int64
 	// batch is the current second's response, repeated for the deepest pipeline.
@@ -87,6 +89,9 @@ func (r *responder) refresh() {
 // answer returns the responses to the requests whose headers end in data.
 // Every tool writes a header in one piece, and no body holds a blank line.
 func (r *responder) answer(data []byte) []byte {
+	if r.chained && len(data) > 0 && !bytes.HasPrefix(data, []byte("GET / ")) {
+		return r.answerChain(data)
+	}
 	n := bytes.Count(data, []byte("\r\n\r\n"))
 	r.requests.Add(int64(n))
 	batch := *r.batch.Load()
@@ -117,7 +122,7 @@ func serve(protocol, size string) error {
 	if err != nil {
 		return err
 	}
-	r := &responder{body: bytes.Repeat([]byte("x"), n)}
+	r := &responder{body: bytes.Repeat([]byte("x"), n), chained: protocol == chain.protocol}
 	r.refresh()
 	secure := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		r.requests.Add(1)
@@ -126,7 +131,7 @@ func serve(protocol, size string) error {
 	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
 	url := "https://" + secure.Listener.Addr().String() + "/"
 	switch protocol {
-	case "":
+	case "", chain.protocol:
 		url = "http://" + secure.Listener.Addr().String() + "/"
 		go func() { log.Fatal(r.servePlain(secure.Listener.(*net.TCPListener))) }()
 	case "tls":

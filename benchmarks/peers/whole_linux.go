@@ -23,8 +23,12 @@ type whole struct {
 	stdout []byte
 }
 
-func (b *bench) runWhole(ctx context.Context, command func(url string) []string) (w whole, err error) {
-	s, err := b.startServer(workload{})
+func (b *bench) runWhole(ctx context.Context, command func(url string) []string) (whole, error) {
+	return b.runWholeOn(ctx, workload{}, command)
+}
+
+func (b *bench) runWholeOn(ctx context.Context, load workload, command func(url string) []string) (w whole, err error) {
+	s, err := b.startServer(load)
 	if err != nil {
 		return w, err
 	}
