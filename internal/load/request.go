@@ -66,7 +66,8 @@ func (p *program) compile(r *request, t Target, u targets.URL) error {
 	if r.bodyTemplate, err = p.bodyTemplate(t); err != nil {
 		return err
 	}
-	headers, err := p.headers(t, u, r)
+	var room [16]Header // on the stack, since a journey compiles each request
+	headers, err := p.headers(room[:0], t, u, r)
 	if err != nil {
 		return err
 	}
@@ -117,10 +118,9 @@ func (p *Plan) bodySyntax(t Target) template.Syntax {
 }
 
 // headers lists what a request carries apart from Content-Length, Host first.
-func (p *Plan) headers(t Target, u targets.URL, r *request) ([]Header, error) {
-	const added = 4 // at most, and Host is one
-	list := append(make([]Header, 0, len(t.Headers)+len(p.Headers)+added), Header{Name: "Host", Value: u.Host})
-	for _, h := range slices.Concat(t.Headers, p.Headers) {
+func (p *Plan) headers(list []Header, t Target, u targets.URL, r *request) ([]Header, error) {
+	list = append(list, Header{Name: "Host", Value: u.Host})
+	for _, h := range append(slices.Clip(t.Headers), p.Headers...) {
 		if err := h.Check(); err != nil {
 			return nil, err
 		}

@@ -9,34 +9,41 @@ import (
 type Fields struct {
 	// Version is "1.0", "1.1" or "2".
 	Version string
-	// text has each line after a line break.
-	text []byte
+	text    []byte
+	lines   []fieldLine
 }
 
+// fieldLine is a place in text.
+type fieldLine struct{ start, colon, end int }
+
 // Reset begins a new response.
-func (f *Fields) Reset(version string) { f.Version, f.text = version, f.text[:0] }
+func (f *Fields) Reset(version string) { f.Version, f.text, f.lines = version, f.text[:0], f.lines[:0] }
 
 // Add takes in a field that has been decoded. Past MaxHeader it is dropped: in HTTP/2 a
 // few bytes can stand for a great many.
 func (f *Fields) Add(name, value string) {
-	if len(f.text) < MaxHeader {
-		f.text = append(append(append(append(f.text, '\n'), name...), ':'), value...)
+	if start := len(f.text); start < MaxHeader {
+		f.text = append(append(append(f.text, name...), ':'), value...)
+		f.lines = append(f.lines, fieldLine{start, start + len(name), len(f.text)})
 	}
 }
 
 func (f *Fields) addLine(line []byte, folded bool) {
-	if folded {
+	switch start, colon := len(f.text), bytes.IndexByte(line, ':'); {
+	case folded && len(f.lines) > 0:
 		f.text = append(append(f.text, ' '), trim(line)...)
-	} else {
-		f.text = append(append(f.text, '\n'), line...)
+		f.lines[len(f.lines)-1].end = len(f.text)
+	case colon > 0:
+		f.text = append(f.text, line...)
+		f.lines = append(f.lines, fieldLine{start, start + colon, len(f.text)})
 	}
 }
 
 // Values yields the value of each field of that name.
 func (f *Fields) Values(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for line := range bytes.SplitSeq(f.text, []byte("\n")) {
-			if n := len(name); len(line) > n && line[n] == ':' && is(line[:n], name) && !yield(string(trim(line[n+1:]))) {
+		for _, l := range f.lines {
+			if l.colon-l.start == len(name) && is(f.text[l.start:l.colon], name) && !yield(string(trim(f.text[l.colon+1:l.end]))) {
 				return
 			}
 		}

@@ -2,7 +2,6 @@ package journey
 
 import (
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -55,7 +54,7 @@ func (p *parser) filter(name string) filter {
 	case "jsonpath":
 		onJSON := p.jsonPath()
 		return filter{onStrings, func(w *Walker, v value) (value, error) {
-			if !json.Valid([]byte(v.text)) {
+			if !validJSON(v.text) {
 				return v, errors.New("jsonpath got a string that is not JSON")
 			}
 			return onJSON.apply(w, v)

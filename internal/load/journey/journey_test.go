@@ -176,6 +176,7 @@ func TestChains(t *testing.T) {
 		{capture + "header \"Location\"\nGET {{host}}{{v}}", []string{"201\nLocation: @other.test/"}, "f:5: what follows the server in this URL does not begin with /"},
 		{capture + "header \"Location\"\nGET {{v}}", []string{"201\nLocation: http://other.test/"}, "f:5: the URL leads to a server that no step names, and so gets no load"},
 		{"GET {{host}}/a/b\nGET {{host}}/\nGET {{host}}/a/c", []string{"200\nSet-Cookie: a=\"1\\\"\nSet-Cookie: b=2; Path=/", "200\nSet-Cookie: b=; Max-Age=0"}, `GET shop.test/a/c|Cookie: a="1\"`},
+		{"GET {{host}}/\nGET {{host}}/\nGET http://b.test/", []string{"200\nSet-Cookie: a=1; Path=/", "200"}, "GET b.test/"},
 		{"POST {{host}}/a/b\n[Options]\nlocation: true\n{}\nHTTP 200", []string{"303\nLocation: c?d\nSet-Cookie: s=1", "200"}, "GET shop.test/a/c?d|Cookie: s=1"},
 		{"POST {{host}}/\n[Options]\nlocation: true\n`x`", []string{"307\nLocation: /b", "200"}, "POST shop.test/b|x"},
 		{"GET http://b.test/\nGET {{host}}/\nAuthorization: x\n[Options]\nlocation: true", []string{"200", "302\nLocation: //b.test/c", "200"}, "GET b.test/c"},

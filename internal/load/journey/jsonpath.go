@@ -2,6 +2,7 @@ package journey
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -40,16 +41,29 @@ func parsePath(text string) (*jsonpath.Path, error) {
 	return path, nil
 }
 
+// validJSON leaves a long text to the slower check, which bounds its depth. gjson's own would overflow the stack.
+func validJSON(text string) bool {
+	const short = 10_000
+	if len(text) < short {
+		return gjson.Valid(text)
+	}
+	return json.Valid([]byte(text))
+}
+
 // selectFrom needs valid JSON.
 func selectFrom(document string, path *jsonpath.Path) value {
 	root := gjson.Parse(document)
-	nodes := []gjson.Result{root}
+	var room [8]gjson.Result
+	nodes := append(room[:0], root)
 	for _, segment := range path.Query().Segments() {
-		var next []gjson.Result
-		for _, node := range nodes {
-			next = appendSelected(next, segment, node, root)
+		parents := len(nodes)
+		for i := range parents {
+			nodes = appendSelected(nodes, segment, nodes[i], root)
 		}
-		nodes = next
+		nodes = nodes[parents:]
+	}
+	if len(nodes) == 1 {
+		return fromJSON(nodes[0])
 	}
 	items := make([]value, len(nodes))
 	for i, node := range nodes {

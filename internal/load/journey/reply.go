@@ -1,7 +1,6 @@
 package journey
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"mime"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding/htmlindex"
 
@@ -88,6 +88,7 @@ func (w *Walker) redirect(location string) error {
 	return err
 }
 
+// bytes is the body without a copy, so what is captured from it has to be cloned.
 func (w *Walker) bytes() (value, error) {
 	switch r := &w.response; {
 	case len(r.Body) > MaxBody:
@@ -95,7 +96,7 @@ func (w *Walker) bytes() (value, error) {
 	case r.Undecoded:
 		return value{}, errors.New("the body cannot be decompressed")
 	}
-	return value{kind: isBytes, text: string(w.response.Body)}, nil
+	return value{kind: isBytes, text: unsafe.String(unsafe.SliceData(w.response.Body), len(w.response.Body))}, nil
 }
 
 // text is the body in UTF-8.
@@ -105,8 +106,7 @@ func (w *Walker) text() (value, error) {
 		return r.text, nil
 	}
 	v, err := w.bytes()
-	contentType := strings.ToLower(r.Header.First("Content-Type"))
-	if err == nil && strings.Contains(contentType, "charset") && !strings.HasSuffix(contentType, "utf-8") {
+	if contentType := strings.ToLower(r.Header.First("Content-Type")); err == nil && strings.Contains(contentType, "charset") && !strings.HasSuffix(contentType, "utf-8") {
 		_, parameters, _ := mime.ParseMediaType(contentType) // without one, the name is refused
 		charset, unknown := htmlindex.Get(parameters["charset"])
 		if unknown != nil {
@@ -126,9 +126,8 @@ func (w *Walker) text() (value, error) {
 // json is the body, if that is JSON.
 func (w *Walker) json() (value, error) {
 	v, err := w.text()
-	// Unlike gjson's own check, this one bounds the depth.
 	if r := &w.response; err == nil && !r.isJSON {
-		if r.isJSON = json.Valid([]byte(v.text)); !r.isJSON {
+		if r.isJSON = validJSON(v.text); !r.isJSON {
 			err = errors.New("the body is not JSON")
 		}
 	}

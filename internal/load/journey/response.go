@@ -119,7 +119,7 @@ func (p *parser) capture(key text) func(*Walker) error {
 		if err == nil && v.kind == nothing {
 			return errors.New(what + " found nothing to capture")
 		}
-		v.text = strings.Clone(v.text) // or it would keep the whole body
+		v = v.clone()
 		w.values[slot], w.texts[slot] = v, v.text
 		return err
 	}

@@ -75,6 +75,14 @@ func (v value) typed() value {
 	return v
 }
 
+func (v value) clone() value {
+	v.text, v.items = strings.Clone(v.text), slices.Clone(v.items)
+	for i := range v.items {
+		v.items[i] = v.items[i].clone()
+	}
+	return v
+}
+
 func fromJSON(r gjson.Result) value {
 	switch {
 	case r.Type == gjson.String:

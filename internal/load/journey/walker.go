@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/http/cookiejar"
 	"net/url"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ type Walker struct {
 	// values are those of the slots, and texts the same as templates take them.
 	values []value
 	texts  []string
-	jar    *cookiejar.Jar // nil until there is a cookie
+	jar    jar
 	jarURL url.URL
 
 	step, redirects int
@@ -70,7 +69,8 @@ func (s *Script) NewWalker(servers []targets.URL) *Walker {
 // Begin starts a walk, with no cookies and the row that goes with counter. The shared
 // headers are added to every request.
 func (w *Walker) Begin(counter int64, shared []targets.Header) {
-	w.counter, w.shared, w.jar = counter, shared, nil
+	w.counter, w.shared = counter, shared
+	w.jar.clear()
 	clear(w.texts)
 	for i, text := range w.script.rows.For(counter) {
 		w.values[i], w.texts[i] = value{kind: untyped, text: text}, text
