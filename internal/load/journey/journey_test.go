@@ -45,7 +45,7 @@ func respond(text string) Response {
 	head, body, _ := strings.Cut(text, "\n\n")
 	r := Response{Header: new(http1.Fields), Body: []byte(body)}
 	r.Header.Reset("1.1")
-	fmt.Sscan(head, &r.Status)
+	_, _ = fmt.Sscan(head, &r.Status)
 	for _, line := range strings.Split(head, "\n")[1:] {
 		name, value, _ := strings.Cut(line, ":")
 		r.Header.Add(name, value)
@@ -197,6 +197,7 @@ func TestChains(t *testing.T) {
 
 var refusals = map[string]string{
 	"# nothing":                                           "f has no request",
+	"GET {{host}}/\\":                                     "f:1: a backslash",
 	"get {{host}}/":                                       "f:1: expected a request",
 	"GET shop.test/":                                      "f:1: a URL must start with",
 	"GET http://{{user}}.test/":                           "f:1: a request's server must be known",

@@ -87,10 +87,10 @@ func (p *parser) escaped() string {
 		return string(rune(code))
 	}
 	c := p.advance(1)
-	if i := strings.Index("bfnrt", c); i >= 0 {
+	if i := strings.IndexAny("bfnrt", c); i >= 0 {
 		return "\b\f\n\r\t"[i : i+1]
 	}
-	if !strings.Contains("#\"`\\/:; {}", c) {
+	if !strings.ContainsAny(c, "#\"`\\/:; {}") {
 		p.fail(`a backslash begins no known escape: write \\ for one that is meant`)
 	}
 	return c
