@@ -75,9 +75,25 @@ func journeyFailures(t *load.Tally, causes []string) error {
 	return fmt.Errorf("%d of %d journeys failed: %s", t.Failed, t.OK+t.Failed, strings.Join(append(places, causes...), "; "))
 }
 
-// streams says when only their beginnings were measured.
+// cutShare is by how much the count of events may be short: a stream that is cut may be
+// just about to send one.
+func (a *account) cutShare() float64 {
+	return float64(a.Streams.Cut) / float64(max(a.Streams.Events, 1))
+}
+
+// flowLength is the slice in which that share would be half the margin.
+func (a *account) flowLength(margin float64) time.Duration {
+	return time.Duration(a.cutShare() * float64(a.Elapsed) / float64(max(a.slices, 1)) / (margin / 2))
+}
+
+// streams says what it means that they were cut.
 func (n *notes) streams() {
-	if names, _ := n.those(0, func(v *variant) bool { return 2*v.total.Streams.Cut > v.total.OK }); names != "" && n.subject.spec.Slice == 0 {
-		n.warn("most streams of %s were ended after %v, so only their beginnings were measured; --slice 10s sees more of them", names, n.subject.schedule().slice)
+	spec, slice := n.subject.spec, n.subject.schedule().slice
+	shares := [2]float64{-n.pair[0].total.cutShare(), -n.pair[1].total.cutShare()}
+	if most := -min(shares[0], shares[1]); most > spec.Margin/2 && strings.HasSuffix(spec.Primary, "/op") {
+		n.doubt(shares, "in turns of %v, one event more in each stream would be %s more; raise --budget or --slice, or compare %s", slice, percent(most), GapP99)
+	}
+	if names, _ := n.those(0, func(v *variant) bool { return 2*v.total.Streams.Cut > v.total.OK }); names != "" && spec.Slice == 0 {
+		n.warn("most streams of %s were ended after %v, so only their beginnings were measured; a longer --slice sees more of them", names, slice)
 	}
 }

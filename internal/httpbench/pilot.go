@@ -115,8 +115,9 @@ func (s *subject) startOnce(ctx context.Context, variants []int) error {
 
 // learn keeps what the pilot's load says about the length of slices and about cores.
 func (s *subject) learn(instances []*instance) {
-	s.trip, s.drains = 1, false
+	s.trip, s.drains, s.flow = 1, false, 0
 	for _, in := range instances {
+		s.flow = max(s.flow, in.round.flowLength(s.spec.Margin))
 		s.trip, s.drains = max(s.trip, in.round.Latency.Mean()+s.spec.delay()), s.drains || in.round.drainsIdle(s.place)
 	}
 	// In a closed loop, latency is the inverse of throughput.

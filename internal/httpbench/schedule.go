@@ -135,7 +135,7 @@ func (s *subject) roundLength() time.Duration {
 	for _, v := range s.variants {
 		length = max(length, v.startup/2)
 	}
-	return max(s.shortestSlice(), min(max(length, s.collections()), s.longestRun()))
+	return max(s.shortestSlice(), min(max(length, s.collections(), s.flow), s.longestRun()))
 }
 
 // collections is the load time that holds a few cycles of every costly collector.

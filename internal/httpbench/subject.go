@@ -70,7 +70,9 @@ type subject struct {
 	// one of them idled at the end of its slices.
 	trip   time.Duration
 	drains bool
-	seen   compare.Observations
+	// flow is how long streams must run for their events to be counted finely enough.
+	flow time.Duration
+	seen compare.Observations
 	// aged holds the servers of that method, which live on from round to round.
 	aged []*instance
 

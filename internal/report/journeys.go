@@ -50,9 +50,9 @@ func addLatencies(l *result.Load, add func(name string, latency *result.Latency)
 		add("Journey", &l.Journeys.Latency)
 		add("Request", &l.Latency)
 	case l.Streams != nil:
-		add("First event", &l.Streams.FirstEvent)
+		add("First", &l.Streams.FirstEvent)
 		add("Gap", &l.Streams.Gaps)
-		add("Whole stream", &l.Streams.Length)
+		add("Whole", &l.Streams.Length)
 	default:
 		add("Latency", &l.Latency)
 	}
