@@ -1,52 +1,11 @@
 package journey
 
 import (
-	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
-
-// jar is net/http's, and remembers its last answer, since to ask is a good part of the cost of a step.
-type jar struct {
-	*cookiejar.Jar // nil until there is a cookie
-	// line has "; " before each cookie. It holds for server until the first of them
-	// expires, unless some cookie goes by the path.
-	line   []byte
-	server [2]string
-	expiry time.Time
-	byPath bool
-}
-
-func (j *jar) clear() { *j = jar{line: j.line[:0]} }
-
-func (j *jar) set(u *url.URL, c *http.Cookie) {
-	if j.Jar == nil {
-		j.Jar, _ = cookiejar.New(nil) // which never fails
-	}
-	expiry := c.Expires
-	if c.MaxAge > 0 {
-		expiry = time.Now().Add(time.Duration(c.MaxAge) * time.Second)
-	}
-	if j.expiry.IsZero() || !expiry.IsZero() && expiry.Before(j.expiry) {
-		j.expiry = expiry
-	}
-	j.SetCookies(u, []*http.Cookie{c})
-	j.server, j.byPath = [2]string{}, j.byPath || c.Path != "/"
-}
-
-func (j *jar) cookies(u *url.URL) []byte {
-	if server := [2]string{u.Scheme, u.Host}; j.byPath || server != j.server || !j.expiry.IsZero() && time.Until(j.expiry) <= 0 {
-		j.line, j.server = j.line[:0], server
-		for _, c := range j.Cookies(u) {
-			j.line = append(append(append(append(j.line, "; "...), c.Name...), '='), c.Value...)
-		}
-	}
-	return j.line
-}
 
 // cutCookie takes apart a Set-Cookie header.
 func cutCookie(header string) (name, value, attributes string, ok bool) {
@@ -58,14 +17,9 @@ func cutCookie(header string) (name, value, attributes string, ok bool) {
 // keepCookies puts those of the response into the jar.
 func (w *Walker) keepCookies() {
 	for header := range w.response.Header.Values("Set-Cookie") {
-		name, value, attributes, ok := cutCookie(header)
-		// net/http would drop a value with a quote or a backslash, which browsers send back.
-		c, err := http.ParseSetCookie("n=;" + attributes)
-		if !ok || err != nil || name == "" {
-			continue
+		if name, value, attributes, ok := cutCookie(header); ok && name != "" {
+			w.jar.set(w.cookieURL(), name, value, attributes)
 		}
-		c.Name, c.Value = name, value
-		w.jar.set(w.cookieURL(), c)
 	}
 }
 
@@ -85,11 +39,11 @@ func (w *Walker) cookieURL() *url.URL {
 // addCookies sends the jar's and the step's own in one header, as RFC 6265 demands.
 func (w *Walker) addCookies(own []field) {
 	line := w.scratch[:0]
-	if w.jar.Jar != nil {
-		line = append(line, w.jar.cookies(w.cookieURL())...)
+	if !w.jar.empty() {
+		line = w.jar.appendCookies(line, w.cookieURL())
 	}
 	for i := range own {
-		line = own[i].value.AppendValues(append(append(append(line, "; "...), own[i].name...), '='), w.counter, w.texts)
+		line = own[i].value.AppendValues(appendCookie(line, own[i].name, ""), w.counter, w.texts)
 	}
 	if w.scratch = line; len(line) == 0 {
 		return
