@@ -52,6 +52,11 @@ func BenchmarkSum(b *testing.B) {
 {"log": {"entries": [{"request": {"method": "GET", "url": "http://shop.example/"}}]}}
 -- api.http --
 GET /users
+-- shop.hurl --
+GET {{host}}/{{email}}
+-- users.csv --
+email
+ann@example.com
 `
 
 // shortened stands in for the binary. A load is cut short. A comparison is

@@ -82,6 +82,8 @@ func (s *subject) least() compare.Method {
 	switch {
 	case s.spec.Slice >= shortestRun:
 		return compare.Method{Turns: compare.WholeRuns, Reason: "set by --slice"}
+	case s.spec.Load.Stream && s.spec.Slice == 0:
+		return compare.Method{Turns: compare.WholeRuns, Reason: "streams need time to flow"}
 	case s.spec.Server.Provision.Shared():
 		return compare.Method{Turns: compare.WholeRuns, Reason: "--before seems to prepare one store for all processes, since it names no {port}, {dir} or {db}"}
 	case s.spec.Slice == 0 && !s.seesCPU():
@@ -113,16 +115,17 @@ func (s *subject) startOnce(ctx context.Context, variants []int) error {
 
 // learn keeps what the pilot's load says about the length of slices and about cores.
 func (s *subject) learn(instances []*instance) {
-	s.trip, s.drains = 1, false
+	s.trip, s.drains, s.flow = 1, false, 0
 	for _, in := range instances {
-		s.trip, s.drains = max(s.trip, in.round.Latency.Mean()), s.drains || in.round.drainsIdle(s.place)
+		s.flow = max(s.flow, in.round.flowLength(s.spec.Margin))
+		s.trip, s.drains = max(s.trip, in.round.Latency.Mean()+s.spec.delay()), s.drains || in.round.drainsIdle(s.place)
 	}
 	// In a closed loop, latency is the inverse of throughput.
 	farApart := !slices.ContainsFunc(instances[1:], func(in *instance) bool {
 		gap := float64(in.round.Latency.Mean()) / float64(instances[0].round.Latency.Mean())
 		return max(gap, 1/gap) < grossGap
 	})
-	if farApart && !s.started() && !s.spec.open() && s.spec.Slice+s.spec.Warmup == 0 {
+	if farApart && !s.started() && !s.spec.open() && !s.spec.Load.Stream && s.spec.Slice+s.spec.Warmup == 0 {
 		for _, in := range instances {
 			in.brief = max(minRound, queueTrips*in.round.Latency.Mean())
 		}

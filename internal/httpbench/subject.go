@@ -73,7 +73,9 @@ type subject struct {
 	// one of them idled at the end of its slices.
 	trip   time.Duration
 	drains bool
-	seen   compare.Observations
+	// flow is how long streams must run for their events to be counted finely enough.
+	flow time.Duration
+	seen compare.Observations
 	// aged holds the servers of that method, which live on from round to round.
 	aged []*instance
 
@@ -92,8 +94,9 @@ func newSubject(spec Spec, variants []*variant) *subject {
 		v.call = spec.Call
 		redact.Settings(v.Env)
 		redact.Args(v.Args)
-		load.Plan{Headers: spec.Load.Headers, Targets: slices.Concat(v.Targets, spec.Bystander)}.HideSecrets()
+		load.Plan{Targets: slices.Concat(v.Targets, spec.Bystander)}.HideSecrets()
 	}
+	spec.Load.HideSecrets()
 	s := &subject{
 		spec: spec, variants: variants,
 		place:  proc.ThisMachine().Place(spec.Server.CPUs),

@@ -75,7 +75,7 @@ func (h *HTTP) Part() (part Part, err error) {
 		if spec.Call.Given() && arg == "/" {
 			v.Name = spec.Call.Name()
 		}
-		if file := h.request.targetsFile; file != "" {
+		if file := h.request.listFile(); file != "" {
 			// Each argument is then what the targets' paths are appended to.
 			moved, err := spec.Load.At(arg)
 			if err != nil {

@@ -26,7 +26,7 @@ func (r *request) declareTargets(s *Set) {
 // readTargets gives p the targets of --targets, if any, and the switches that they ask for.
 func (r *request) readTargets(p *load.Plan) (err error) {
 	source := targets.Source{
-		Name: "standard input", Hosts: r.list.hosts,
+		Name: "standard input", Hosts: r.list.hosts, Variables: p.Inputs.Vars,
 		Switches: targets.Switches{Insecure: p.TLS.Insecure, HTTP2: p.HTTP2, Templates: p.Templates},
 	}
 	in := os.Stdin
