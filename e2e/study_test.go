@@ -41,6 +41,9 @@ func TestStarterRunsAsItIsAndGetsAnAnswer(t *testing.T) {
 	if len(answer.Sweeps) != 1 || len(answer.Carryovers) != 1 || len(answer.Causes) != 1 {
 		t.Errorf("answer: %+v", answer)
 	}
+	if len(answer.Reasons) != 1 || len(answer.Claims) != 1 || answer.Claims[0].Outcome != result.Holds {
+		t.Errorf("reasons %+v, claims %+v", answer.Reasons, answer.Claims)
+	}
 }
 
 func TestManualShowsTheStarter(t *testing.T) {

@@ -17,8 +17,8 @@ func newStudy(library study.Library) command {
 	return newCommand(cobra.Command{
 		Use:   "study [NAME|DIR ...]",
 		Short: "Answer a written-down question; with no argument, all the built-in ones",
-		Long: `Run the comparisons of a study and print its answer: the ranking, where the
-winner changes, whether a benchmark's gain survives under HTTP load, and why.
+		Long: `Run the comparisons of a study and print its answer: how the contenders compare
+and why, what a tuned variant gains, and whether earlier claims hold.
 
 A DIR holds a study.yaml of your own. The built-in studies are:
 
@@ -29,6 +29,7 @@ A DIR holds a study.yaml of your own. The built-in studies are:
   returns    []T or []*T`,
 		Example: `  twinlap study returns
   twinlap study --list
+  twinlap study returns --case count=1000
   twinlap new mine && twinlap study mine`,
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return library.Names(), cobra.ShellCompDirectiveDefault
@@ -36,6 +37,7 @@ A DIR holds a study.yaml of your own. The built-in studies are:
 	}, func(set *settings.Set) func(context.Context) error {
 		c := newComparison(set, true)
 		c.opts.Limits.Declare(set)
+		settings.DeclareCase(set, &c.opts.Case)
 		return func(ctx context.Context) error {
 			files, err := openStudies(ctx, library, set.Words)
 			if err != nil {

@@ -15,7 +15,7 @@ const (
 	BodyPerOp       = "body-B/op"
 	CyclesPerOp     = "gc-cycles/op"
 	GCPausePerOp    = "gc-pause-sec/op"
-	OtherPausePerOp = "other-pause-sec/op"
+	OtherPausePerOp = result.OtherPausePerOp
 	SchedP99        = "sched-p99-sec"
 )
 

@@ -119,7 +119,11 @@ func caseIn(c result.Comparison) string {
 
 // findings is the long answer.
 func (p part) findings() []section {
-	return []section{rankingsSection(p.Answer.Rankings), sweepsSection(p.Answer.Sweeps), carryoverSection(p.Answer.Carryovers), causesSection(p.Answer.Causes)}
+	all := []section{rankingsSection(p.Answer.Rankings), sweepsSection(p.Answer.Sweeps), carryoverSection(p.Answer.Carryovers)}
+	if p.teaches() {
+		return all // The causes are a part of the lesson.
+	}
+	return append(all, causesSection(p.Answer.Causes))
 }
 
 func rankingsSection(rankings []result.Ranking) section {

@@ -78,8 +78,7 @@ func foldIf(long bool) fold {
 
 // chapter is a study, which is whole in itself so that text can show it while the next is measured.
 func (p part) chapter() section {
-	parts := append(p.sections(""), caveatsSection(&result.Run{Comparisons: p.comparisons}),
-		section{Title: cmp.Or(p.Question, "In short"), Rank: urgent, Remarks: p.standings()})
+	parts := append(p.sections(""), caveatsSection(&result.Run{Comparisons: p.comparisons}), p.lesson())
 	for i, s := range parts {
 		if s.Title != "" && s.Rank == detail {
 			parts[i].Fold = max(s.Fold, foldedIfShort)

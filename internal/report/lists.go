@@ -30,6 +30,14 @@ func each[T, U any](list []T, convert func(T) U) []U {
 	return converted
 }
 
+// find gives the zero value if nothing matches.
+func find[T any](list []T, match func(T) bool) (found T) {
+	if at := slices.IndexFunc(list, match); at >= 0 {
+		return list[at]
+	}
+	return found
+}
+
 // first is the start of list, n items at most.
 func first[T any](list []T, n int) []T { return slices.Clip(list[:min(len(list), n)]) }
 

@@ -11,6 +11,34 @@ type Answer struct {
 	Sweeps     []Sweep     `json:"sweeps,omitempty"`
 	Carryovers []Carryover `json:"carryovers,omitempty"`
 	Causes     []Cause     `json:"causes,omitempty"`
+	// Contests are the rankings without the variants that stand apart, of the cases
+	// in which a contender's comparison was decided.
+	Contests []Ranking `json:"contests,omitempty"`
+	Reasons  []Reason  `json:"reasons,omitempty"`
+	// Differences counts the contenders' differences in time in the benchmarks, and
+	// WithAllocs those in which the slower side surely makes more allocations.
+	Differences int     `json:"differences,omitempty"`
+	WithAllocs  int     `json:"with_allocs,omitempty"`
+	Claims      []Claim `json:"claims,omitempty"`
+}
+
+// Variant is what a study's file says of one.
+type Variant struct {
+	Name  string `json:"name"`
+	About string `json:"about,omitempty"`
+	// Apart is set for one that the question is not about. The others are the contenders.
+	Apart bool `json:"apart,omitempty"`
+}
+
+// Reason names the comparison that shows best why a variant differs from its baseline.
+type Reason struct {
+	Level    Level  `json:"level"`
+	Case     string `json:"case"`
+	Baseline string `json:"baseline"`
+	Variant  string `json:"variant"`
+	// Contrast is a case of that level in which the two allocate much more alike,
+	// and surely differ less.
+	Contrast string `json:"contrast,omitempty"`
 }
 
 // Ranking orders the variants of one case, the best first.

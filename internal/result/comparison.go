@@ -101,6 +101,18 @@ func (i Interval) Possible() Interval {
 	return i
 }
 
+// Against is the change from other to i, which share their baseline. Its bounds
+// set the far ends of the two against each other, so they hold if both intervals do.
+func (i Interval) Against(other Interval) Interval {
+	over := func(a, b *float64) *float64 {
+		if a == nil || b == nil || *b <= -1 {
+			return nil
+		}
+		return new((1+*a)/(1+*b) - 1)
+	}
+	return Interval{over(i.Change, other.Change), over(i.Low, other.High), over(i.High, other.Low)}
+}
+
 // Metric compares the two sides in one unit.
 type Metric struct {
 	Baseline float64 `json:"baseline"`

@@ -16,6 +16,8 @@ const (
 	PeakBytes   = "peak-B"
 	P50         = "p50-sec"
 	P99         = "p99-sec"
+	// OtherPausePerOp is stop-the-world time that is not the collector's.
+	OtherPausePerOp = "other-pause-sec/op"
 )
 
 // Quantity is the kind of number that a unit counts in.
@@ -55,19 +57,19 @@ func has(noun string) Wording { return Wording{"has", "higher", "lower", noun} }
 
 // units holds what the spelling of a unit does not tell.
 var units = map[string]Unit{
-	SecPerOp:             {Label: "time/op", Wording: speed},
-	CPUPerOp:             {Label: "CPU/op", Wording: uses("CPU")},
-	DBCPUPerOp:           {Label: "DB CPU/op", Name: "database CPU/op", Wording: uses("database CPU")},
-	BytesPerOp:           {Label: "bytes/op", Name: "allocated/op", Counted: true, Wording: Wording{"allocates", "more", "fewer", "bytes"}},
-	AllocsPerOp:          {Counted: true, Wording: Wording{"makes", "more", "fewer", "allocations"}},
-	PeakBytes:            {Label: "peak memory", Name: "peak memory", Wording: uses("peak memory")},
-	P50:                  {Name: "p50 latency", Wording: has("p50 latency")},
-	P99:                  {Name: "p99 latency", Wording: has("p99 latency")},
-	"body-B/op":          {Name: "body size"},
-	"gc-cycles/op":       {Rare: "GCs"},
-	"gc-pause-sec/op":    {Name: "GC pauses/op"},
-	"other-pause-sec/op": {Name: "other pauses/op"},
-	"sched-p99-sec":      {Name: "p99 scheduler wait"},
+	SecPerOp:          {Label: "time/op", Wording: speed},
+	CPUPerOp:          {Label: "CPU/op", Wording: uses("CPU")},
+	DBCPUPerOp:        {Label: "DB CPU/op", Name: "database CPU/op", Wording: uses("database CPU")},
+	BytesPerOp:        {Label: "bytes/op", Name: "allocated/op", Counted: true, Wording: Wording{"allocates", "more", "fewer", "bytes"}},
+	AllocsPerOp:       {Counted: true, Wording: Wording{"makes", "more", "fewer", "allocations"}},
+	PeakBytes:         {Label: "peak memory", Name: "peak memory", Wording: uses("peak memory")},
+	P50:               {Name: "p50 latency", Wording: has("p50 latency")},
+	P99:               {Name: "p99 latency", Wording: has("p99 latency")},
+	"body-B/op":       {Name: "body size"},
+	"gc-cycles/op":    {Rare: "GCs"},
+	"gc-pause-sec/op": {Name: "GC pauses/op"},
+	OtherPausePerOp:   {Name: "other pauses/op", Wording: Wording{"spends", "more", "less", "time with the world stopped outside GC"}},
+	"sched-p99-sec":   {Name: "p99 scheduler wait"},
 }
 
 // UnitOf describes any unit. One that is not listed is read from its spelling:

@@ -75,7 +75,10 @@ type Build struct {
 type Study struct {
 	Name     string `json:"name"`
 	Question string `json:"question"`
-	Answer   Answer `json:"answer"`
+	// Variants has those that were compared. Early runs lack it, and with it the
+	// contests, reasons and claims of the answer.
+	Variants []Variant `json:"variants,omitempty"`
+	Answer   Answer    `json:"answer"`
 }
 
 // Skipped is a case that was found but not compared.

@@ -59,6 +59,8 @@ type Run struct {
 	Budget, Total time.Duration
 	// BudgetGiven holds a case to its budget even while a gate depends on it.
 	BudgetGiven bool
+	// TotalGiven overrules the total of a study.
+	TotalGiven bool
 	// Listing is set if nothing will be measured.
 	Listing, Gate, AllowMissing, Explain bool
 	Seed                                 int64
@@ -66,13 +68,8 @@ type Run struct {
 
 // Declare adds the flags to s. Explain keeps its value as the default.
 func (r *Run) Declare(s *Set) {
-	budget := seconds(&r.Budget, 30*time.Second)
-	budget.parse = func(text string) (time.Duration, error) {
-		r.BudgetGiven = true
-		return ParseSeconds(text)
-	}
-	s.Var(budget, "budget", "most measuring time for one case; unless it is given, a gate may use the rest of --total")
-	s.Var(seconds(&r.Total, 10*time.Minute), "total", "most wall time for the whole command, after building")
+	s.Var(seconds(&r.Budget, 30*time.Second).noting(&r.BudgetGiven), "budget", "most measuring time for one case; unless it is given, a gate may use the rest of --total")
+	s.Var(seconds(&r.Total, 10*time.Minute).noting(&r.TotalGiven), "total", "most wall time for the whole command, after building")
 	s.BoolVar(&r.Listing, "list", false, "show what would be compared, and measure nothing")
 	s.BoolVar(&r.Gate, "gate", false, "exit with 3 if a variant is worse by more than the margin, 4 if that stays unknown")
 	s.BoolVar(&r.AllowMissing, "allow-missing", false, "let the gate pass although a variant lacks or skips a benchmark of the baseline")

@@ -28,6 +28,16 @@ func (p *parsed[T]) Set(text string) (err error) {
 	return err
 }
 
+// noting sets given once the flag has a value.
+func (p *parsed[T]) noting(given *bool) *parsed[T] {
+	parse := p.parse
+	p.parse = func(text string) (T, error) {
+		*given = true
+		return parse(text)
+	}
+	return p
+}
+
 func one[T any](target *T, typeName string, parse func(string) (T, error)) *parsed[T] {
 	return &parsed[T]{target: target, parse: parse, typeName: typeName}
 }
@@ -127,12 +137,17 @@ type Metric struct {
 	Margin *float64
 }
 
+// Unit reads the name of a metric, also as go test spells it.
+func Unit(text string) string {
+	if text = strings.TrimSpace(text); text == "ns/op" {
+		return result.SecPerOp
+	}
+	return text
+}
+
 func parseMetric(text string, earlier []Metric) (Metric, error) {
 	unit, margin, hasMargin := strings.Cut(text, "=")
-	m := Metric{Unit: strings.TrimSpace(unit)}
-	if m.Unit == "ns/op" { // as go test spells it
-		m.Unit = result.SecPerOp
-	}
+	m := Metric{Unit: Unit(unit)}
 	switch {
 	case m.Unit == "":
 		return m, errors.New("name a unit, as in allocs/op or B/op=5%")

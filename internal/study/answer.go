@@ -10,21 +10,55 @@ import (
 )
 
 // answer draws the findings from one study's comparisons.
-func answer(s Study, comparisons []result.Comparison) result.Study {
-	var rankings []result.Ranking
+func answer(s Planned, comparisons []result.Comparison) result.Study {
+	contenders := filter(comparisons, func(c result.Comparison) bool { return !s.variant(c.Variant).Apart })
+	differences := filter(contenders, func(c result.Comparison) bool {
+		_, counted := c.Metrics[result.AllocsPerOp]
+		return counted && c.Level == result.Bench && c.Primary == result.SecPerOp && c.Verdict.Differs()
+	})
+	ranked := rankings(comparisons)
+	answered := result.Study{Name: s.Name, Question: s.Question, Answer: result.Answer{
+		Rankings:   ranked,
+		Sweeps:     sweeps(ranked),
+		Carryovers: carryovers(comparisons),
+		Causes:     causes(comparisons),
+		Contests: filter(rankings(contenders), func(r result.Ranking) bool {
+			return slices.ContainsFunc(r.Places, func(p result.Place) bool { return p.Verdict.Decided() })
+		}),
+		Reasons:     s.reasons(comparisons),
+		Differences: len(differences),
+		WithAllocs:  len(filter(differences, followsAllocs)),
+	}}
+	for _, c := range comparisons {
+		answered.Variants = appendNew(answered.Variants, []result.Variant{s.variant(c.Baseline), s.variant(c.Variant)})
+	}
+	for _, claim := range s.Claims {
+		answered.Answer.Claims = append(answered.Answer.Claims, s.judge(claim, comparisons))
+	}
+	return answered
+}
+
+// variant also describes one that the file does not list, such as a revision.
+func (s Study) variant(name string) result.Variant {
+	if at := slices.IndexFunc(s.Variants, func(v result.Variant) bool { return v.Name == name }); at >= 0 {
+		return s.Variants[at]
+	}
+	return result.Variant{Name: name}
+}
+
+func rankings(comparisons []result.Comparison) (found []result.Ranking) {
 	for _, group := range groupBy(comparisons, func(c result.Comparison) [5]string {
 		return [5]string{string(c.Level), c.Package, c.Case, c.Baseline, c.Primary}
 	}) {
 		if r := rank(group); len(r.Places) > 1 {
-			rankings = append(rankings, r)
+			found = append(found, r)
 		}
 	}
-	return result.Study{Name: s.Name, Question: s.Question, Answer: result.Answer{
-		Rankings:   rankings,
-		Sweeps:     sweeps(rankings),
-		Carryovers: carryovers(comparisons),
-		Causes:     causes(comparisons),
-	}}
+	return found
+}
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
 // groupBy gathers the items that share a key, in the order of first appearance.
@@ -169,16 +203,17 @@ func sameCase(a, b string) bool {
 	return slices.Equal(slices.Sorted(strings.SplitSeq(a, "/")), slices.Sorted(strings.SplitSeq(b, "/")))
 }
 
-func fate(bench, served result.Comparison) result.Fate {
-	// below reports whether a difference, even at its largest, is below the
-	// benchmark's at its least.
-	below := func(low, high *float64) bool {
-		if bench.Verdict == result.Faster {
-			return valueOr(low, math.Inf(-1)) > valueOr(bench.High, math.Inf(1))
-		}
-		return valueOr(high, math.Inf(1)) < valueOr(bench.Low, math.Inf(-1))
+// fallsShort reports whether a change from low to high, even at its largest, is below
+// the difference that c found at its least.
+func fallsShort(c result.Comparison, low, high *float64) bool {
+	if c.Verdict == result.Faster {
+		return valueOr(low, math.Inf(-1)) > valueOr(c.High, math.Inf(1))
 	}
-	smaller := below(served.Low, served.High)
+	return valueOr(high, math.Inf(1)) < valueOr(c.Low, math.Inf(-1))
+}
+
+func fate(bench, served result.Comparison) result.Fate {
+	smaller := fallsShort(bench, served.Low, served.High)
 	cpu := served.Metrics[result.CPUPerOp].Change
 	switch {
 	case served.Verdict == result.Same && smaller:
@@ -188,7 +223,7 @@ func fate(bench, served result.Comparison) result.Fate {
 		return result.Unsettled
 	case served.Verdict != bench.Verdict:
 		return result.Reverses
-	case smaller && served.Understated && !below(cpu, cpu):
+	case smaller && served.Understated && !fallsShort(bench, cpu, cpu):
 		// Only the server's own work could show that the generator is not the cause.
 		return result.Unsettled
 	case smaller:
@@ -200,12 +235,9 @@ func fate(bench, served result.Comparison) result.Fate {
 // causes explains each variant from its largest profiled difference, where the
 // profile's own noise matters least.
 func causes(comparisons []result.Comparison) (found []result.Cause) {
-	profiled := slices.DeleteFunc(slices.Clone(comparisons), func(c result.Comparison) bool {
-		return c.Explain == nil || !c.Verdict.Differs()
-	})
-	size := func(c result.Comparison) float64 { return math.Abs(math.Log1p(valueOr(c.Change, 0))) }
+	profiled := filter(comparisons, func(c result.Comparison) bool { return c.Explain != nil && c.Verdict.Differs() })
 	for _, group := range groupBy(profiled, func(c result.Comparison) string { return c.Variant }) {
-		c := slices.MaxFunc(group, func(a, b result.Comparison) int { return cmp.Compare(size(a), size(b)) })
+		c := largest(group)
 		cause := result.Cause{
 			Level: c.Level, Case: c.Case, Baseline: c.Baseline, Variant: c.Variant, Verdict: c.Verdict, Primary: c.Primary,
 			CPU:    mainCause(c.Explain.CPU, c.Metrics[result.CPUPerOp], c.Verdict, 0),

@@ -2,6 +2,7 @@ package study
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
@@ -39,7 +40,7 @@ func TestRankingClaimsOnlyWhatWasShown(t *testing.T) {
 		"1 b, 2 base, 3 a (zero)": {fromZero, is("b", result.Faster, -9, -5)},
 	} {
 		var got []string
-		for _, p := range answer(Study{}, comparisons).Answer.Rankings[0].Places {
+		for _, p := range answer(Planned{}, comparisons).Answer.Rankings[0].Places {
 			got = append(got, fmt.Sprint(p.Rank, " ", p.Variant))
 		}
 		if strings.Join(got, ", ") != strings.TrimSuffix(want, " (zero)") {
@@ -50,14 +51,14 @@ func TestRankingClaimsOnlyWhatWasShown(t *testing.T) {
 
 func TestNothingMeasuredAnswersNothing(t *testing.T) {
 	unmeasured := result.Comparison{Case: "Y", Baseline: "base", Variant: "a", Verdict: result.Inconclusive}
-	got := answer(Study{Name: "s", Question: "q"}, []result.Comparison{measured(result.Bench, "X", "a", result.Invalid, 0, 0), unmeasured})
-	if want := (result.Study{Name: "s", Question: "q"}); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v", got)
+	got, err := json.Marshal(answer(Planned{}, []result.Comparison{measured(result.Bench, "X", "a", result.Invalid, 0, 0), unmeasured}).Answer)
+	if err != nil || string(got) != "{}" {
+		t.Errorf("got %s, error %v", got, err)
 	}
 }
 
 func TestSweepSaysWhereTheWinnerChanges(t *testing.T) {
-	got := answer(Study{}, []result.Comparison{
+	got := answer(Planned{}, []result.Comparison{
 		measured(result.Bench, "X/n=1/kind=k", "a", result.Slower, 10, 20),
 		measured(result.Bench, "X/n=10/kind=k", "a", result.Same, -2, 1),
 		measured(result.Bench, "X/n=20/kind=k", "a", result.Same, -1, 2),
@@ -89,7 +90,7 @@ func TestFateOfABenchmarkDifference(t *testing.T) {
 	} {
 		// A loss has the mirror image of a gain's fate.
 		mirror := map[result.Verdict]result.Verdict{result.Faster: result.Slower, result.Slower: result.Faster}
-		got := answer(Study{}, []result.Comparison{
+		got := answer(Planned{}, []result.Comparison{
 			measured(result.Bench, "X/n=1/m=2", "gain", result.Faster, -30, -20),
 			measured(result.Bench, "X/n=1/m=2", "loss", result.Slower, 20, 30),
 			measured(result.Bench, "X/n=9/m=2", "gain", result.Faster, -30, -20),
@@ -131,7 +132,7 @@ func TestCauseComesFromTheLargestDifferenceAndPointsItsWay(t *testing.T) {
 	large.Metrics[result.AllocsPerOp] = result.Metric{Baseline: 100, Variant: 0}
 	same := measured(result.Bench, "X/n=9", "b", result.Same, -1, 1)
 	same.Explain = large.Explain
-	got := answer(Study{}, []result.Comparison{small, large, same}).Answer.Causes
+	got := answer(Planned{}, []result.Comparison{small, large, same}).Answer.Causes
 	if len(got) != 1 || got[0].Case != "X/n=9" || got[0].CPU.Function != "saved" || got[0].Allocs != nil {
 		t.Errorf("got %+v", got)
 	}
@@ -140,7 +141,7 @@ func TestCauseComesFromTheLargestDifferenceAndPointsItsWay(t *testing.T) {
 func TestEachMetricHasItsOwnFindings(t *testing.T) {
 	bytes := measured(result.Bench, "X", "a", result.Slower, 20, 30)
 	bytes.Primary = result.BytesPerOp
-	got := answer(Study{}, []result.Comparison{
+	got := answer(Planned{}, []result.Comparison{
 		measured(result.Bench, "X", "a", result.Faster, -30, -20), bytes, measured(result.HTTP, "X", "a", result.Same, -1, 1),
 	}).Answer
 	if len(got.Rankings) != 3 || got.Rankings[0].Places[0].Variant != "a" || got.Rankings[1].Places[0].Variant != "base" {

@@ -23,11 +23,11 @@ type entry struct {
 	level result.Level
 	name  string
 	// variants is empty if the entry's flags name them.
-	variants      []variant
-	sweep         map[string][]settings.Node
-	args, explain settings.Node
-	needsPostgres bool
-	parts         []settings.Part
+	variants           []variant
+	sweep              map[string][]settings.Node
+	args, explain, run settings.Node
+	needsPostgres      bool
+	parts              []settings.Part
 }
 
 func (f *File) newEntry(level result.Level, item settings.Node) *entry {
@@ -36,6 +36,7 @@ func (f *File) newEntry(level result.Level, item settings.Node) *entry {
 	if e.name, e.args, e.explain = e.Take("name").Text(), e.Take("args"), e.Take("explain"); e.name == "" {
 		e.Errorf("this entry needs a name")
 	}
+	e.run = e.Take("run")
 	needs := e.Take("needs")
 	if e.needsPostgres = needs.Given(); e.needsPostgres && !strings.EqualFold(needs.Text(), "postgres") {
 		needs.Errorf("twinlap cannot provide %q; %s", needs.Text(), usage.Suggest(needs.Text(), []string{"postgres"}))
@@ -60,11 +61,20 @@ func (e *entry) readSweep() {
 			}
 		}
 	}
-	for _, point := range e.explain.List() {
+	for _, point := range slices.Concat(e.explain.List(), e.run.List()) {
 		if !slices.Contains(elements[1:], point.Text()) {
 			point.Errorf("%q is no KEY=VALUE of the sweep; %s", point.Text(), usage.Suggest(point.Text(), elements))
 		}
 	}
+}
+
+// has reports whether a case bears the entry's name, and is at no point outside its sweep.
+func (e *entry) has(caseName string) bool {
+	rest, named := strings.CutPrefix(caseName+"/", e.name+"/")
+	return named && !slices.ContainsFunc(strings.Split(rest, "/"), func(element string) bool {
+		key, value, _ := strings.Cut(element, "=")
+		return e.sweep[key] != nil && !slices.Contains(texts(e.sweep[key], settings.Node.Text), value)
+	})
 }
 
 func variantNames(variants []variant) (names []string) {

@@ -25,12 +25,13 @@ type File struct {
 	// Name is that of the study's folder, and Dir its path.
 	Name, Dir string
 
-	question string
-	budget   time.Duration
-	margin   settings.Node
-	variants []variant
-	server   *settings.Mapping
-	service  Service
+	question      string
+	budget, total time.Duration
+	claims        []result.Claim
+	margin        settings.Node
+	variants      []variant
+	server        *settings.Mapping
+	service       Service
 	// builds are the settings under which to build, unless an entry has its own.
 	builds  []build.Variant
 	entries []*entry
@@ -38,7 +39,8 @@ type File struct {
 }
 
 type variant struct {
-	name string
+	name, about string
+	apart       bool
 	// settings are as --variant takes them. path and args matter only under http.
 	settings, path, args settings.Node
 }
@@ -65,16 +67,13 @@ func parse(top *settings.Mapping, builds []build.Variant) (*File, error) {
 		return nil, err
 	}
 	f := &File{Name: filepath.Base(dir), Dir: dir, builds: builds, margin: top.Take("margin"), server: top.Take("server").Mapping()}
-	question, budget, variants, bench, http := top.Take("question"), top.Take("budget"), top.Take("variants"), top.Take("bench"), top.Take("http")
+	question, variants, bench, http := top.Take("question"), top.Take("variants"), top.Take("bench"), top.Take("http")
+	budget, total, claims := top.Take("budget"), top.Take("total"), top.Take("claims")
 	top.Done()
 	f.question = strings.TrimSpace(question.Text())
 	f.readServer()
 	f.readVariants(variants)
-	if budget.Given() {
-		if f.budget, err = settings.ParseSeconds(budget.Text()); err != nil {
-			budget.Errorf("budget: %w", err)
-		}
-	}
+	f.budget, f.total = readSeconds(budget, "budget"), readSeconds(total, "total")
 	if f.question == "" {
 		question.Errorf("a study needs a question, as in 'question: Is a pool faster?'")
 	} else if len(bench.List())+len(http.List()) == 0 {
@@ -86,14 +85,37 @@ func parse(top *settings.Mapping, builds []build.Variant) (*File, error) {
 	for _, item := range http.List() {
 		err = cmp.Or(err, top.Err(), f.newEntry(result.HTTP, item).readHTTP())
 	}
+	if err == nil {
+		f.readClaims(claims)
+	}
 	return f, cmp.Or(top.Err(), err)
 }
+
+func readSeconds(n settings.Node, key string) time.Duration {
+	if !n.Given() {
+		return 0
+	}
+	d, err := settings.ParseSeconds(n.Text())
+	if err != nil {
+		n.Errorf("%s: %w", key, err)
+	}
+	return d
+}
+
+// prose is a text that YAML may have spread over lines.
+func prose(n settings.Node) string { return strings.Join(strings.Fields(n.Text()), " ") }
 
 func (f *File) readVariants(list settings.Node) {
 	for _, item := range list.List() {
 		keys := item.Mapping()
 		name := keys.Take("name")
-		v := variant{name.Text(), keys.Take("settings"), keys.Take("path"), keys.Take("args")}
+		v := variant{name: name.Text(), about: prose(keys.Take("about")), settings: keys.Take("settings"), path: keys.Take("path"), args: keys.Take("args")}
+		if apart := keys.Take("apart"); apart.Given() {
+			var err error
+			if v.apart, err = strconv.ParseBool(apart.Text()); err != nil {
+				apart.Errorf("apart: write true or false")
+			}
+		}
 		if keys.Done(); v.name == "" || strings.Contains(v.name, "=") {
 			name.Errorf("a variant needs a name, without =")
 		} else if slices.ContainsFunc(f.variants, func(other variant) bool { return other.name == v.name }) {
@@ -158,7 +180,10 @@ func (f *File) parts() (all []settings.Part) {
 // Study is what the file asks for. Unless noPostgres is nil, it is the reason for
 // which the entries that need PostgreSQL are not run.
 func (f *File) Study(noPostgres error) Study {
-	s := Study{Name: f.Name, Question: f.question, Budget: f.budget, Explain: f.explains}
+	s := Study{Name: f.Name, Question: f.question, Budget: f.budget, Total: f.total, Explain: f.explains, Runs: f.runs, Claims: f.claims}
+	for _, v := range f.variants {
+		s.Variants = append(s.Variants, result.Variant{Name: v.name, About: v.about, Apart: v.apart})
+	}
 	for _, e := range f.entries {
 		if e.needsPostgres && noPostgres != nil {
 			s.Skipped = append(s.Skipped, result.Skipped{Case: string(e.level) + " " + e.name, Reason: noPostgres.Error()})
@@ -180,10 +205,26 @@ func (f *File) Study(noPostgres error) Study {
 	return s
 }
 
+// entriesOf finds those that a case may come from.
+func (f *File) entriesOf(level result.Level, caseName string) []*entry {
+	return filter(f.entries, func(e *entry) bool { return e.level == level && e.has(caseName) })
+}
+
 // explains reports whether the entry that a case comes from wants it profiled.
 func (f *File) explains(level result.Level, caseName string) bool {
-	return slices.ContainsFunc(f.entries, func(e *entry) bool {
-		return e.level == level && strings.HasPrefix(caseName+"/", e.name+"/") && (!e.explain.Given() ||
-			slices.ContainsFunc(e.explain.List(), func(point settings.Node) bool { return slices.Contains(strings.Split(caseName, "/"), point.Text()) }))
+	return slices.ContainsFunc(f.entriesOf(level, caseName), func(e *entry) bool { return among(e.explain, caseName) })
+}
+
+// runs reports whether a case is measured unasked. So is one that is not named for
+// its entry, as under vs.
+func (f *File) runs(level result.Level, caseName string) bool {
+	entries := f.entriesOf(level, caseName)
+	return len(entries) == 0 || slices.ContainsFunc(entries, func(e *entry) bool { return among(e.run, caseName) })
+}
+
+// among reports whether a case is at one of the points. Without a list, all are.
+func among(points settings.Node, caseName string) bool {
+	return !points.Given() || slices.ContainsFunc(points.List(), func(point settings.Node) bool {
+		return slices.Contains(strings.Split(caseName, "/"), point.Text())
 	})
 }

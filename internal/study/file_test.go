@@ -181,6 +181,9 @@ server: {package: .}
 # a comment
 `
 
+// claim ends on line 8, amid the keys of a claim.
+const claim = preamble + "bench: [{name: X, by: v, sweep: {n: [1]}}]\nclaims:\n- {says: s, "
+
 var mistakes = []struct{ text, want string }{
 	{"", ":1: the file is empty"},
 	{"# nothing\n", ":1: the file is empty"},
@@ -224,6 +227,21 @@ var mistakes = []struct{ text, want string }{
 	{preamble + "http:\n- name: X\n  path: /\n  bystander: /", ":7: bystander, background-rate and rate go together"},
 	{preamble + "http:\n- {name: X, path: /}\n- {name: X, path: /}", `:8: two HTTP cases are named "X"`},
 	{preamble + "http:\n- name: X\n  path: /\n  expect-status: fine", `:9: --expect-status: "fine" is not a status`},
+	{preamble + "total: 0\nbench: [{name: X, by: v}]", ":6: total: write a positive time"},
+	{preamble + "bench:\n- name: X\n  run: [n=2]", `:8: "n=2" is no KEY=VALUE of the sweep`},
+	{"format: 1\nvariants: [{name: a, apart: maybe}]", ":2: apart: write true or false"},
+	{claim + "bench: X/n=1, above: 0%}", ":8: a claim needs says, its words, and variant"},
+	{claim + "variant: new, above: 0%}", ":8: a claim names its case under either bench or http"},
+	{claim + "variant: new, bench: X/n=1}", ":8: a claim needs above, below or both"},
+	{claim + "variant: new, bench: X/n=1, above: 2x, below: 5%}", ":8: no change lies in the range"},
+	{claim + "variant: new, bench: X/n=1, above: 2}", ":8: write a change in cost"},
+	{claim + "variant: new, bench: X/n=1, above: NaN%}", ":8: write a change in cost"},
+	{claim + "variant: new, bench: X/n=1, below: -100%}", ":8: write a change in cost"},
+	{claim + "variant: new, bench: X/n=2, above: 0%}", `:8: no entry under bench has the case "X/n=2"`},
+	{claim + "variant: new, bench: X, above: 0%}", `:8: no entry under bench has the case "X"`},
+	{claim + "variant: new, http: X/n=1, above: 0%}", `:8: no entry under http has the case`},
+	{claim + "variant: nwe, bench: X/n=1, above: 0%}", `:8: X has no variant "nwe"; did you mean "new"?`},
+	{claim + "variant: old, bench: X/n=1, above: 0%}", ":8: this claim sets old against itself"},
 	{preamble + "---\nformat: 1", ":7: a second YAML document"},
 	{preamble + "bench: &a [*a, *a]", ":6: YAML anchors, aliases and tags are not read"},
 	{preamble + "bench: " + strings.Repeat("[", 60_000), ":6: lists are nested too deeply"},

@@ -3,6 +3,7 @@ package study
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -20,6 +21,8 @@ type Options struct {
 	settings.Run
 	// Limits, where given, overrule those of the studies.
 	Limits settings.Limits
+	// Case, unless nil, chooses the cases in place of the studies.
+	Case *regexp.Regexp
 	// Out is the folder that the user has named for the results, if any.
 	Out string
 
@@ -87,7 +90,9 @@ func measureAll(ctx context.Context, studies []Planned, opts Options, run *resul
 	run.Method.Seed = opts.Seed
 	casesLeft, timeLeft := 0, opts.Total
 	for _, s := range studies {
-		casesLeft, timeLeft = casesLeft+s.changed(), timeLeft-s.Spent
+		if s.ownTotal(opts) == 0 {
+			casesLeft, timeLeft = casesLeft+s.changed(), timeLeft-s.Spent
+		}
 		run.Skipped = append(run.Skipped, s.Plan.Skipped...)
 		run.Warnings = appendNew(run.Warnings, s.Warnings)
 		run.Method.Builds = appendNew(run.Method.Builds, s.Builds)
@@ -104,14 +109,16 @@ func measureAll(ctx context.Context, studies []Planned, opts Options, run *resul
 		}
 		first, n := len(run.Comparisons), s.changed()
 		share := max(0, timeLeft) / time.Duration(max(1, casesLeft)) * time.Duration(n)
-		if s.Alone() {
+		switch own := s.ownTotal(opts); {
+		case s.Alone():
 			s.time(ctx, opts, share, run)
-		} else {
-			timeLeft -= s.measure(ctx, opts, share, run)
+		case own > 0:
+			s.measure(ctx, opts, max(0, own-s.Spent), run)
+		default:
+			casesLeft, timeLeft = casesLeft-n, timeLeft-s.measure(ctx, opts, share, run)
 		}
-		casesLeft -= n
 		if s.Name != "" {
-			answered := answer(s.Study, run.Comparisons[first:])
+			answered := answer(s, run.Comparisons[first:])
 			run.Studies = append(run.Studies, answered)
 			opts.Changed()
 			opts.Answered(answered)

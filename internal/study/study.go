@@ -27,10 +27,17 @@ type Study struct {
 	Parts          []settings.Part
 	// Budget, unless zero, takes the place of the default.
 	Budget time.Duration
+	// Total, unless zero, takes the place of its share of the default.
+	Total time.Duration
 	// Skipped lists what cannot be run on this machine.
 	Skipped []result.Skipped
 	// Explain says which cases are worth a profile; nil means all.
 	Explain func(level result.Level, caseName string) bool
+	// Runs says which cases are measured unless others are asked for; nil means all.
+	Runs func(level result.Level, caseName string) bool
+	// Variants and Claims are what the study's file says beside what to measure.
+	Variants []result.Variant
+	Claims   []result.Claim
 
 	// For a step of a bisection, keep chooses among the cases, and onlyDifferences are explained.
 	keep            func(compare.Case) bool
@@ -47,6 +54,28 @@ func (s Study) budget(opts Options) time.Duration {
 		return opts.Budget
 	}
 	return s.Budget
+}
+
+// ownTotal is zero for a study that shares the command's. Its own total is sized
+// for its own cases and budget.
+func (s Study) ownTotal(opts Options) time.Duration {
+	if opts.TotalGiven || opts.BudgetGiven || opts.Case != nil {
+		return 0
+	}
+	return s.Total
+}
+
+// wants reports whether c is to be measured. One that is broken is always shown.
+func (s Study) wants(c compare.Case, opts Options) bool {
+	switch {
+	case s.keep != nil:
+		return s.keep(c)
+	case c.Err != nil:
+		return true
+	case opts.Case != nil:
+		return opts.Case.MatchString(c.Name) || opts.Case.MatchString(string(c.Level)+" "+c.Name)
+	}
+	return s.Runs == nil || s.Runs(c.Level, c.Name)
 }
 
 // Planned is a study that is built and ready to be measured.
@@ -69,6 +98,9 @@ func plan(ctx context.Context, b *build.Builder, studies []Study, opts Options) 
 		}
 		planned[i] = Planned{s, plan}
 	}
+	if opts.Case != nil && !slices.ContainsFunc(planned, func(s Planned) bool { return len(s.Cases)+len(s.Plan.Skipped) > 0 }) {
+		return nil, usage.Errorf("--case %q matches no case; '--list --case .' names them all", opts.Case)
+	}
 	return planned, nil
 }
 
@@ -84,7 +116,7 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 			return all, part.Locate(err)
 		}
 		for _, c := range plan.Cases {
-			if c.Study = s.Name; s.keep == nil || s.keep(c) {
+			if c.Study = s.Name; s.wants(c, opts) {
 				all.Cases = append(all.Cases, withMetrics(c, part.Limits))
 			}
 		}

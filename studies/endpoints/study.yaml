@@ -1,18 +1,23 @@
 format: 1
 question: What do text, JSON and PostgreSQL cost a server, and which libraries serve them best?
-margin: 15%
+margin: 5%
+budget: 45s
+total: 140s
 
 variants:
   - {name: text, path: /text}
   - {name: json, path: /json}
-  - {name: sql1, path: /sql1}
+  - {name: sql1, path: /sql1, about: json with the time from one query}
   - {name: fasthttp-json, path: /json, args: [--http=fasthttp]}
   # Ways to answer /sql2.
-  - {name: database-sql, args: [--store=database-sql]}
-  - {name: pgx, args: [--store=pgx]}
-  - {name: batch, args: [--store=batch]}
-  - {name: fasthttp, args: [--store=pgx, --http=fasthttp]}
-  - {name: tuned, args: [--store=tuned, --http=fasthttp]}
+  - {name: database-sql, args: [--store=database-sql], about: one select after another}
+  - {name: pgx, args: [--store=pgx], about: the same through pgx's own pool}
+  - {name: batch, args: [--store=batch], about: the selects in one round trip}
+  - {name: fasthttp, args: [--store=pgx, --http=fasthttp], about: pgx behind fasthttp}
+  - name: tuned
+    args: [--store=tuned, --http=fasthttp]
+    apart: true
+    about: one statement for all the ids, which TechEmpower's rules forbid, behind fasthttp
 
 server:
   package: .
@@ -28,7 +33,8 @@ bench:
     variants: [database-sql, pgx, batch, tuned]
     sweep: {queries: [20]}
     needs: postgres
-    margin: 25% # round trips to another process vary widely
+    margin: 10% # round trips to the database vary widely
+    run: []
 
 http:
   - name: Greeting
@@ -43,8 +49,22 @@ http:
     explain: []
   - name: Records
     variants: [database-sql, pgx, batch, fasthttp, tuned]
-    sweep: {queries: [20]}
+    sweep: {queries: [1, 20, 500]}
     path: /sql2?queries={queries}
     connections: 10
     needs: postgres
-    explain: []
+    run: [queries=20]
+    explain: [queries=20]
+
+# A published factor holds from its square root to its square, and "no difference" within the margin.
+claims:
+  - says: Text and JSON cost the same (109,000 against 107,000 requests a second)
+    http: Greeting
+    variant: text
+    above: -5%
+    below: 5%
+  - says: One query makes a request 2.3 times as dear (46,000 against 107,000 a second)
+    http: Clock
+    variant: sql1
+    above: 1.5x
+    below: 5.4x

@@ -156,10 +156,10 @@ func FuzzTunedMatchesEncodingJSON(f *testing.F) {
 	})
 }
 
-// BenchmarkMarshal varies the batch, with one worker for each CPU.
+// BenchmarkMarshal varies the batch, with five workers for each CPU, which suits those that hand over records.
 func BenchmarkMarshal(b *testing.B) {
 	for _, count := range []int{10, 1000, 10_000} {
-		b.Run(fmt.Sprintf("records=%d", count), func(b *testing.B) { benchmark(b, count, 1) })
+		b.Run(fmt.Sprintf("records=%d", count), func(b *testing.B) { benchmark(b, count, 5) })
 	}
 }
 

@@ -109,10 +109,14 @@ func BenchmarkRespond(b *testing.B) {
 func benchmark(b *testing.B, variant string, op func() error) {
 	b.Run("variant="+variant, func(b *testing.B) {
 		b.ReportAllocs()
+		before, ops := pauses(), 0.0
 		for b.Loop() {
 			if err := op(); err != nil {
 				b.Fatal(err)
 			}
+			ops++
 		}
+		// Rounded, since package testing stops the world too, to count allocations.
+		b.ReportMetric(math.Round(float64(pauses()-before)/ops), "world-stops/op")
 	})
 }

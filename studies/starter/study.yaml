@@ -5,7 +5,7 @@ margin: 5% # a smaller difference counts as the same
 # The first variant is the baseline.
 variants:
   - {name: plus, path: /plus}
-  - {name: builder, path: /builder}
+  - {name: builder, path: /builder, about: one growing buffer}
 
 # A main package that listens on 127.0.0.1:$PORT.
 server:
@@ -27,3 +27,10 @@ http:
     sweep: {lines: [100]}
     args: ["--lines={lines}"]
     explain: []
+
+# The run says whether each claim holds, fails or stays open.
+claims:
+  - says: A builder is faster for a long list
+    bench: List/lines=100
+    variant: builder
+    below: 0% # of change in time
