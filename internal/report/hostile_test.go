@@ -21,7 +21,7 @@ import (
 
 // named is a run of each kind with name wherever users' text can be.
 func named(name string) []*result.Run {
-	runs := []*result.Run{sample("study"), sample("bench"), sample("http"), sample("load"), reporttest.Reached(), reporttest.Single()}
+	runs := []*result.Run{sample("study"), taught(), sample("bench"), sample("http"), sample("load"), reporttest.Reached(), reporttest.Single()}
 	for _, run := range runs {
 		run.Warnings = []string{name + "\n" + name}
 		run.Skipped = append(run.Skipped, result.Skipped{Case: "Skipped", Reason: "skipped"})

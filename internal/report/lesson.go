@@ -126,12 +126,10 @@ func (p part) apart(v result.Variant) section {
 		s.Table.Columns = append(s.Table.Columns, column{Optional: true})
 		cellsOf = func(c result.Comparison) []cell { return append(resultCells(c), cell{Text: p.againstBest(c)}) }
 	}
-	var why section
 	for _, pair := range pairs(own) {
 		s.showPair("against "+pair[0].Baseline, pair, cellsOf)
-		why.Remarks = append(why.Remarks, p.reasons(func(r result.Reason) bool { return r.Variant == v.Name && r.Baseline == pair[0].Baseline })...)
 	}
-	s.Parts = []section{why}
+	s.Parts = []section{{Facts: p.reasons(func(r result.Reason) bool { return r.Variant == v.Name })}}
 	return s
 }
 

@@ -1,32 +1,26 @@
 package report
 
-import (
-	"strings"
-
-	"github.com/twinlap/twinlap/internal/result"
-)
+import "github.com/twinlap/twinlap/internal/result"
 
 func claimsSection(claims []result.Claim) section {
 	s := section{Title: "Earlier claims"}
 	tones := map[result.Outcome]tone{result.Holds: good, result.Fails: bad, result.Open: doubted}
 	for _, c := range claims {
-		s.say(about(string(c.Outcome), `"`+strings.TrimSuffix(c.Says, ".")+`." `+grounds(c)), tones[c.Outcome])
+		s.state(string(c.Outcome), `"`+c.Says+`"`, tones[c.Outcome])
+		s.state("", grounds(c), plain)
 	}
 	return s
 }
 
 // grounds gives what a claim was judged by.
 func grounds(c result.Claim) string {
-	subject := c.Variant
-	if c.Against != "" {
-		subject += " against " + c.Against
-	}
-	where := "In " + placeOf(c.Level, c.Case) + ", the " + c.Level.Label(c.Unit) + " of " + subject
-	if c.Change == nil {
-		return where + " has no measured change."
+	where, bounds := placeOf(c.Level, c.Case), signedBounds(c.Interval)
+	if c.Change == nil || bounds == "" && c.Outcome == result.Open {
+		return "This run has no interval for it in " + where + "."
 	}
 	measured := signedChange(*c.Change)
-	text := where + " is " + ofCase(measured, unlessSaid(signedBounds(c.Interval), measured)) + "; the claim needs " + claimed(c) + "."
+	text := "In " + where + ", the " + c.Level.Label(c.Unit) + " of " + c.Variant + " against " + c.Against +
+		" is " + ofCase(measured, unlessSaid(bounds, measured)) + "; the claim needs " + claimed(c) + "."
 	if c.RightDirection && c.Outcome != result.Holds {
 		text += " Its direction is right."
 	}

@@ -18,11 +18,12 @@ func (p part) why() section {
 	default:
 		s.say(fmt.Sprintf("Allocations alone do not decide it: the slower side makes more of them in %d of the %d differences in the benchmarks.", with, all), plain)
 	}
-	s.Remarks = append(s.Remarks, p.reasons(func(r result.Reason) bool { return !p.variant(r.Variant).Apart })...)
+	s.Facts = p.reasons(func(r result.Reason) bool { return !p.variant(r.Variant).Apart })
 	return s
 }
 
-func (p part) reasons(keep func(result.Reason) bool) (all []remark) {
+func (p part) reasons(keep func(result.Reason) bool) []fact {
+	var s section
 	for _, r := range filter(p.Answer.Reasons, keep) {
 		in := func(name string) result.Comparison {
 			return find(p.comparisons, func(c result.Comparison) bool {
@@ -33,18 +34,20 @@ func (p part) reasons(keep func(result.Reason) bool) (all []remark) {
 		cause := find(p.Answer.Causes, func(cause result.Cause) bool {
 			return cause.Level == r.Level && cause.Case == r.Case && cause.Baseline == r.Baseline && cause.Variant == r.Variant
 		})
-		if evidence := joinSome(" ", countsMoved(c), profileMoved(cause), contrast(in(r.Contrast))); evidence != "" && changed(c) {
-			claim := wordingOf(c.Primary).claim(c.Variant, outcome(c), c.Baseline)
-			all = append(all, remark{Text: claim + " in " + caseIn(c) + ". " + evidence, Tone: toneOf(c.Verdict)})
+		if counts, profile := countsMoved(c), profileMoved(cause); changed(c) && counts+profile != "" {
+			s.state(c.Variant, joinSome(" ", wordingOf(c.Primary).of(outcome(c)), "than", c.Baseline, "in", caseIn(c)+".", counts), plain)
+			s.state("", joinSome(" ", profile, contrast(in(r.Contrast))), plain)
 		}
 	}
-	return all
+	return s.Facts
 }
 
 // countsMoved lists the other metrics that moved, and could account for a difference.
 func countsMoved(c result.Comparison) string {
-	const most = 4
-	said := each(first(filter(otherUnits([]result.Comparison{c}), func(unit string) bool { return telling(c, unit) }), most), func(unit string) string {
+	const most = 3
+	units := filter(otherUnits([]result.Comparison{c}), func(unit string) bool { return telling(c, unit) })
+	slices.Reverse(units) // The least usual say the most.
+	said := each(first(units, most), func(unit string) string {
 		w, m := wordingOf(unit), c.Metrics[unit]
 		amount := w.direction(m.Variant > m.Baseline)
 		if m.Change != nil && *m.Change > -0.995 { // Beyond that, the values say it better.
@@ -85,14 +88,14 @@ func profileMoved(cause result.Cause) string {
 	var said []string
 	add := func(what, unit string, f *result.FunctionCost) {
 		if f != nil {
-			said = append(said, fmt.Sprintf("%s in %s (%s against %s)", what, frameName(*f), Value(unit, f.Variant), Value(unit, f.Baseline)))
+			said = append(said, fmt.Sprintf("%s moved most in %s (%s against %s)", what, frameName(*f), Value(unit, f.Variant), Value(unit, f.Baseline)))
 		}
 	}
 	add("allocations", result.AllocsPerOp, cause.Allocs)
 	if add("CPU time", result.CPUPerOp, cause.CPU); said == nil {
 		return ""
 	}
-	return "The profiles differ most by " + inWords(said) + "."
+	return "By the profiles, " + inWords(said) + "."
 }
 
 func contrast(c result.Comparison) string {

@@ -97,7 +97,7 @@ func TestFormat1ReadsAsItDid(t *testing.T) {
 }
 
 func everyRun() []*result.Run {
-	runs := []*result.Run{reporttest.Suite(200), reporttest.Heavy(1), reporttest.Heavy(8), reporttest.Hour(), reporttest.Reached(), reporttest.Single()}
+	runs := []*result.Run{reporttest.Suite(200), reporttest.Heavy(1), reporttest.Heavy(8), reporttest.Hour(), reporttest.Reached(), reporttest.Single(), taught()}
 	for _, name := range samples {
 		runs = append(runs, sample(name))
 	}
@@ -340,6 +340,9 @@ func damage(v reflect.Value, hit func() bool, number func() float64) {
 func TestAnyRunRenders(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		run := sample(rapid.SampledFrom(samples).Draw(t, "sample"))
+		if run.Studies != nil && rapid.Bool().Draw(t, "taught") {
+			run = taught()
+		}
 		run.Comparisons = run.Comparisons[:min(len(run.Comparisons), 12)]
 		every, next := rapid.IntRange(2, 40).Draw(t, "every"), rapid.IntRange(0, 1000).Draw(t, "first")
 		numbers := []float64{0, -1, 1, 1e-300, 1e30, -1e30, 100}

@@ -124,11 +124,11 @@ func TestLessonAnswersThenExplainsThenTunes(t *testing.T) {
 		"Of base, a and b, base ranks first in 2 of 2 cases, and alone in 1.",
 		"a against base (as it is)", "same", "-1.0% to +1.0%", "9.0% slower", "7.0% to 11%", "b against base",
 		"Why", "Time goes with allocations: in each of the 3 differences",
-		"a is 9.0% slower than base in Y. It makes 20% more allocations (6 against 5).",
+		"9.0% slower than base in Y. It makes 20% more allocations (6 against 5).",
 		"In X, where allocations differ by only 1.0%, time differs by -1.0% to +1.0%.",
-		"b is 15% slower than base in X.", "allocations in m.each (20 against 0)",
+		"15% slower than base in X.", "allocations moved most in m.each (20 against 0)",
 		"Beyond the question: tuned", "tuned: a pool.", "2.0x faster", "98% fewer allocations (2 against 100)",
-		"Earlier claims", "fails: ", "is 0.0% (-1.0% to +1.0%); the claim needs +1.5% to +4%.")
+		"Earlier claims", "fails", "is 0.0% (-1.0% to +1.0%); the claim needs +1.5% to +4%.")
 }
 
 func TestLessonBlamesNoAllocationsThatDidNotMove(t *testing.T) {
@@ -139,6 +139,6 @@ func TestLessonBlamesNoAllocationsThatDidNotMove(t *testing.T) {
 	},
 		"a ranks first in 2 of 3 cases; base in Z.",
 		"Allocations alone do not decide it: the slower side makes more of them in 1 of the 3 differences",
-		"a is 2.0x faster than base in X. No difference in allocations was shown.",
+		"2.0x faster than base in X. No difference in allocations was shown.",
 		"4.0x faster", "2.0x faster than a", "= a")
 }

@@ -1,7 +1,7 @@
 format: 1
 question: Should a function return []T or []*T?
 margin: 2%
-budget: 60s
+budget: 40s
 total: 100s
 
 variants:
