@@ -185,10 +185,15 @@ func (in *instance) sendBackground(ctx context.Context, d time.Duration) error {
 	if _, err := in.background.Slice(ctx, load.Pace{Duration: d, Rate: load.Steady(rate * detune)}, &tally); err != nil {
 		return err
 	}
+	// A stall of the machine drops a few, and most of a short slice's, as in a warm-up.
+	const mostDropped, leastSeconds = 0.1, 0.25
+	if d >= min(openSlice, in.subject.schedule().slice) {
+		in.backgroundSent, in.backgroundUnsent = in.backgroundSent+tally.Sent, in.backgroundUnsent+tally.Unsent
+	}
 	switch {
 	case tally.Failed > 0:
 		return fmt.Errorf("beside the bystanders, %w", failures(&tally))
-	case tally.Unsent > 0:
+	case float64(in.backgroundUnsent) > max(mostDropped*float64(in.backgroundSent), leastSeconds*rate):
 		return fmt.Errorf("it cannot answer %g requests a second beside the bystanders; lower that rate", rate)
 	}
 	return nil

@@ -151,6 +151,12 @@ func TestOnlyBystandersAreMeasured(t *testing.T) {
 	}
 	spec.Variants[1].Targets[0].URL = "/broken"
 	wantFault(t, spec, 1, "beside the bystanders", "500")
+
+	// No server answers that many.
+	spec.Variants[1].Targets[0].URL, spec.BackgroundRate = "/", 5e6
+	if _, err := oneRound(t, subjectOf(t, spec)); err == nil || !strings.Contains(err.Error(), "lower that rate") {
+		t.Errorf("at a rate beyond any server: %v", err)
+	}
 }
 
 var sink atomic.Pointer[[64]byte]

@@ -45,6 +45,9 @@ type variant struct {
 	steadyAfter time.Duration
 	trend       float64
 
+	// These count its requests beside the bystanders, over all its processes.
+	backgroundSent, backgroundUnsent int64
+
 	// total holds the rounds that were measured by the current method.
 	total account
 }

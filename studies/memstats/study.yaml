@@ -48,9 +48,9 @@ http:
   - name: Bystanders
     variants: [control, memstats, metrics]
     bystander: /readMem0/
-    args: [--size=128]
+    args: [--size=16]
     rate: 4000
-    background-rate: 2000
+    background-rate: 4000
     metric: p50-sec
     explain: []
   - name: BystanderTail # rare looks, and the p99
