@@ -39,9 +39,11 @@ linters:
           files:
             - "**/internal/study/**"
             - "**/internal/settings/**"
+            - "**/internal/doctor/**"
             - "!$test"
           allow:
             - github.com/twinlap/twinlap/internal/settings
+            - github.com/twinlap/twinlap/internal/doctor
             - github.com/twinlap/twinlap/internal/fleet
             - github.com/twinlap/twinlap/internal/debugpages
             - github.com/twinlap/twinlap/internal/gobench

@@ -6,7 +6,6 @@ import (
 	"go/version"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +29,7 @@ func (s *Side) shuffled() bool {
 // the same kind, since a difference between the kinds would not average out.
 func (b *Builder) pairLayouts(ctx context.Context, sides []*Side) {
 	differs := func(s *Side) bool { return s.inputs() != sides[0].inputs() }
-	if runtime.GOOS != "linux" || !sides[0].shuffled() || !slices.ContainsFunc(sides, differs) {
+	if proc.Portable() || !sides[0].shuffled() || !slices.ContainsFunc(sides, differs) {
 		return
 	}
 	linkers := make([]string, len(sides))

@@ -101,7 +101,7 @@ func newRoot(library study.Library) *cobra.Command {
 	}
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(newRun(), newNew(library), newServe(library))
-	for _, c := range append(setUps(), newStudy(library), newAgent(), newReport()) {
+	for _, c := range append(setUps(), newStudy(library), newAgent(), newReport(), newDoctor()) {
 		root.AddCommand(c.Command)
 	}
 	return root

@@ -30,6 +30,8 @@ type Case struct {
 	// Vouched is set when the user has answered for the rounds, so that no plain
 	// run need check them.
 	Vouched bool
+	// Least is the method to start from.
+	Least Method
 	// Reach is what is known before any round of how the change bears on the case.
 	Reach Reach
 	// Series, unless nil, has an element for each of Variants, which then follow one
@@ -115,7 +117,7 @@ type Sample struct {
 	// Costs is keyed by unit.
 	Costs map[string]float64
 	// Uncorrected, unless zero, is sec/op with the time left in that went to other
-	// programs. Lost is the share of that time.
+	// programs. Lost is the share of its time in which it had no CPU.
 	Uncorrected, Lost float64
 	// For a round on one core, Collector is the garbage collector's share of the time.
 	// Concurrent is set if more than it and one goroutine had work.

@@ -57,6 +57,9 @@ type Observations struct {
 	Least Method
 	// Idle is how many of all the Slices ended with a frozen program waiting.
 	Idle, Slices int
+	// Blind is set where that cannot be seen. Sample.Lost is then left in the
+	// times, and may be a wait of the program's own.
+	Blind bool
 	// Spill is the work that each of Round.Variants did outside its slices, and Late
 	// the work that it did after its round, as shares of its time under load.
 	Spill, Late []float64
@@ -74,9 +77,19 @@ type evidence struct {
 	// shift is the largest factor between a variant's own cost in the rounds and in
 	// a plain run, or zero.
 	shift float64
+	// lost has an element for each variant but the baseline.
+	lost []lostTime
 	// exclusive is set if the variants cannot run at the same time, and dissent if
 	// plain runs contradict the rounds.
 	exclusive, dissent bool
+}
+
+// lostTime is the share of their slices in which a variant and its baseline had no CPU.
+type lostTime struct {
+	// least is that of the calmest round, for the side that lost more.
+	least float64
+	// gap is by how much the variant's is higher.
+	gap stats.Summary
 }
 
 // The thresholds of the choice, each with the case that needs it.
@@ -84,6 +97,9 @@ const (
 	// A benchmark that sleeps in one iteration of 5,000 is idle in more slices than
 	// this. One that hands work between threads is seen so now and then.
 	idleShare, fewestIdle = 0.01, 3
+	// A benchmark that waits 5 ms for a socket is frozen for half of that, and lacks a CPU
+	// in every round. Waking and freezing cost less than this, and a busy spell passes.
+	mostLost, lostRounds = 0.2, 4
 	// A server that batches on a 100 ms timer does so in its rival's slices too, and
 	// would be charged twice for the fixed cost. This much is let pass if all do alike.
 	mostSpill = 0.1
@@ -125,6 +141,9 @@ func choose(m Method, e evidence) Method {
 	if e.Idle >= fewestIdle && float64(e.Idle) > idleShare*float64(e.Slices) {
 		m = m.atLeast(Method{Turns: WholeRuns, Reason: "it waits for a timer, a socket, a disk or another process"})
 	}
+	if e.Blind && e.mayWait() {
+		m = m.atLeast(Method{Turns: WholeRuns, Reason: "it waits for something, or the machine is too busy to tell"})
+	}
 	// One burst is measured no better than to a third or so.
 	if worst, excess := e.excess(e.Late, mostLate, 2, 1.0/3); excess > 1 {
 		m = m.atLeast(Method{Turns: WholeRuns, Reason: fmt.Sprintf("work worth %.0f%% of the load came too late for a short round", 100*worst)})
@@ -143,6 +162,18 @@ func choose(m Method, e evidence) Method {
 		m = m.atLeast(Method{Turns: PlainRuns, Reason: "plain runs gave another answer than short rounds"})
 	}
 	return m
+}
+
+// mayWait reports whether a variant always lacks a CPU for long, or surely for longer or
+// shorter than the baseline. A busy machine holds both sides up alike.
+func (e evidence) mayWait() bool {
+	const errors = 3
+	for i, l := range e.lost {
+		if l.gap.N >= lostRounds && (l.least > mostLost || math.Abs(l.gap.Mean) > e.tolerance[i+1]+errors*l.gap.Spread/math.Sqrt(l.gap.N)) {
+			return true
+		}
+	}
+	return false
 }
 
 // excess returns the largest of the variants' shares, and how many times they

@@ -155,6 +155,17 @@ func (p *pair) shift() float64 {
 	return max(factors[0], factors[1])
 }
 
+func (p *pair) lost() lostTime {
+	least, gaps := 1.0, []float64(nil)
+	for _, l := range slices.Concat(p.layouts...) {
+		least, gaps = min(least, max(l.baseline.Lost, l.variant.Lost)), append(gaps, l.variant.Lost-l.baseline.Lost)
+	}
+	if gaps == nil {
+		return lostTime{}
+	}
+	return lostTime{least, stats.Summarize(gaps, nil)}
+}
+
 // weights lists the weight of each round, unless all are the same.
 func (p *pair) weights(primary string) []float64 {
 	_, _, weights := values(slices.Concat(p.layouts...), primary)

@@ -57,7 +57,7 @@ type race struct {
 func newRace(c Case, index, comparisons int, t *timetable, rng *rand.Rand) *race {
 	r := &race{
 		Case: c, index: index, comparisonCount: comparisons, timetable: t, opts: t.opts, rng: rng,
-		pairs: make([]pair, len(c.Variants)-1),
+		pairs: make([]pair, len(c.Variants)-1), method: c.Least,
 	}
 	for i := range r.pairs {
 		r.pairs[i].closed = c.Reach.Unchanged
@@ -251,6 +251,7 @@ func (r *race) evidence(seen Observations) evidence {
 			change, _ = estimate(singly(p.plain), r.Primary)
 		}
 		e.tolerance, e.shift = append(e.tolerance, r.tolerance(change)), max(e.shift, p.shift())
+		e.lost = append(e.lost, p.lost())
 	}
 	return e
 }

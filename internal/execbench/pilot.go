@@ -52,10 +52,8 @@ const waits = "it waits for a timer, a socket, a disk or another process"
 // unsliceable gives the reason, if one is known before any run.
 func (s *subject) unsliceable() string {
 	switch {
-	case s.spec.Portable:
-		return "--portable was given"
-	case !proc.CanFreeze || !proc.ExactCPUClock():
-		return "this system cannot slice a process"
+	case proc.Portable() || !proc.ExactCPUClock():
+		return "what a frozen command waits for cannot be seen here"
 	case s.spec.Provision.Before != "" || s.spec.Provision.Database():
 		return "each run has its own set-up"
 	}

@@ -29,10 +29,8 @@ type Spec struct {
 	Package   string
 	Source    build.Selection
 	Provision provision.Spec
-	// Portable rules out slices.
-	Portable bool
-	Primary  string
-	Margin   float64
+	Primary   string
+	Margin    float64
 	// Total is the time for the whole comparison, by which a command that hangs is told.
 	Total time.Duration
 }

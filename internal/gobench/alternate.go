@@ -58,17 +58,8 @@ func (s *subject) alternate(ctx context.Context, variants []int, rng *rand.Rand,
 	if err != nil {
 		return nil, err
 	}
-	// Cores drift apart, on a shared host by as much as twofold.
-	fast := proc.ThisMachine().Fast()
-	cpu := fast[rng.IntN(len(fast))]
-	for _, r := range rivals {
-		r.slicer.core = slices.Index(proc.CPUs(), cpu)
-		if pinned {
-			r.slicer.cpus = 1
-			if err := r.session.Pin([]int{cpu}); err != nil {
-				return nil, r.fault(err, true)
-			}
-		}
+	if err := place(rivals, pinned, rng); err != nil {
+		return nil, err
 	}
 	if err := proc.Promptly(func() error { return compare.Alternate(ctx, runners, sliceLength, rng) }); err != nil {
 		return nil, err
@@ -80,6 +71,26 @@ func (s *subject) alternate(ctx context.Context, variants []int, rng *rand.Rand,
 		s.seen.Slices, s.seen.Idle = s.seen.Slices+r.slicer.slices, s.seen.Idle+r.slicer.idle
 	}
 	return timings, each(true, func(r *rival) error { return r.session.finish() })
+}
+
+// place has all the rivals wake on one core, and stay there if pinned. Cores drift
+// apart, on a shared host by as much as twofold.
+func place(rivals []*rival, pinned bool, rng *rand.Rand) error {
+	fast := proc.ThisMachine().Fast()
+	if len(fast) == 0 {
+		return nil
+	}
+	cpu := fast[rng.IntN(len(fast))]
+	for _, r := range rivals {
+		r.slicer.core = slices.Index(proc.CPUs(), cpu)
+		if pinned {
+			r.slicer.cpus = 1
+			if err := r.session.Pin([]int{cpu}); err != nil {
+				return r.fault(err, true)
+			}
+		}
+	}
+	return nil
 }
 
 func (r *rival) open(ctx context.Context, rivals int, m compare.Method) (err error) {

@@ -5,7 +5,17 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 )
+
+// sharedClock is empty, since no child is ever frozen.
+type sharedClock struct{}
+
+func (*sharedClock) add(_, _ time.Duration) {}
+func (*sharedClock) close()                 {}
+
+// speaksWithin leaves the waiting to the read that follows.
+func (*child) speaksWithin(time.Duration) bool { return true }
 
 // inherit passes the pipes to cmd, and returns their handles, which are the same there.
 func inherit(cmd *exec.Cmd, orders, answers *os.File) (*sharedClock, string, error) {

@@ -138,7 +138,7 @@ func (f *growth) grow(d time.Duration) error {
 	if err != nil {
 		return err
 	}
-	f.overlap = demand(f.ThreadTimes().Since(before)) - time.Since(start)
+	f.overlap = max(demand(f.ThreadTimes().Since(before)), t.cpu) - time.Since(start)
 	f.previous, f.last, f.gcCost = f.last, t, min(f.gcCost, t.gcCost)
 	return nil
 }

@@ -166,7 +166,9 @@ func (p *planner) check() error {
 	case p.Mode != "" && !slices.Contains(Modes, p.Mode):
 		return usage.Errorf("unknown mode %q; choose one of %s", p.Mode, strings.Join(Modes, ", "))
 	case p.Mode != "" && p.Mode != Whole && !proc.CanFreeze:
-		return usage.Errorf("mode %s needs Linux; use %s", p.Mode, Whole)
+		return usage.Errorf("mode %s needs Linux or macOS; use %s", p.Mode, Whole)
+	case p.Mode == Pinned && proc.Portable():
+		return usage.Errorf("mode %s needs Linux, and no --portable; use %s", Pinned, Sliced)
 	}
 	if _, err := regexp.Compile(p.Bench); err != nil {
 		return usage.Errorf("--bench: %w", err)

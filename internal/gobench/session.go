@@ -81,7 +81,8 @@ type call struct {
 	more    bool
 	// waitAt is the start of the timer at which to wait; 0 is none.
 	waitAt int
-	sliced bool
+	// corrected takes out of its time what went to other programs.
+	corrected bool
 	// profile is "cpu" or "allocs", to be written to path from waitAt on.
 	profile, path string
 }
@@ -113,7 +114,7 @@ type timing struct {
 	// alone is set if no other goroutine of the program ran, and no C.
 	alone bool
 
-	// lost is the share of a sliced call's time that went to other programs.
+	// lost is the share of a sliced call's time in which it had no CPU.
 	lost float64
 
 	reported map[string]float64
@@ -145,7 +146,7 @@ func (s *session) ramp(d time.Duration) (*timing, error) {
 
 // begin starts a call. It returns no timing if the benchmark waits at c.waitAt.
 func (s *session) begin(c call) (*timing, error) {
-	s.order(fmt.Sprintf("run %d %d %t %d %t %s %q", c.n, c.loopFor, c.more, c.waitAt, c.sliced, cmp.Or(c.profile, "none"), c.path))
+	s.order(fmt.Sprintf("run %d %d %t %d %t %s %q", c.n, c.loopFor, c.more, c.waitAt, c.corrected, cmp.Or(c.profile, "none"), c.path))
 	return s.await(c.n)
 }
 

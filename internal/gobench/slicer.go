@@ -30,7 +30,8 @@ type slicer struct {
 
 // slice brings a call to the start of its timed work, and freezes it there.
 func (s *session) slice(c call, expected time.Duration) (*slicer, error) {
-	c.sliced = true
+	// Without a look at its threads, a wait of its own cannot be told from a busy machine.
+	c.corrected = !proc.Portable()
 	t, err := s.begin(c)
 	if err != nil {
 		return nil, err
@@ -70,7 +71,7 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 	// Its clock runs until its last thread has stopped, or it might go back.
 	s.stolen = s.frozen.Stopped.Sub(start) - own
 	s.slices++
-	if !s.frozen.Busy() && cpu < wall {
+	if !proc.Portable() && !s.frozen.Busy() && cpu < wall {
 		s.idle++
 		s.ran += wall
 	} else {

@@ -73,7 +73,8 @@ func (s *subject) Pilot(ctx context.Context, r compare.Round) (compare.Outcome, 
 			return compare.Outcome{}, err
 		}
 	}
-	s.pinned = s.spec.Mode == Pinned || s.spec.Mode == "" && !slices.ContainsFunc(entries, func(e *entry) bool { return !e.serial })
+	s.pinned = s.spec.Mode == Pinned || s.spec.Mode == "" && !proc.Portable() && !slices.ContainsFunc(entries, func(e *entry) bool { return !e.serial })
+	s.seen.Blind = proc.Portable() && s.spec.Mode == ""
 	if reason := s.unsliceable(entries); reason != "" {
 		s.seen.Least.Turns, s.seen.Least.Reason = compare.WholeRuns, reason
 	}
@@ -202,6 +203,8 @@ func (s *subject) Notes(variant int, m compare.Method) (n compare.Notes) {
 		n.Mode = Whole
 	case m.OneCore:
 		n.Mode, n.ModeReason = "one core", "only the garbage collector would use a second, and it has the same share on both sides"
+	case proc.Portable():
+		n.Mode, n.ModeReason = Sliced, "it may run on several cores"
 	case s.pinned:
 		n.Mode, n.ModeReason = Pinned, "it uses one core and never collects garbage"
 	default:

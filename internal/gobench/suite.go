@@ -90,7 +90,7 @@ func (p *planner) build(ctx context.Context, side *build.Side, pkg build.Package
 		}
 		return err
 	}
-	overlay, err := probe.Bench(side.GOROOT)
+	overlay, err := probe.Bench(side.GOROOT, runtime.GOOS)
 	if err == nil {
 		err = link(overlay)
 	}

@@ -95,7 +95,7 @@ func (in *instance) connect(ctx context.Context, targets []load.Target, seed uin
 			plan.Targets[i], plan.Targets[j] = plan.Targets[j], plan.Targets[i]
 		})
 	}
-	options := load.Options{ContentTypes: true, Counter: counter}
+	options := load.Options{Portable: proc.Portable(), ContentTypes: true, Counter: counter}
 	var err error
 	if in.server != nil {
 		plan.Headers = slices.Concat(plan.Headers, in.server.headers)

@@ -42,7 +42,7 @@ var settings = []string{
 	"checkpoint_timeout=1d",
 	"max_wal_size=4GB",
 	"full_page_writes=off",
-	"dynamic_shared_memory_type=mmap", // the default leaves files in /dev/shm after a kill
+	"dynamic_shared_memory_type=" + sharedMemory,
 }
 
 // Cluster is a running server.

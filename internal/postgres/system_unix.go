@@ -17,6 +17,9 @@ import (
 // closed to the account that runs the server.
 const tempParent = "/tmp"
 
+// sharedMemory is not PostgreSQL's default, which leaves files in /dev/shm after a kill.
+const sharedMemory = "mmap"
+
 // handOver returns the attributes under which PostgreSQL can work in dir. It
 // refuses to run as root, so root gives it the folder and an account without rights.
 func handOver(dir string) (syscall.SysProcAttr, error) {

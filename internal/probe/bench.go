@@ -1,9 +1,6 @@
 package probe
 
-import (
-	"maps"
-	"runtime"
-)
+import "maps"
 
 // BenchEnv tells a test binary that holds the probe which of its inherited
 // files are the orders, the answers and the shared clock.
@@ -23,24 +20,31 @@ var wrapped = map[string][]edit{
 	},
 }
 
-// hooks are the two places through which a program learns the time, the one at which
-// it meets a trap, and the one through which it names files to the kernel.
-var hooks = map[string][]edit{
+// clockHooks are the two places through which a program learns the time.
+var clockHooks = map[string][]edit{
 	"runtime/time_nofake.go": {{"\treturn nanotime1()", "\treturn twinlapNanotime()"}},
 	"runtime/time.go":        {{"\treturn time_now()", "\treturn twinlapTimeNow()"}},
+}
+
+// watchHooks are where it meets a trap, and where it names files to the kernel.
+var watchHooks = map[string][]edit{
 	"runtime/signal_unix.go": {{"\tdelayedSignal := ", "\tif sig == _SIGTRAP && twinlapTrap(c) { return }; delayedSignal := "}},
 	"syscall/syscall.go":     {{"func ByteSliceFromString(", "func twinlapByteSliceFromString("}},
 }
 
 // Bench returns the overlay that puts the benchmark probe into the toolchain at
-// goroot. Nothing is added to the user's package, so its names, its TestMain and
-// its go directive do not matter.
-func Bench(goroot string) (map[string][]byte, error) {
+// goroot, for the system goos. Nothing is added to the user's package, so its names,
+// its TestMain and its go directive do not matter.
+func Bench(goroot, goos string) (map[string][]byte, error) {
 	edits, added := maps.Clone(wrapped), map[string]string{"bench": "testing"}
-	// They make Go compile every package anew, so they are left out where they are of no use.
-	if runtime.GOOS == "linux" {
-		maps.Copy(edits, hooks)
-		added["runtime"], added["syscall"] = "runtime", "syscall"
+	// Hooks make Go compile every package anew, so they are left out where they are of no use.
+	if goos != "windows" {
+		maps.Copy(edits, clockHooks)
+		added["runtime"] = "runtime"
+	}
+	if goos == "linux" {
+		maps.Copy(edits, watchHooks)
+		added["syscall"] = "syscall"
 	}
 	return overlay(goroot, edits, added)
 }

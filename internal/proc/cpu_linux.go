@@ -5,20 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-const hasCPUClock = true
-
-// cpuClock reads the clock that clock_getcpuclockid(3) names.
-func cpuClock(pid int) (time.Duration, error) {
-	const schedulerClock = 2 // CPUCLOCK_SCHED counts nanoseconds; the others count ticks
-	var now unix.Timespec
-	err := unix.ClockGettime(int32(^pid<<3|schedulerClock), &now)
-	return time.Duration(now.Nano()), err
-}
 
 var allowedCPUs = sync.OnceValue(func() []int {
 	var set unix.CPUSet
@@ -35,7 +24,12 @@ var allowedCPUs = sync.OnceValue(func() []int {
 })
 
 // CPUs lists the CPUs that this program may use, or none where it cannot pin.
-func CPUs() []int { return slices.Clone(allowedCPUs()) }
+func CPUs() []int {
+	if Portable() {
+		return nil
+	}
+	return slices.Clone(allowedCPUs())
+}
 
 // PinThread confines the calling thread to cpus. The caller must have locked
 // its goroutine to the thread, and must not unlock it while it is pinned.

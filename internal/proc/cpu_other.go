@@ -2,14 +2,7 @@
 
 package proc
 
-import (
-	"errors"
-	"time"
-)
-
-const hasCPUClock = false
-
-func cpuClock(int) (time.Duration, error) { return 0, errors.ErrUnsupported }
+import "errors"
 
 // CPUs lists the CPUs that this program may use, or none where it cannot pin.
 func CPUs() []int { return nil }

@@ -24,9 +24,14 @@ var exactCPUClock = sync.OnceValue(func() bool {
 // readings and not time, so that waiting for a CPU cannot change the answer.
 func movesFinely(read func() (time.Duration, error)) bool {
 	const readings, enough, small = 2000, 3, 200 * time.Microsecond
+	// macOS brings a clock up to date only when its thread leaves the CPU.
+	const readingsInTurn = 20
 	var last time.Duration
 	steps := 0
 	for i := 0; i < readings && steps < enough; i++ {
+		if i%readingsInTurn == 0 && i > 0 {
+			time.Sleep(time.Microsecond)
+		}
 		now, err := read()
 		if err != nil {
 			return false

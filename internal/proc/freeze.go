@@ -18,7 +18,7 @@ type Frozen struct {
 // ThreadTime is how long a thread has had a CPU, and has queued for one.
 type ThreadTime struct{ Ran, Queued time.Duration }
 
-// Busy reports whether any thread had work to do when it was frozen.
+// Busy reports whether any thread was seen to have work when it was frozen.
 func (f Frozen) Busy() bool { return len(f.running) > 0 }
 
 // Since gives each thread's times after an earlier freeze.

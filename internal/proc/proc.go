@@ -19,14 +19,15 @@ import (
 // Process is a started command together with everything that it starts. Once
 // the command itself exits, the rest is killed.
 type Process struct {
-	cmd    *exec.Cmd
-	began  time.Time
-	output excerpt
-	pipes  *pipes
-	reaped chan struct{} // closed when cmd.ProcessState is set
-	done   chan struct{}
-	err    error
-	tree   *tree
+	cmd      *exec.Cmd
+	began    time.Time
+	output   excerpt
+	pipes    *pipes
+	reaped   chan struct{} // closed when cmd.ProcessState is set
+	done     chan struct{}
+	err      error
+	tree     *tree
+	groupCPU groupCPU
 
 	usedTerminal atomic.Bool
 
@@ -171,11 +172,8 @@ func (p *Process) CPU() (time.Duration, bool) {
 	select {
 	case <-p.reaped:
 	default:
-		if !hasCPUClock {
-			return 0, false
-		}
-		if used, err := cpuClock(p.Pid()); err == nil {
-			return used, true
+		if used, err := cpuClock(p.Pid()); err == nil || errors.Is(err, errors.ErrUnsupported) {
+			return used, err == nil
 		}
 		// The clock goes when the process is reaped, a moment before we hear of it.
 		select {

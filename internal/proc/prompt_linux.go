@@ -15,6 +15,9 @@ const shortTurn = 100 * time.Microsecond
 // Promptly runs f on a thread that need not wait out another program's turn
 // when it wakes. Older kernels ignore the request.
 func Promptly(f func() error) error {
+	if Portable() {
+		return f()
+	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	setTurn(shortTurn)

@@ -14,6 +14,9 @@ import (
 
 // Sockets reports false where the kernel does not tell.
 func (p *Process) Sockets() (s Sockets, ok bool) {
+	if Portable() {
+		return s, false
+	}
 	held := map[uint32]bool{}
 	for _, pid := range p.TreePids() {
 		for _, fd := range listIDs(procDir(pid) + "/fd") {

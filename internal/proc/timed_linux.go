@@ -2,7 +2,6 @@ package proc
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -18,10 +17,7 @@ func (u *Usage) await(p *Process) error {
 	// Once it has exited, only root may open this.
 	counts, _ := os.Open(dir + "/io")
 	defer counts.Close()
-	for again := true; again; {
-		var info unix.Siginfo
-		again = errors.Is(unix.Waitid(unix.P_PID, p.Pid(), &info, unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR)
-	}
+	p.await(unix.WEXITED)
 	u.Ended = time.Now()
 
 	var buf [4096]byte

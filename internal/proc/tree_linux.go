@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"sync"
@@ -45,6 +44,9 @@ func newTree(pid int) *tree {
 // What a child uses between the last call and its end is known from its parent's
 // account, which may lag by 20 ms in all. For an orphan that part is lost.
 func (p *Process) TreeCPU() (time.Duration, bool) {
+	if Portable() {
+		return p.groupCPU.read(p)
+	}
 	t := p.tree
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -59,7 +61,7 @@ func (p *Process) TreeCPU() (time.Duration, bool) {
 // TreeBusy reports whether any thread of the command or of its descendants is
 // on a CPU or waiting for one.
 func (p *Process) TreeBusy() bool {
-	return p.tree.contains(func(m *member) bool {
+	return !Portable() && p.tree.contains(func(m *member) bool {
 		tasks := procDir(m.pid) + "/task/"
 		return m.state == 'R' || slices.ContainsFunc(listIDs(tasks), func(id int) bool {
 			s, _ := readStat(tasks + strconv.Itoa(id))
@@ -80,6 +82,9 @@ func (p *Process) TreePids() (pids []int) {
 // TreePeak is the sum of the most bytes that each of TreePids has had resident, or
 // zero where that cannot be seen. Pages that they share count for each.
 func (p *Process) TreePeak() (peak float64) {
+	if Portable() {
+		return 0
+	}
 	for _, pid := range p.TreePids() {
 		peak += float64(peakResident(pid))
 	}
@@ -97,10 +102,7 @@ func (t *tree) contains(matches func(*member) bool) bool {
 // wait is cmd.Wait, with a last reading while the leader's clock still exists.
 func (p *Process) wait() error {
 	t := p.tree
-	for again := true; again; {
-		var info unix.Siginfo
-		again = errors.Is(unix.Waitid(unix.P_PID, p.Pid(), &info, unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR)
-	}
+	p.await(unix.WEXITED)
 	t.mu.Lock()
 	t.update()
 	t.exited = true

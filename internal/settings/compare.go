@@ -8,6 +8,7 @@ import (
 	"github.com/twinlap/twinlap/internal/execbench"
 	"github.com/twinlap/twinlap/internal/gobench"
 	"github.com/twinlap/twinlap/internal/httpbench"
+	"github.com/twinlap/twinlap/internal/proc"
 )
 
 // Subject is the settings of one kind of comparison.
@@ -43,6 +44,17 @@ func (p Part) Source() *build.Selection {
 	return &p.HTTP.Source
 }
 
+// MaySlice reports whether twinlap may choose to give the part's processes short turns.
+func (p Part) MaySlice() bool {
+	switch {
+	case p.Bench != nil:
+		return p.Bench.Mode == "" && !p.Bench.Alone
+	case p.HTTP != nil:
+		return p.HTTP.Slice == 0 && p.HTTP.Server.Started()
+	}
+	return !proc.Portable()
+}
+
 // Limits say what counts as a difference. Each is zero unless it was given.
 type Limits struct {
 	Margin float64
@@ -67,6 +79,7 @@ type Run struct {
 	TotalGiven bool
 	// Listing is set if nothing will be measured.
 	Listing, Gate, AllowMissing, Explain bool
+	Portable                             bool
 	Seed                                 int64
 }
 
@@ -78,9 +91,15 @@ func (r *Run) Declare(s *Set) {
 	s.BoolVar(&r.Gate, "gate", false, "exit with 3 if a variant is worse by more than the margin, 4 if that stays unknown")
 	s.BoolVar(&r.AllowMissing, "allow-missing", false, "let the gate pass although a variant lacks or skips a benchmark of the baseline")
 	s.BoolVar(&r.Explain, "explain", r.Explain, "profile the variants, and name the lines and functions behind a difference")
+	DeclarePortable(s, &r.Portable)
 	s.Int64Var(&r.Seed, "seed", 0, "`N` decides the order and the link layouts (default random, recorded)")
 	s.mark(name, "seed")
 	r.Seed = 1 + rand.Int64N(999_999) // short enough to be typed again, and exact in JSON
+}
+
+// DeclarePortable adds the flag that has Linux do as macOS must.
+func DeclarePortable(s *Set, portable *bool) {
+	s.BoolVar(portable, "portable", false, "use only what macOS offers")
 }
 
 // declareSource adds the flags that name revisions or settings.

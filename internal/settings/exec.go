@@ -24,7 +24,6 @@ func NewExec(s *Set) Subject {
 	declareBisect(s, &e.bisect)
 	e.history.declare(s)
 	declareProvision(s, &e.spec.Provision)
-	s.BoolVar(&e.spec.Portable, "portable", false, "use only what macOS offers: one whole run at a time, never frozen")
 	e.limits.Declare(s)
 	return e
 }

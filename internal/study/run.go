@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/build"
 	"github.com/twinlap/twinlap/internal/compare"
+	"github.com/twinlap/twinlap/internal/doctor"
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/provision"
 	"github.com/twinlap/twinlap/internal/result"
@@ -42,6 +44,8 @@ type Options struct {
 	AddFile func(name string, data []byte) (string, error)
 
 	provider *provision.Provider
+	// least is the method that this system can be trusted with.
+	least func() compare.Method
 	// These are those of compare.Options, for the steps of a bisection.
 	otherComparisons, roughRounds int
 }
@@ -49,6 +53,10 @@ type Options struct {
 // Run builds the studies, and then measures them unless that is only to be listed. It
 // fills in run as it goes. If ctx ends, run holds what there is.
 func Run(ctx context.Context, studies []Study, opts Options, run *result.Run) error {
+	if opts.Portable {
+		proc.BePortable()
+	}
+	opts.least = sync.OnceValue(func() compare.Method { return doctor.LeastMethod(ctx, opts.Status) })
 	opts.provider = new(provision.Provider)
 	defer opts.provider.Close()
 	if parts := studies[0].Parts; len(parts) == 1 && parts[0].Bisect != (settings.Range{}) {

@@ -116,9 +116,13 @@ func (s Study) plan(ctx context.Context, b *build.Builder, opts Options) (compar
 			return all, part.Locate(err)
 		}
 		for _, c := range plan.Cases {
-			if c.Study = s.Name; s.wants(c, opts) {
-				all.Cases = append(all.Cases, withMetrics(c, part.Limits))
+			if c.Study = s.Name; !s.wants(c, opts) {
+				continue
 			}
+			if !opts.Listing && c.Err == nil && !c.Reach.Unchanged && part.MaySlice() {
+				c.Least = opts.least()
+			}
+			all.Cases = append(all.Cases, withMetrics(c, part.Limits))
 		}
 		all.Skipped = append(all.Skipped, plan.Skipped...)
 		all.Builds = append(all.Builds, plan.Builds...)

@@ -51,9 +51,6 @@ type Conn interface {
 
 var epoch = time.Now()
 
-// Now is monotonic time in nanoseconds.
-func Now() int64 { return int64(time.Since(epoch)) }
-
 // Time converts a value of Now to a calendar time.
 func Time(now int64) time.Time { return epoch.Add(time.Duration(now)) }
 

@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"log"
 	"os"
 	"path/filepath"
@@ -15,7 +16,9 @@ import (
 
 func main() {
 	overlays := map[string]func(string) (map[string][]byte, error){
-		"bench":  probe.Bench,
+		"bench": func(goroot string) (map[string][]byte, error) {
+			return probe.Bench(goroot, cmp.Or(os.Getenv("GOOS"), "linux"))
+		},
 		"linker": probe.Linker,
 		"server": func(dir string) (map[string][]byte, error) {
 			return map[string][]byte{filepath.Join(dir, probe.ServerFile): probe.ServerSource}, nil
