@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -53,7 +54,7 @@ func gateRemark(run *result.Run) remark {
 		return remark{Text: text, Tone: bad}
 	case result.GateUndecided:
 		text := "Gate undecided:"
-		excused := len(lost) == 0 || slices.Contains(run.Method.Args, "--allow-missing")
+		excused := len(lost) == 0 || slices.ContainsFunc(run.Method.Args, allowsMissing)
 		if !excused {
 			text += " " + plural(len(lost), "benchmark") + " of the base went missing; --allow-missing lets that pass."
 			if len(behind) == 0 {
@@ -68,6 +69,13 @@ func gateRemark(run *result.Run) remark {
 		return remark{Text: text, Tone: doubted}
 	}
 	return remark{}
+}
+
+// allowsMissing reports whether a saved argument turns on --allow-missing.
+func allowsMissing(arg string) bool {
+	flag, value, _ := strings.Cut(arg, "=")
+	on, _ := strconv.ParseBool(cmp.Or(value, "true"))
+	return flag == "--allow-missing" && on
 }
 
 // gateRoom is the width of a list of names in the gate's sentence, which may hold several.

@@ -90,7 +90,8 @@ func latencyPlots(variants []result.Comparison, colors palette) []drawing {
 func loadPlots(l *result.Load) []drawing {
 	var plots []drawing
 	if l.Search != nil {
-		plots = searchPlots(l.Search)
+		_, _, noun := l.Paced()
+		plots = searchPlots(l.Search, noun+"s")
 	}
 	plots = append(plots, percentilePlot("Latency by percentile", percentileSeries("latency", "c1", l.Percentiles)), histogramPlot(l.Histogram))
 	return append(plots, timelinePlots(l)...)
@@ -133,7 +134,8 @@ func timelinePlots(l *result.Load) []drawing {
 	return append(plots, serverPlots(l.Timeline, x, unit)...)
 }
 
-func searchPlots(search *result.Search) []drawing {
+// searchPlots draws the steps of --find-max. counted is "requests" or "journeys".
+func searchPlots(search *result.Search, counted string) []drawing {
 	// Of two tries at one rate, the later is the one that counted.
 	steps := each(groupBy(search.Steps, func(s result.Step) float64 { return s.Asked }), func(tries []result.Step) result.Step { return tries[len(tries)-1] })
 	slices.SortFunc(steps, func(a, b result.Step) int { return cmp.Compare(a.Asked, b.Asked) })
@@ -150,13 +152,13 @@ func searchPlots(search *result.Search) []drawing {
 	}
 	p99 := func(s result.Step) float64 { return orNaN(s.Latency.P99) }
 	rate := func(s result.Step) float64 { return s.Rate }
-	x := acrossAxis("requests a second, asked")
+	x := acrossAxis(counted + " a second, asked")
 	return []drawing{
 		chart.Plot{Kind: "find-max", Title: "Latency as the rate rises", X: x, Y: secondsAxis(), Series: []chart.Series{
 			against("p50", "c1", chart.LineAndDots, func(s result.Step) float64 { return orNaN(s.Latency.P50) }),
 			against("p99", "c2", chart.LineAndDots, p99), tripped(p99),
 		}},
-		chart.Plot{Kind: "find-max", Title: "Successful requests a second", X: x, Y: countAxis(), Series: []chart.Series{
+		chart.Plot{Kind: "find-max", Title: "Successful " + counted + " a second", X: x, Y: countAxis(), Series: []chart.Series{
 			against("ok", "c1", chart.LineAndDots, rate), tripped(rate),
 		}},
 	}

@@ -206,6 +206,12 @@ func TestLargePagesStayUnder2MB(t *testing.T) {
 	}
 }
 
+func TestSearchChartsCountJourneys(t *testing.T) {
+	run := reporttest.Hour()
+	run.Journeys = &result.Journeys{Requests: run.Requests, Rate: run.Rate, Latency: run.Latency}
+	inOrder(t, string(render(t, run, HTML)), "journeys a second, asked", "Successful journeys a second")
+}
+
 func TestMarkdownFitsACommentWithChangesFirst(t *testing.T) {
 	for _, n := range []int{200, 5000} {
 		run := reporttest.Suite(n)

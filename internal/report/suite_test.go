@@ -89,9 +89,11 @@ func TestGateBlamesMissingBenchmarksUnlessAllowed(t *testing.T) {
 	run := reporttest.Reached()
 	run.Gate, run.Comparisons = result.GateUndecided, run.Comparisons[33:]
 	inOrder(t, gateRemark(run).Text, "1 benchmark of the base went missing; --allow-missing", "a loss beyond 2% in time/op or 0% in allocs/op")
-	run.Method.Args = append(run.Method.Args, "--allow-missing")
-	if text := gateRemark(run).Text; strings.Contains(text, "missing") {
-		t.Errorf("got %s", text)
+	for arg, blamed := range map[string]bool{"--allow-missing": false, "--allow-missing=True": false, "--allow-missing=false": true} {
+		run.Method.Args = []string{"bench", arg}
+		if text := gateRemark(run).Text; strings.Contains(text, "missing") != blamed {
+			t.Errorf("with %s: %s", arg, text)
+		}
 	}
 }
 
