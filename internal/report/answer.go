@@ -41,10 +41,10 @@ func (p part) standings() []remark {
 func standing(list []result.Comparison) remark {
 	c := list[0]
 	if len(list) == 1 {
-		return remark{Text: about(caseIn(c), Sentence(c)) + ".", Tone: toneOf(c.Verdict)}
+		return remark{Text: labelled(caseIn(c), Sentence(c)) + ".", Tone: toneOf(c.Verdict)}
 	}
 	verdicts := groupBy(byImportance(list), verdictWord)
-	// What is known comes before what is not, however few cases it holds for.
+	// Decided verdicts come first, even if the undecided ones have more cases.
 	weight := func(same []result.Comparison) int {
 		if same[0].Verdict.Decided() {
 			return len(same)
@@ -104,7 +104,7 @@ func span(list []result.Comparison) string {
 	return fromTo(size(*smallest.Change), size(*largest.Change)) + " " + w.direction(*largest.Change > 0)
 }
 
-// placeOf tells a case at another level from the benchmark of the same name.
+// placeOf adds the level to the name of a case that is no benchmark: "Handle under load".
 func placeOf(level result.Level, name string) string {
 	return joinSome(" ", name, level.Subject().AfterCase)
 }
@@ -120,7 +120,7 @@ func caseIn(c result.Comparison) string {
 // findings is the long answer.
 func (p part) findings() []section {
 	all := []section{rankingsSection(p.Answer.Rankings), sweepsSection(p.Answer.Sweeps), carryoverSection(p.Answer.Carryovers)}
-	if p.teaches() {
+	if p.hasLesson() {
 		return all // The causes are a part of the lesson.
 	}
 	return append(all, causesSection(p.Answer.Causes))

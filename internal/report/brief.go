@@ -12,7 +12,7 @@ import (
 // maxHeadlines is as many sentences as are read at a glance.
 const maxHeadlines = 5
 
-// briefOf is what a reader of a run that is no study must not miss.
+// briefOf summarises the comparisons that belong to no study.
 func briefOf(run *result.Run) []section {
 	all := filter(run.Comparisons, func(c result.Comparison) bool { return c.Study == "" })
 	measured := filter(all, func(c result.Comparison) bool { return concernOf(c) != invalid && timed(c) })
@@ -22,12 +22,12 @@ func briefOf(run *result.Run) []section {
 		found := only(all, concern)
 		b := section{Rank: rank}
 		for _, c := range first(found, limit) {
-			text := about(nameOf(c), verdictInShort(c))
+			text := labelled(nameOf(c), verdictInShort(c))
 			if few {
 				text = Sentence(c)
 			}
 			if few && several {
-				text = about(namer(all)(c), text)
+				text = labelled(namer(all)(c), text)
 			}
 			said[nameOf(c)] = true
 			b.say(joinSome("; ", append([]string{text}, asides(c)...)...), cmp.Or(badIf(concern == regression), toneOf(c.Verdict)))
@@ -43,7 +43,7 @@ func briefOf(run *result.Run) []section {
 		}
 		return b
 	}
-	// A few outcomes are each said.
+	// With few comparisons, each gets a sentence, even if it did not change.
 	lesser := list(gain, 3, notable)
 	if few {
 		lesser = list(gain, maxHeadlines, notable)
@@ -62,19 +62,19 @@ func briefOf(run *result.Run) []section {
 func verdictInShort(c result.Comparison) string {
 	switch {
 	case changed(c):
-		return ofCase(wordingOf(c.Primary).of(outcome(c)), bounds(c))
+		return withAside(wordingOf(c.Primary).of(outcome(c)), bounds(c))
 	case c.Verdict == result.Same || c.Change == nil:
 		return outcome(c) + " in " + c.Level.Label(c.Primary)
 	}
-	return ofCase("perhaps "+signedChange(*c.Change)+inMetric(c), cmp.Or(bounds(c), "too few rounds"))
+	return withAside("perhaps "+signedChange(*c.Change)+inMetric(c), cmp.Or(bounds(c), "too few rounds"))
 }
 
 // asides tells of the other metrics that surely changed, or that hold up the gate.
 func asides(c result.Comparison) []string {
 	list := []string{allocates(c)}
-	for _, unit := range heldBy(c) {
+	for _, unit := range gateBlockers(c) {
 		if m := c.Metrics[unit]; !slices.Contains(countUnits, unit) || !m.Verdict.Differs() {
-			list = append(list, ofCase(c.Level.Label(unit)+" "+optional(m.Change, signedChange), signedBounds(m.Interval)))
+			list = append(list, withAside(c.Level.Label(unit)+" "+optional(m.Change, signedChange), signedBounds(m.Interval)))
 		}
 	}
 	return list

@@ -82,7 +82,7 @@ func sayOnce(mentions []mention) []remark {
 	var remarks []remark
 	for _, same := range groupBy(mentions, func(m mention) [2]string { return [2]string{m.label, m.text} }) {
 		names := each(same, func(m mention) string { return m.name })
-		label := ofCase(same[0].label, shortList(names))
+		label := withAside(same[0].label, shortList(names))
 		line, rest, _ := strings.Cut(same[0].text, "\n")
 		// These cases are in no table, so none may be left out here.
 		if (same[0].label == skippedLabel || same[0].label == missingLabel) && shortList(names) != strings.Join(names, ", ") {

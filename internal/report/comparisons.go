@@ -48,7 +48,7 @@ func changesOf(all []result.Comparison) []float64 {
 // leaves room for more metrics: so too in a study, and for a lone process.
 func (g group) section(changes []float64) section {
 	head, subject, w := g[0], g[0].Level.Subject(), wordingOf(g[0].Primary)
-	s := section{Title: subject.Title, Aside: cell{head.Level.Label(head.Primary) + ", margin " + roundPercent(head.Margin), faint}}
+	s := section{Title: subject.Title, Aside: metricAndMargin(head)}
 	if head.Study == "" && head.Package != "" {
 		s.Title = joinSome(" ", head.Package, subject.AfterPackage)
 	}
@@ -76,7 +76,11 @@ func (g group) section(changes []float64) section {
 	return s
 }
 
-// rowMaker ends a name and some values with the verdict of a comparison.
+func metricAndMargin(c result.Comparison) cell {
+	return cell{c.Level.Label(c.Primary) + ", margin " + roundPercent(c.Margin), faint}
+}
+
+// rowMaker builds a table row: the name, the values, and then the verdict of c.
 type rowMaker func(c result.Comparison, name string, values ...string) row
 
 func (g group) pairTable(verdictRow rowMaker) table {
@@ -96,7 +100,7 @@ func memoryNote(c result.Comparison) string {
 	var notes []string
 	for _, unit := range countUnits {
 		m := c.Metrics[unit]
-		// Under a tenth per op, it is the runtime's own doing.
+		// A difference under 0.1 per op comes from the runtime's own allocations.
 		if unit != c.Primary && (m.Verdict.Differs() || moved(m, c.Margin) && math.Abs(m.Baseline-m.Variant) >= 0.1) {
 			baseline, variant := sides(c, unit)
 			notes = append(notes, measureOf(c.Level, unit).title+" "+baseline+" → "+variant)

@@ -16,7 +16,7 @@ const (
 	pageFlames    = 8
 	pageMetrics   = 100
 	pageFunctions = 8
-	// Short of a page, this many profiles are shown, and this many functions of each.
+	// Text and Markdown show this many profiles, and this many functions of each.
 	fewProfiles  = 5
 	fewFunctions = 5
 	// fewCases is the most for which every metric is shown unasked.
@@ -80,7 +80,7 @@ func foldIf(long bool) fold {
 	return foldedIfShort
 }
 
-// chapter is a study, which is whole in itself so that text can show it while the next is measured.
+// chapter is the self-contained report on one study, so that it can be printed while the next runs.
 func (p part) chapter() section {
 	parts := append(p.sections(""), caveatsSection(&result.Run{Comparisons: p.comparisons}), p.lesson())
 	for i, s := range parts {
@@ -103,7 +103,7 @@ func (p part) sections(dir string) []section {
 	for _, shelf := range shelved {
 		for _, g := range groupsOf(shelf.comparisons) {
 			s := g.section(changes)
-			s.Title, s.Fold = about(shelf.title, s.Title), shelf.fold
+			s.Title, s.Fold = labelled(shelf.title, s.Title), shelf.fold
 			tables = append(tables, s)
 		}
 		if shelf.fold == unfolded {
@@ -115,8 +115,8 @@ func (p part) sections(dir string) []section {
 		p.findings(), p.otherMetrics(open, len(group(measured).cases())), p.profiles(measured, dir))
 }
 
-// share cuts a list to a part's share of what a page has room for, and says what that left out.
-func share[T any](p part, list []T, limit int, what string) (kept []T, notes []string) {
+// pageShare cuts list to limit divided among the report's parts, with a note if it left any out.
+func pageShare[T any](p part, list []T, limit int, what string) (kept []T, notes []string) {
 	if kept = first(list, max(1, limit/p.among)); len(kept) < len(list) {
 		notes = []string{"Left out to keep this page small, but in the JSON: " + plural(len(list)-len(kept), what) + "."}
 	}
@@ -134,8 +134,8 @@ func (p part) plots(measured []result.Comparison, long bool) section {
 			latencies = append(latencies, latencyPlots(variants, colors)...)
 		}
 	}
-	sweeps, notes := share(p, sweeps, pageSweeps, "sweep")
-	latencies, more := share(p, latencies, pageLatencies, "latency curve")
+	sweeps, notes := pageShare(p, sweeps, pageSweeps, "sweep")
+	latencies, more := pageShare(p, latencies, pageLatencies, "latency curve")
 	charts := append(each(sweeps, func(s sweep) []drawing { return s.plots(colors) }), latencies)
 	return section{Room: onPage, Charts: slices.Concat(charts...), Notes: append(notes, more...)}
 }
@@ -143,14 +143,14 @@ func (p part) plots(measured []result.Comparison, long bool) section {
 // otherMetrics has a table for each case. Those of a few processes or of a lone
 // benchmark are worth any reader's time; a page folds the others away.
 func (p part) otherMetrics(list []result.Comparison, cases int) []section {
-	list, notes := share(p, list, pageMetrics, "other metrics table")
+	list, notes := pageShare(p, list, pageMetrics, "other metrics table")
 	var few []section
 	rest := section{Title: "Other metrics", Room: onPage, Notes: notes}
 	for _, g := range groupsOf(list) {
 		for _, variants := range g.cases() {
 			s := section{Title: caseIn(variants[0]), Table: metricsTable(variants)}
 			if p.Name == "" && (cases == 1 || cases <= fewCases && g[0].Level.Subject().Process) {
-				s.Title, s.Fold = ofCase(rest.Title, s.Title), foldedIfShort
+				s.Title, s.Fold = withAside(rest.Title, s.Title), foldedIfShort
 				few = append(few, s)
 			} else {
 				rest.Parts = append(rest.Parts, s)

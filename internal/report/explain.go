@@ -19,14 +19,15 @@ var importPath = sync.OnceValue(func() *regexp.Regexp {
 // "example.com/ants/v2.Submit" is "ants.Submit".
 func shortFunction(name string) string { return importPath().ReplaceAllString(name, "$2$3") }
 
-// profiles explains the largest changes. Short of a page, a study gives its causes instead.
+// profiles explains the largest changes. In text and Markdown, a study gives its causes instead.
 func (p part) profiles(measured []result.Comparison, dir string) []section {
 	all := byImportance(filter(measured, func(c result.Comparison) bool { return c.Explain != nil }))
-	list, notes := share(p, all, pageProfiles, "profile")
+	list, notes := pageShare(p, all, pageProfiles, "profile")
 	var sections []section
 	for i, c := range list {
 		s := profileSection(c, i < max(1, pageFlames/p.among))
-		if s.Fold = foldIf(i > 0); i >= fewProfiles || p.Name != "" {
+		s.Fold = foldIf(i > 0)
+		if i >= fewProfiles || p.Name != "" {
 			s.Room = onPage
 		}
 		sections = append(sections, s)
@@ -43,7 +44,7 @@ func (p part) profiles(measured []result.Comparison, dir string) []section {
 
 func profileSection(c result.Comparison, inFull bool) section {
 	s := section{
-		Title: about(caseIn(c), c.Variant+" against "+c.Baseline) + ", by the profile",
+		Title: labelled(caseIn(c), c.Variant+" against "+c.Baseline) + ", by the profile",
 		Aside: cell{outcome(c), toneOf(c.Verdict)},
 	}
 	if s.Remarks = causeRemarks(c); len(s.Remarks)+len(c.Explain.CPU)+len(c.Explain.Allocs) == 0 {

@@ -34,7 +34,7 @@ func gateRemark(run *result.Run) remark {
 		covered = append(covered, roundPercent(l.Margin)+" in "+level.Label(l.Unit))
 		failed := filter(behind, func(c result.Comparison) bool {
 			return c.Metrics[l.Unit].Gate == result.GateFailed ||
-				c.Primary == l.Unit && len(heldBy(c)) == 0 && (run.Gated != nil || c.Margin == l.Margin)
+				c.Primary == l.Unit && len(gateBlockers(c)) == 0 && (run.Gated != nil || c.Margin == l.Margin)
 		})
 		if len(failed) > 0 {
 			failures = append(failures, "by more than "+covered[len(covered)-1]+" ("+listWithin(each(failed, nameOf), gateRoom)+")")
@@ -62,7 +62,7 @@ func gateRemark(run *result.Run) remark {
 			}
 			text += " Also,"
 		}
-		text += ofCase(" a loss beyond "+margins+" was neither shown nor ruled out", listWithin(each(behind, nameOf), gateRoom)) + "."
+		text += withAside(" a loss beyond "+margins+" was neither shown nor ruled out", listWithin(each(behind, nameOf), gateRoom)) + "."
 		if run.Retry == nil && slices.ContainsFunc(behind, func(c result.Comparison) bool { return c.Verdict != result.Invalid }) {
 			text += " Raise --budget and --total, or widen --margin."
 		}

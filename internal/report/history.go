@@ -48,7 +48,7 @@ func historySections(run *result.Run, dir string) []section {
 		return []section{notes, conclusion(run)}
 	}
 	head := run.Comparisons[0]
-	table := section{Title: courses[0].name, Aside: cell{head.Level.Label(head.Primary) + ", margin " + roundPercent(head.Margin), faint}}
+	table := section{Title: courses[0].name, Aside: metricAndMargin(head)}
 	if len(courses) == 1 {
 		courses[0].name = ""
 	} else {
@@ -89,7 +89,8 @@ func historyTable(h *result.History, courses []course) table {
 			if c, found := course.at(revision.Name); revision.Name == shown.Baseline {
 				r.Cells[1].Text, r.Cells[2] = baseline, cell{"baseline", faint}
 			} else if found {
-				if r.Cells[1].Text, r.Cells[2] = valueBeside(shown, c, c.Primary), changeCell(c); c.Mode == result.Unchanged {
+				r.Cells[1].Text, r.Cells[2] = valueBeside(shown, c, c.Primary), changeCell(c)
+				if c.Mode == result.Unchanged {
 					r.Cells[1].Text = baseline
 				}
 				if c.Step != nil {
@@ -110,10 +111,10 @@ func changeCell(c result.Comparison) cell {
 	case c.Verdict == result.Inconclusive:
 		return cell{cmp.Or(bounds(c), "too few rounds"), faint}
 	}
-	return cell{ofCase(outcome(c), bounds(c)), toneOf(c.Verdict)}
+	return cell{withAside(outcome(c), bounds(c)), toneOf(c.Verdict)}
 }
 
-// stepsSection says the steps that were shown, and how large one could hide among the others.
+// stepsSection lists the established steps, and says how large the inconclusive ones may be.
 func stepsSection(h *result.History, courses []course) section {
 	const mostSteps = 8
 	s := section{Rank: answer}
@@ -121,7 +122,8 @@ func stepsSection(h *result.History, courses []course) section {
 	names := map[[2]string]string{}
 	for _, course := range courses {
 		head := course.comparisons[0]
-		all, names[[2]string{head.Package, head.Case}] = append(all, stepsOf(course.comparisons)...), course.name
+		all = append(all, stepsOf(course.comparisons)...)
+		names[[2]string{head.Package, head.Case}] = course.name
 	}
 	found := filter(all, func(c result.Comparison) bool { return changed(c) || allocates(c) != "" })
 	if len(found) > mostSteps {
@@ -132,7 +134,7 @@ func stepsSection(h *result.History, courses []course) section {
 		if !changed(c) {
 			text, tone = "Against "+c.Baseline+", "+c.Variant+" "+allocates(c), plain
 		}
-		s.say(about(names[[2]string{c.Package, c.Case}], joinSome("; ", text, commitsOf(h, c))), tone)
+		s.say(labelled(names[[2]string{c.Package, c.Case}], joinSome("; ", text, commitsOf(h, c))), tone)
 	}
 	if len(found) > mostSteps {
 		s.say("… and "+plural(len(found)-mostSteps, "more step")+" in the table", faint)
@@ -140,7 +142,7 @@ func stepsSection(h *result.History, courses []course) section {
 	// Small changes may add up without any step.
 	for _, course := range courses {
 		if last := course.comparisons[len(course.comparisons)-1]; len(courses) <= fewCases && last.Verdict.Decided() && len(course.comparisons) > 1 {
-			s.say(about(ofCase("In all", course.name), Sentence(last)), toneOf(last.Verdict))
+			s.say(labelled(withAside("In all", course.name), Sentence(last)), toneOf(last.Verdict))
 		}
 	}
 	s.say(stepsTally(all), strong)

@@ -28,7 +28,7 @@ func historyChart(h *result.History, courses []course) section {
 	}
 	plot := chart.Plot{Kind: "history", Title: OneLine(head.Level.Label(head.Primary) + ", with the first revision as 100%"), Y: chart.Axis{Format: roundPercent}}
 	if lone {
-		plot.Title = OneLine(about(head.Case, head.Level.Label(head.Primary)))
+		plot.Title = OneLine(labelled(head.Case, head.Level.Label(head.Primary)))
 		plot.Y.Format = func(v float64) string { return roundValue(Value(head.Primary, v)) }
 	}
 	plot.X.Format = func(v float64) string { return keepEnd(OneLine(h.Revisions[int(v)].Name), nameWidth) }
@@ -41,14 +41,15 @@ func historyChart(h *result.History, courses []course) section {
 		points := map[string]chart.Point{}
 		for x, revision := range h.Revisions {
 			p := course.point(float64(x), revision.Name, lone)
-			if line.Points, points[revision.Name] = append(line.Points, p), p; !math.IsNaN(p.Y) {
+			line.Points, points[revision.Name] = append(line.Points, p), p
+			if !math.IsNaN(p.Y) {
 				values = append(values, p.Y)
 			}
 		}
 		plot.Series = append(plot.Series, line)
 		for _, step := range filter(stepsOf(course.comparisons), changed) {
 			plot.Marks = append(plot.Marks, chart.Mark{
-				From: points[step.Baseline], To: points[step.Variant], Label: outcome(step), Title: about(OneLine(course.name), Sentence(step)), Color: string(toneOf(step.Verdict)),
+				From: points[step.Baseline], To: points[step.Variant], Label: outcome(step), Title: labelled(OneLine(course.name), Sentence(step)), Color: string(toneOf(step.Verdict)),
 			})
 		}
 	}
@@ -58,11 +59,8 @@ func historyChart(h *result.History, courses []course) section {
 }
 
 func (c course) largestChange() (size float64) {
-	for _, one := range filter(slices.Concat(c.comparisons, stepsOf(c.comparisons)), changed) {
-		if one.Change == nil {
-			return math.Inf(1)
-		}
-		size = max(size, math.Abs(math.Log1p(*one.Change)))
+	for _, one := range slices.Concat(c.comparisons, stepsOf(c.comparisons)) {
+		size = max(size, changeSize(one))
 	}
 	return size
 }
@@ -75,7 +73,7 @@ func (c course) point(x float64, revision string, absolute bool) chart.Point {
 	}
 	switch at, found := c.at(revision); {
 	case revision == shown.Baseline || at.Mode == result.Unchanged:
-		// Bounds that differ by a hair let the band start here.
+		// A band is drawn only where Low < High, and it should start here.
 		return chart.Point{X: x, Y: scale, Low: scale, High: math.Nextafter(scale, math.Inf(1))}
 	case found && scale == 0 && at.Rounds > 0:
 		return chart.Point{X: x, Y: at.Metrics[at.Primary].Variant}

@@ -187,7 +187,7 @@ func TestControlCharactersReachNoTerminal(t *testing.T) {
 	for _, run := range named("\x1b[2J\x07\r\x00\x7f\u009b\u202e") {
 		for _, format := range Formats() {
 			out := string(render(t, run, Format(format)))
-			if i := strings.IndexFunc(out, func(r rune) bool { return r != '\n' && steers(r) }); i >= 0 {
+			if i := strings.IndexFunc(out, func(r rune) bool { return r != '\n' && isControl(r) }); i >= 0 {
 				t.Errorf("%s of %q holds %q", format, run.Command, out[max(0, i-40):i+3])
 			}
 		}

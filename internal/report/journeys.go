@@ -9,7 +9,7 @@ import (
 
 // yield is what a run is judged by: its journeys, its events, or else its requests.
 type yield struct {
-	// noun is plural, and timed says what latency is of.
+	// noun is plural. timed goes before "p50", as in "first event p50".
 	noun, timed string
 	rate        float64
 	latency     result.Latency
@@ -43,7 +43,7 @@ func stateCounts(b *section, title, sent string, r result.Requests) {
 		counted(r.Unfinished, "unfinished"), counted(r.Unsent, "never "+sent)), badIf(r.Failed+r.Unsent > 0))
 }
 
-// addLatencies calls add for each kind that the run has measured of its successes.
+// addLatencies calls add for each latency table row of successful requests, journeys or streams.
 func addLatencies(l *result.Load, add func(name string, latency *result.Latency)) {
 	switch {
 	case l.Journeys != nil:

@@ -9,17 +9,17 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// lessonCases is the most for which a variant gets a row each, and not one sentence.
+// lessonCases is the most cases that get a row each. More are summed up in a sentence.
 const lessonCases = 8
 
-// teaches is false for a study that was saved by an early release, or has no answer yet.
-func (p part) teaches() bool { return len(p.Variants) > 0 }
+// hasLesson is false for a study that was saved by an early release, or has no answer yet.
+func (p part) hasLesson() bool { return len(p.Variants) > 0 }
 
 // lesson answers a study's question between the contenders. Then it says why, what the
 // other variants gain, and what became of earlier claims.
 func (p part) lesson() section {
 	s := section{Title: cmp.Or(p.Question, "In short"), Rank: urgent}
-	if !p.teaches() {
+	if !p.hasLesson() {
 		s.Remarks = p.standings()
 		return s
 	}
@@ -33,7 +33,7 @@ func (p part) lesson() section {
 			return name
 		}
 		described = append(described, name)
-		return ofCase(name, p.variant(name).About)
+		return withAside(name, p.variant(name).About)
 	}
 	for _, pair := range pairs(filter(p.comparisons, func(c result.Comparison) bool { return !p.variant(c.Variant).Apart })) {
 		s.showPair(introduce(pair[0].Variant)+" against "+introduce(pair[0].Baseline), pair, resultCells)
@@ -114,12 +114,12 @@ func pairs(list []result.Comparison) [][]result.Comparison {
 	return groupBy(list, func(c result.Comparison) [2]string { return [2]string{c.Baseline, c.Variant} })
 }
 
-// apart says what a variant that is no contender does, what it gains, and why.
+// apart describes a variant outside the study's question: what it does, what it gains, and why.
 func (p part) apart(v result.Variant) section {
 	own := filter(p.comparisons, func(c result.Comparison) bool { return c.Variant == v.Name })
 	s := section{Title: "Beyond the question: " + v.Name, Table: table{Columns: []column{{}, {}, {}}}}
 	if v.About != "" && len(own) > 0 {
-		s.say(about(v.Name, strings.TrimSuffix(v.About, "."))+".", plain)
+		s.say(labelled(v.Name, strings.TrimSuffix(v.About, "."))+".", plain)
 	}
 	cellsOf := resultCells
 	if slices.ContainsFunc(own, func(c result.Comparison) bool { return p.againstBest(c) != "" }) {

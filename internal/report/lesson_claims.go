@@ -20,7 +20,7 @@ func grounds(c result.Claim) string {
 	}
 	measured := signedChange(*c.Change)
 	text := "In " + where + ", the " + c.Level.Label(c.Unit) + " of " + c.Variant + " against " + c.Against +
-		" is " + ofCase(measured, unlessSaid(bounds, measured)) + "; the claim needs " + claimed(c) + "."
+		" is " + withAside(measured, unlessSaid(bounds, measured)) + "; the claim needs " + claimed(c) + "."
 	if c.RightDirection && c.Outcome != result.Holds {
 		text += " Its direction is right."
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// why gives what was measured beside the contenders' differences.
+// why lists the other measurements that may explain the contenders' differences.
 func (p part) why() section {
 	s := section{Title: "Why"}
 	switch all, with := p.Answer.Differences, p.Answer.WithAllocs; {
@@ -45,12 +45,12 @@ func (p part) reasons(keep func(result.Reason) bool) []fact {
 // countsMoved lists the other metrics that moved, and could account for a difference.
 func countsMoved(c result.Comparison) string {
 	const most = 3
-	units := filter(otherUnits([]result.Comparison{c}), func(unit string) bool { return telling(c, unit) })
-	slices.Reverse(units) // The least usual say the most.
+	units := filter(otherUnits([]result.Comparison{c}), func(unit string) bool { return mayExplain(c, unit) })
+	slices.Reverse(units) // Unusual metrics explain more, so they come first.
 	said := each(first(units, most), func(unit string) string {
 		w, m := wordingOf(unit), c.Metrics[unit]
 		amount := w.direction(m.Variant > m.Baseline)
-		if m.Change != nil && *m.Change > -0.995 { // Beyond that, the values say it better.
+		if m.Change != nil && *m.Change > -0.995 { // A larger fall would read as 100%.
 			amount = w.amount(*m.Change)
 		}
 		baseline, variant := sides(c, unit)
@@ -65,8 +65,9 @@ func countsMoved(c result.Comparison) string {
 	return ""
 }
 
-func telling(c result.Comparison, unit string) bool {
-	// Less than half of a thing for each op is the set-up's, or the runtime's.
+// mayExplain reports whether the change in unit could account for that in the primary metric.
+func mayExplain(c result.Comparison, unit string) bool {
+	// A count that moves by less than this per op comes from set-up or the runtime.
 	const trace = 0.5
 	// CPU time only repeats the time, unless work has moved to other cores or to waiting.
 	const parted = 1.25
@@ -78,7 +79,7 @@ func telling(c result.Comparison, unit string) bool {
 	case unit == result.CPUPerOp:
 		gap := m.Against(c.Interval).Change
 		return c.Primary == result.SecPerOp && gap != nil && math.Abs(math.Log1p(*gap)) > math.Log(parted)
-	case c.Level == result.Bench: // It reports this one itself.
+	case c.Level == result.Bench: // a custom metric, from b.ReportMetric
 		return unit != result.SecPerOp && !u.HigherIsBetter
 	}
 	return slices.Contains([]string{result.OtherPausePerOp, result.DBCPUPerOp}, unit)
@@ -92,7 +93,8 @@ func profileMoved(cause result.Cause) string {
 		}
 	}
 	add("allocations", result.AllocsPerOp, cause.Allocs)
-	if add("CPU time", result.CPUPerOp, cause.CPU); said == nil {
+	add("CPU time", result.CPUPerOp, cause.CPU)
+	if said == nil {
 		return ""
 	}
 	return "By the profiles, " + inWords(said) + "."

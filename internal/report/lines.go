@@ -13,7 +13,7 @@ const fewCauses = 2
 
 func fileLine(file string, line int) string { return file + ":" + strconv.Itoa(line) }
 
-// causeRemarks names the first causes. A line is named once, by what is said of it first.
+// causeRemarks names the first causes. Of several causes on one line, only the first is kept.
 func causeRemarks(c result.Comparison) (remarks []remark) {
 	named := make(map[string]bool)
 	for _, l := range c.Explain.Causes {
@@ -89,7 +89,7 @@ func lineCosts(unit string, number [2]int, costs [2]float64) string {
 
 func hotLinesSection(level result.Level, name, unit string, lines []result.HotLine) section {
 	const widest = 40
-	s := section{Title: about(name, level.Label(unit)+" by line"), Table: newTable("", level.Label(unit))}
+	s := section{Title: labelled(name, level.Label(unit)+" by line"), Table: newTable("", level.Label(unit))}
 	s.Table.Columns = append(s.Table.Columns, column{Code: true, Optional: true})
 	for _, l := range first(lines, fewFunctions) {
 		s.Table.add([]string{fileLine(l.File, l.Line), Value(unit, l.Cost), Shorten(OneLine(l.Text), widest)})

@@ -25,7 +25,7 @@ func loadSections(l *result.Load) []section {
 	}, shares(l)...)
 	percentiles := section{Title: "All percentiles", Room: onPage, Fold: folded, Table: newTable("percentile", "latency")}
 	for _, p := range l.Percentiles {
-		percentiles.Table.add([]string{percentile(p.Percent), microseconds(p.Seconds)})
+		percentiles.Table.add([]string{percentile(p.Percent), preciseMillis(p.Seconds)})
 	}
 	if !l.FullTable {
 		return append(sections, percentiles)

@@ -59,7 +59,7 @@ func (m *markdown) folded(summary string, content func()) {
 }
 
 func (m *markdown) section(s section) {
-	title := ofCase(s.Title, s.Aside.Text)
+	title := withAside(s.Title, s.Aside.Text)
 	if left := len(s.Remarks) - markdownCaveats; s.Rank == caveat && left > 0 {
 		s.Remarks = append(first(s.Remarks, markdownCaveats), remark{Text: plural(left, "more warning") + ": see the HTML report."})
 	}
@@ -81,7 +81,7 @@ func (m *markdown) body(s section) {
 		if i == 0 {
 			m.write("\n")
 		}
-		m.write("- " + startOfLine(escapeMarkdown(about(f.Label, f.Text))) + "\n")
+		m.write("- " + startOfLine(escapeMarkdown(labelled(f.Label, f.Text))) + "\n")
 	}
 	m.table(s.Table)
 	for _, part := range s.Parts {

@@ -36,7 +36,7 @@ func methodSection(run *result.Run) section {
 	b.state("Machine", joinSome(", ", m.Machine.CPU, plural(m.Machine.Cores, "core"), m.Machine.OS+"/"+m.Machine.Arch), plain)
 	b.state("When", m.Started.UTC().Format("2 January 2006, 15:04 UTC")+", taking "+Elapsed(m.Elapsed), plain)
 	for _, builds := range groupBy(m.Builds, describeBuild) {
-		b.state("Build", about(variantsOf(builds), describeBuild(builds[0])), plain)
+		b.state("Build", labelled(variantsOf(builds), describeBuild(builds[0])), plain)
 	}
 	measured := filter(run.Comparisons, func(c result.Comparison) bool { return c.Rounds > 0 })
 	// Modes and their reasons may hold figures, and so differ from case to case.
@@ -68,7 +68,7 @@ func describeBuild(b result.Build) string {
 	if b.Dirty {
 		revision = strings.TrimSpace(revision + " with uncommitted edits")
 	}
-	return joinSome(", ", b.Go, ofCase(revision, b.Subject), b.Settings)
+	return joinSome(", ", b.Go, withAside(revision, b.Subject), b.Settings)
 }
 
 // revisionsSection says which commits were measured. Early runs lack their subjects.

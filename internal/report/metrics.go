@@ -118,7 +118,7 @@ func metricsTable(variants []result.Comparison) table {
 				change = result.Interval{Change: inverse(change.Change), Low: inverse(change.High), High: inverse(change.Low)}
 			}
 			if line[1].Text == line[2].Text && strings.HasPrefix(baseline+" ", "0 ") {
-				change = result.Interval{} // Of two traces, one may well be twice the other.
+				change = result.Interval{} // Both round to zero, so their ratio is noise.
 			}
 			line = append(line, cell{Text: optional(change.Change, signedChange)}, cell{signedBounds(change), faint})
 			if shown.Metrics[unit].Exact {

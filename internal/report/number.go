@@ -51,8 +51,8 @@ func Seconds(v float64) string {
 	return significant(v) + " " + unit
 }
 
-// microseconds formats a latency in full: "12.345 ms".
-func microseconds(v float64) string { return strconv.FormatFloat(v*1e3, 'f', 3, 64) + " ms" }
+// preciseMillis formats a latency to the microsecond: "12.345 ms".
+func preciseMillis(v float64) string { return strconv.FormatFloat(v*1e3, 'f', 3, 64) + " ms" }
 
 // roundSeconds formats a time that is round, as on an axis: "10 ms".
 func roundSeconds(v float64) string { return roundValue(Seconds(v)) }

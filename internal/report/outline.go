@@ -32,7 +32,7 @@ type section struct {
 
 	Remarks []remark
 	Facts   []fact
-	// Figures sum up the section in large type, where there is any.
+	// Figures sum up the section in large type, in HTML only.
 	Figures []fact
 	Table   table
 	Parts   []section
@@ -59,7 +59,7 @@ func (r rank) String() string {
 	return [...]string{"setting", "detail", "finding", "caveat", "summary", "summary", "summary"}[r-setting]
 }
 
-// room is the least that a format must have for a section to be worth its place.
+// room is the smallest format that shows a section: text, Markdown or HTML, in that order.
 type room int
 
 const (
@@ -100,7 +100,7 @@ type fact struct {
 type table struct {
 	Columns []column
 	Rows    []row
-	// Enough, if set, is how many rows are shown short of a page.
+	// Enough, if set, is how many rows text and Markdown show.
 	Enough int
 	// Scale heads the charts of the rows, and Left and Right name its ends.
 	Scale       drawing
@@ -131,7 +131,7 @@ type cell struct {
 	Tone tone
 }
 
-// tone is what a colour would say. The words always say it too.
+// tone picks a colour. The text must be clear without it.
 type tone string
 
 const (
@@ -194,7 +194,7 @@ func (o outline) summaryFirst(room room) []section {
 			s.Anchor = "chapter" + strconv.Itoa(i)
 			for _, part := range filter(s.Parts, func(part section) bool { return part.Rank >= caveat }) {
 				if part.Title != o.Title {
-					part.Title, part.Anchor = about(s.Title, part.Title), s.Anchor
+					part.Title, part.Anchor = labelled(s.Title, part.Title), s.Anchor
 				}
 				all = append(all, part)
 			}

@@ -84,7 +84,7 @@ func latencyPlots(variants []result.Comparison, colors palette) []drawing {
 	for _, c := range variants {
 		series = append(series, percentileSeries(c.Variant, colors[c.Variant], c.Latency.Variant))
 	}
-	return []drawing{percentilePlot(OneLine(ofCase("Latency by percentile", shown.Case)), series...)}
+	return []drawing{percentilePlot(OneLine(withAside("Latency by percentile", shown.Case)), series...)}
 }
 
 func loadPlots(l *result.Load) []drawing {

@@ -17,7 +17,7 @@ func OneLine(text string) string {
 	}
 	var b strings.Builder
 	for _, r := range text {
-		if steers(r) {
+		if isControl(r) {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			b.WriteRune(r)
@@ -26,7 +26,8 @@ func OneLine(text string) string {
 	return b.String()
 }
 
-func steers(r rune) bool {
+// isControl also covers the characters that reorder text or break lines.
+func isControl(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 

@@ -103,7 +103,7 @@ func renderJSON(run *result.Run) ([]byte, error) {
 			return append(out, data...), nil
 		}
 		r, size := utf8.DecodeRune(data[i:])
-		if steers(r) {
+		if isControl(r) {
 			out = fmt.Appendf(append(out, data[:i]...), `\u%04x`, r)
 		} else {
 			out = append(out, data[:i+size]...)

@@ -84,7 +84,7 @@ func TestNumbers(t *testing.T) {
 		{Percent(1e-6), "0.0001%"}, {Percent(0.9999), "99.9%"}, {Percent(1), "100%"}, {SignedPercent(-0.0001), "0.0%"},
 		{Value("allocs/op", 1e-7), "0"}, {Value("allocs/op", 0.25), "0.25"}, {Value("peak-B", 2e7), "20.0 MB"}, {Value("MB/s", 412.3), "412"},
 		{signedBounds(result.Interval{Low: new(-0.4), High: new(11.0)}), "0.60x to 12x"},
-		{microseconds(0.0123454), "12.345 ms"}, {percentile(99.99), "p99.99"}, {roundSeconds(0.01), "10 ms"},
+		{preciseMillis(0.0123454), "12.345 ms"}, {percentile(99.99), "p99.99"}, {roundSeconds(0.01), "10 ms"},
 	} {
 		if test[0] != test[1] {
 			t.Errorf("got %q, want %q", test[0], test[1])

@@ -74,7 +74,7 @@ func serverFacts(s *result.Server) []fact {
 	return b.Facts
 }
 
-// serverPlots go along x, which counts in units of so many seconds. One without points is not drawn.
+// serverPlots draws the timeline along x, on which 1 is unit seconds. A plot without points is not drawn.
 func serverPlots(timeline []result.Moment, x chart.Axis, unit float64) []drawing {
 	// Not every moment has a reading.
 	over := func(name, color string, value func(result.Moment) *float64) chart.Series {

@@ -36,7 +36,7 @@ func concernOf(c result.Comparison) concern {
 		return notRun
 	case c.Verdict == result.Slower || c.Gate == result.GateFailed:
 		return regression
-	case (c.Verdict == result.Inconclusive || c.Gate == result.GateUndecided) && lean(c) > 0:
+	case (c.Verdict == result.Inconclusive || c.Gate == result.GateUndecided) && worstChange(c) > 0:
 		return suspect
 	case c.Verdict == result.Faster:
 		return gain
@@ -48,15 +48,15 @@ func concernOf(c result.Comparison) concern {
 
 func timed(c result.Comparison) bool { return concernOf(c) < notRun }
 
-// heldBy lists the metrics beside the primary one that keep c from passing the gate.
-func heldBy(c result.Comparison) []string {
+// gateBlockers lists the metrics beside the primary one that keep c from passing the gate.
+func gateBlockers(c result.Comparison) []string {
 	return filter(otherUnits([]result.Comparison{c}), func(unit string) bool {
 		return c.Gate != "" && c.Gate != result.GatePassed && c.Metrics[unit].Gate == c.Gate
 	})
 }
 
-// lean is the worst change in the primary metric, or in one that holds up the gate.
-func lean(c result.Comparison) float64 {
+// worstChange is the worst change in the primary metric, or in one that holds up the gate.
+func worstChange(c result.Comparison) float64 {
 	of := func(change *float64, m result.Metric) float64 {
 		if change != nil {
 			return *change
@@ -86,9 +86,9 @@ func byConcern(comparisons []result.Comparison) []result.Comparison {
 		case first != second:
 			return cmp.Compare(first, second)
 		case first == regression || first == suspect:
-			return cmp.Compare(lean(b), lean(a))
+			return cmp.Compare(worstChange(b), worstChange(a))
 		case first == gain:
-			return cmp.Compare(lean(a), lean(b))
+			return cmp.Compare(worstChange(a), worstChange(b))
 		}
 		return 0
 	})

@@ -10,7 +10,8 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-func about(name, text string) string {
+// labelled gives "name: text", or just text if name is empty.
+func labelled(name, text string) string {
 	if name == "" {
 		return text
 	}
@@ -49,18 +50,18 @@ func pairNamer(all []result.Comparison) func(result.Comparison) string {
 	if len(groupBy(all, func(c result.Comparison) string { return c.Variant })) < 2 {
 		return nameOf
 	}
-	return func(c result.Comparison) string { return ofCase(nameOf(c), unlessSaid(c.Variant, nameOf(c))) }
+	return func(c result.Comparison) string { return withAside(nameOf(c), unlessSaid(c.Variant, nameOf(c))) }
 }
 
-// ofCase adds a case's name to a title.
-func ofCase(title, name string) string {
-	if name == "" {
-		return title
+// withAside gives "text (aside)", or just text if aside is empty.
+func withAside(text, aside string) string {
+	if aside == "" {
+		return text
 	}
-	return title + " (" + name + ")"
+	return text + " (" + aside + ")"
 }
 
-// unlessSaid is text, unless that would repeat what has been said.
+// unlessSaid returns text, or "" if it equals said.
 func unlessSaid(text, said string) string {
 	if text == said {
 		return ""
@@ -68,21 +69,24 @@ func unlessSaid(text, said string) string {
 	return text
 }
 
-// byImportance puts regressions first, and the larger change before the smaller.
+// changeSize is the log ratio of an established change, without its sign, and 0 for any other.
+func changeSize(c result.Comparison) float64 {
+	if !changed(c) {
+		return 0
+	}
+	if c.Change == nil { // a rise from zero
+		return math.Inf(1)
+	}
+	return math.Abs(math.Log1p(*c.Change))
+}
+
+// byImportance sorts by verdict, slower first, and then by the size of the change.
+// Unlike byConcern, it ignores the gate.
 func byImportance(comparisons []result.Comparison) []result.Comparison {
 	order := []result.Verdict{result.Slower, result.Faster, result.Invalid, result.Inconclusive, result.Same}
-	size := func(c result.Comparison) float64 {
-		if !changed(c) {
-			return 0
-		}
-		if c.Change == nil {
-			return math.Inf(1)
-		}
-		return math.Abs(math.Log1p(*c.Change))
-	}
 	sorted := slices.Clone(comparisons)
 	slices.SortStableFunc(sorted, func(a, b result.Comparison) int {
-		return cmp.Or(cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict)), cmp.Compare(size(b), size(a)))
+		return cmp.Or(cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict)), cmp.Compare(changeSize(b), changeSize(a)))
 	})
 	return sorted
 }
@@ -103,7 +107,7 @@ func tally(run *result.Run) string {
 // conclusion is the count of verdicts and what the gate made of them.
 func conclusion(run *result.Run) section {
 	s := section{Rank: answer}
-	// A lone verdict has had its sentence, and so has a run in which all is unchanged.
+	// The count would only repeat the sentence on a single comparison, or on all being unchanged.
 	n := len(run.Comparisons)
 	if said := n == 1 && run.Comparisons[0].Verdict != result.Invalid || n > 0 && len(only(run.Comparisons, unchanged)) == n; !said {
 		s.say(tally(run)+".", strong)
@@ -114,7 +118,7 @@ func conclusion(run *result.Run) section {
 	return s
 }
 
-// shortList names each thing once, and as many as leave room for what is said of them.
+// shortList joins distinct names, and ends a long list with "and 3 more".
 func shortList(names []string) string { return listWithin(names, 120) }
 
 func listWithin(names []string, room int) string {

@@ -142,8 +142,8 @@ func (s sweep) plots(colors palette) []drawing {
 	y := chart.Axis{Log: wide(values), FromZero: true, Format: func(v float64) string { return roundValue(Value(head.Primary, v)) }}
 	against := chart.Axis{Log: wide(append(ratios, 1)), Format: roundPercent}
 	return []drawing{
-		chart.Plot{Kind: "sweep", Title: OneLine(about(s.name, what)), X: x, Y: y, Series: measured},
-		chart.Plot{Kind: "sweep", Title: OneLine(about(s.name, what+", with "+head.Baseline+" as 100%")), X: x, Y: against, Series: relative},
+		chart.Plot{Kind: "sweep", Title: OneLine(labelled(s.name, what)), X: x, Y: y, Series: measured},
+		chart.Plot{Kind: "sweep", Title: OneLine(labelled(s.name, what+", with "+head.Baseline+" as 100%")), X: x, Y: against, Series: relative},
 	}
 }
 

@@ -37,7 +37,7 @@ func renderText(sections []section, opts Options) []byte {
 }
 
 func (t *terminal) section(s section) {
-	title := ofCase(s.Title, s.Aside.Text)
+	title := withAside(s.Title, s.Aside.Text)
 	if s.Chapter {
 		title = "== " + OneLine(title) + " "
 		title += strings.Repeat("=", max(0, defaultWidth-uniseg.StringWidth(title)))

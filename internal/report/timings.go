@@ -8,7 +8,7 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// timingLevel is the level of a run of one version, after which its command is named.
+// timingLevel is the level of a run of one version, which has the same name as its command.
 func timingLevel(run *result.Run) result.Level { return result.Level(run.Command) }
 
 // costUnits lists the units of a timing, the familiar ones first.
@@ -63,7 +63,7 @@ func timingsTable(level result.Level, timings []result.Timing) table {
 				r.Cells[i+3].Text = value
 			}
 			if i < 0 || spread != value && unit != result.CPUPerOp {
-				r.Note = joinSome(", ", r.Note, level.Label(unit)+" "+ofCase(value, unlessSaid(spread, value)))
+				r.Note = joinSome(", ", r.Note, level.Label(unit)+" "+withAside(value, unlessSaid(spread, value)))
 			}
 		}
 		tab.Rows = append(tab.Rows, r)
@@ -72,7 +72,7 @@ func timingsTable(level result.Level, timings []result.Timing) table {
 }
 
 func hotSection(level result.Level, name, unit string, spots []result.Hotspot) section {
-	s := section{Title: about(name, level.Label(unit)+" by function"), Table: newTable("", level.Label(unit))}
+	s := section{Title: labelled(name, level.Label(unit)+" by function"), Table: newTable("", level.Label(unit))}
 	for _, spot := range first(spots, fewFunctions) {
 		s.Table.add([]string{shortFunction(spot.Function), Value(unit, spot.Cost)})
 	}

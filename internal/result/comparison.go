@@ -51,7 +51,7 @@ type Comparison struct {
 	// Needs is a guess at the whole wall time that would decide an undecided comparison.
 	Needs float64 `json:"needs,omitempty"`
 	// Changed names changed functions that the case ran, and changed files that it
-	// opened. Unproven says why it was measured although it met none.
+	// opened. Unproven says why it was measured although Changed is empty.
 	Changed  []string `json:"changed,omitempty"`
 	Unproven string   `json:"unproven,omitempty"`
 
@@ -95,9 +95,8 @@ type Interval struct {
 	High   *float64 `json:"high"`
 }
 
-// Possible ends an interval at a fall of 100%. That of a count which nears zero
-// is symmetric, and so may reach further. Only a benchmark's own
-// metric can truly turn negative, which its change then shows.
+// Possible clamps Low to -100%, which the symmetric interval of a count near zero
+// may pass. It leaves alone a Change below -100%: a custom metric can turn negative.
 func (i Interval) Possible() Interval {
 	const rounding = 1e-9
 	if i.Change != nil && *i.Change >= -1-rounding && i.Low != nil && *i.Low < -1 {

@@ -93,8 +93,9 @@ func UnitOf(unit string) Unit {
 
 // SortUnits puts the familiar units first, and the others in alphabetical order.
 func SortUnits(list []string) {
-	last := []string{AllocsPerOp, BytesPerOp, DBCPUPerOp, CPUPerOp, P99, P50, SecPerOp}
+	// In reverse order, so that an unlisted unit, at index -1, sorts last.
+	familiar := []string{AllocsPerOp, BytesPerOp, DBCPUPerOp, CPUPerOp, P99, P50, SecPerOp}
 	slices.SortFunc(list, func(a, b string) int {
-		return cmp.Or(cmp.Compare(slices.Index(last, b), slices.Index(last, a)), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(slices.Index(familiar, b), slices.Index(familiar, a)), cmp.Compare(a, b))
 	})
 }

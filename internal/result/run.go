@@ -11,7 +11,7 @@ const Format = 1
 // Run is everything that one command measured.
 type Run struct {
 	Format int `json:"format"`
-	// Command is the subcommand: "study", "bench", "http" or "load".
+	// Command is the subcommand: "study", "bench", "http", "exec" or "load".
 	Command string `json:"command"`
 	// Interrupted is true for a run that did not reach its end. A run is saved
 	// that way while it goes, so that one which was killed says so too.

@@ -141,7 +141,7 @@ func inUse(file string) bool {
 	return !free && err == nil
 }
 
-// Remove takes back a run that measured nothing. Folders that hold anything
+// Remove deletes a run that measured nothing. Folders that hold anything
 // else stay, since os.Remove refuses them.
 func (f *Folder) Remove() {
 	f.Close()

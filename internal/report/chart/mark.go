@@ -18,7 +18,7 @@ type drawnMark struct {
 	Falls        bool
 }
 
-// place gives the room for a label to the earlier mark.
+// place positions the marks. Where two labels would overlap, the later is dropped.
 func (p Plot) place(x, y scale) (all []drawnMark) {
 	const width, height = 0.07, 0.12 // of a label, with its leeway above and below the point
 	for _, m := range p.Marks {
