@@ -75,16 +75,27 @@ func TestRun(t *testing.T) {
 }
 
 func TestGrandchildrenGoWithTheChild(t *testing.T) {
-	for _, line := range []string{"sleep 600 &", "sleep 600 & wait"} {
+	for line, want := range map[string]error{"sleep 600 & touch forked": nil, "sleep 600 & touch forked; wait": context.Canceled} {
 		held, allGone := lifeline(t)
 		cmd := Shell(line)
-		cmd.ExtraFiles = []*os.File{held}
-		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-		_, err := Run(ctx, cmd)
-		cancel()
-		if strings.HasSuffix(line, "wait") && !errors.Is(err, context.DeadlineExceeded) {
+		cmd.Dir, cmd.ExtraFiles = t.TempDir(), []*os.File{held}
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		ended := make(chan error, 1)
+		go func() {
+			_, err := Run(ctx, cmd)
+			ended <- err
+		}()
+		eventually(t, "it has a child", func() bool {
+			_, err := os.Stat(filepath.Join(cmd.Dir, "forked"))
+			return err == nil
+		})
+		if want != nil {
+			cancel()
+		}
+		if err := <-ended; !errors.Is(err, want) {
 			t.Errorf("%s: got %v", line, err)
 		}
+		cancel()
 		allGone()
 	}
 }
