@@ -43,6 +43,8 @@ func FromEnvironment(name, value string) {
 	defer hidden.Unlock()
 	if !slices.Contains(hidden.always, value) {
 		hidden.always = append(hidden.always, value)
+		// Longest first, so that a value which contains another is masked whole.
+		slices.SortStableFunc(hidden.always, func(a, b string) int { return len(b) - len(a) })
 	}
 }
 

@@ -77,6 +77,16 @@ func TestEchoesAreHidden(t *testing.T) {
 	}
 }
 
+func TestAValueThatContainsAnotherIsMaskedWhole(t *testing.T) {
+	forget()
+	t.Cleanup(forget)
+	FromEnvironment("AUTH_USER", "alice")
+	FromEnvironment("API_TOKEN", "alice-sesame")
+	if got := URL("/in/alice-sesame"); got != "/in/"+Mask {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestOrdinaryWordsStayReadable(t *testing.T) {
 	forget()
 	t.Setenv("XDG_SESSION_CLASS", "user")

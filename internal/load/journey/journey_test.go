@@ -195,6 +195,14 @@ func TestChains(t *testing.T) {
 	}
 }
 
+func TestHideMasksValuesWholeAndEscaped(t *testing.T) {
+	w := Walker{texts: []string{"alice", "alice-sesame", `a+b "c"`, "1"}}
+	got := w.Hide(`401 for alice-sesame at ?q=a%2Bb%20%22c%22 with "a+b \"c\""`)
+	if want := `401 for REDACTED at ?q=REDACTED with "REDACTED"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 var refusals = map[string]string{
 	"# nothing":                                           "f has no request",
 	"GET {{host}}/\\":                                     "f:1: a backslash",

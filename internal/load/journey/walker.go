@@ -217,13 +217,20 @@ func (w *Walker) complete() *Request {
 	return r
 }
 
-// Hide takes the values of this walk out of a text.
+// Hide masks this walk's row and captures in a text, also in the escaped forms in which
+// a request sends them.
 func (w *Walker) Hide(text string) string {
 	const shortest = 4 // or a captured 1 would go from every number
+	var forms []string
 	for _, secret := range w.texts {
-		if len(secret) >= shortest {
-			text = strings.ReplaceAll(text, secret, redact.Mask)
+		if len(secret) >= shortest && len(secret) <= len(text) {
+			forms = append(forms, secret, template.InJSON.Text(secret), template.InQuery.Text(secret), template.InURL.Text(secret))
 		}
+	}
+	// Longest first, so that a value which contains another is masked whole.
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
+	for _, form := range forms {
+		text = strings.ReplaceAll(text, form, redact.Mask)
 	}
 	return text
 }
