@@ -1,7 +1,6 @@
 package journey
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -191,7 +190,7 @@ func (w *Walker) complete() *Request {
 	}
 	r.Headers = append(r.Headers, w.shared...)
 	if s.login != nil {
-		r.add("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(w.fill(s.login))))
+		r.add("Authorization", targets.BasicAuth(w.fill(s.login)))
 	}
 	cookies := s.cookies
 	if !s.trusts && !sameServer(w.servers[w.first], r.URL) {

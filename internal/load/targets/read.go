@@ -16,10 +16,10 @@ import (
 )
 
 // Targets are held in memory, so that reading them costs nothing under load.
-const (
-	maxBytes   = 256 << 20 // of one list, of one body, and of all the body files of a list
-	maxTargets = 1_000_000
-)
+const maxTargets = 1_000_000
+
+// maxBytes limits one list, one body, and all the body files of a list. A test lowers it.
+var maxBytes = 256 << 20
 
 // ReadFile reads a body, byte for byte.
 func ReadFile(path string) ([]byte, error) {
@@ -28,7 +28,7 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, usage.Mark(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(file, int64(maxBytes)+1))
 	if len(data) > maxBytes {
 		return nil, usage.Errorf("%s is over the limit of %d MB", path, maxBytes>>20)
 	}
@@ -68,7 +68,7 @@ type List struct {
 
 // Read reads a list in any one format. Errors carry its name and a line number.
 func (s Source) Read(in io.Reader) (List, error) {
-	data, err := io.ReadAll(io.LimitReader(in, maxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(in, int64(maxBytes)+1))
 	if len(data) > maxBytes {
 		return List{}, usage.Errorf("%s is over the limit of %d MB: use --template to vary a few requests, or save a HAR without content", s.Name, maxBytes>>20)
 	}

@@ -164,13 +164,11 @@ func FuzzRead(f *testing.F) {
 }
 
 func TestOversizedInputIsRefused(t *testing.T) {
+	defer func(limit int) { maxBytes = limit }(maxBytes)
+	maxBytes = 1 << 20
 	dir := t.TempDir()
-	for name, size := range map[string]int64{"one-line": maxBytes + 1, "small": 2, "large": maxBytes - 1} {
-		path := filepath.Join(dir, name)
-		if err := os.WriteFile(path, nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.Truncate(path, size); err != nil {
+	for name, size := range map[string]int{"one-line": maxBytes + 1, "small": 2, "large": maxBytes - 1} {
+		if err := os.WriteFile(filepath.Join(dir, name), make([]byte, size), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}

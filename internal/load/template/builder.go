@@ -26,9 +26,6 @@ type Builder struct {
 	size  int
 }
 
-// Parse reads a template that has no named values.
-func Parse(text string) (Template, error) { return Inputs{}.Parse(text, Plain) }
-
 // Parse reads a template.
 func (in Inputs) Parse(text string, syntax Syntax) (Template, error) {
 	b := Builder{Inputs: in}

@@ -15,7 +15,7 @@ func TestPlaces(t *testing.T) {
 		"{{random 1}}":               "",
 		"{{random -9223372036854775808 9223372036854775807}}": "",
 	} {
-		parsed, err := Parse(text)
+		parsed, err := Inputs{}.Parse(text, Plain)
 		if got := string(parsed.Append(nil, 7)); got != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q, %v", text, got, err)
 		}
@@ -26,7 +26,7 @@ func TestPlaces(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("a{{uuid}}\n{{random 1 9}}{{counter}}")
 	f.Fuzz(func(t *testing.T, text string) {
-		parsed, err := Parse(text)
+		parsed, err := Inputs{}.Parse(text, Plain)
 		got := string(parsed.Append(nil, 1))
 		if err == nil && (strings.Contains(got, "{{counter}}") || strings.Count(got, "\n") > strings.Count(text, "\n")) {
 			t.Fatalf("%q became %q", text, got)
@@ -35,7 +35,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestFillingHoldsOnlyAPiece(t *testing.T) {
-	parsed, _ := Parse(strings.Repeat("x", 10<<20) + "{{counter}}")
+	parsed, _ := Inputs{}.Parse(strings.Repeat("x", 10<<20)+"{{counter}}", Plain)
 	f, length := parsed.Fill(123), 0
 	for f.Len() > 0 {
 		length += len(f.Next(1 << 30))
