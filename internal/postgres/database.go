@@ -18,7 +18,7 @@ type Database struct {
 
 // Create makes an empty database.
 func (s *Server) Create(ctx context.Context) (*Database, error) {
-	// Unlike template1, this can have no connection that would be in the way.
+	// Unlike template1, template0 accepts no connections, which would block the copy.
 	return (&Database{server: s, name: "template0"}).Clone(ctx)
 }
 
@@ -42,7 +42,8 @@ func (d *Database) Clone(ctx context.Context) (*Database, error) {
 	return clone, nil
 }
 
-// configure goes by way of the session, since a list such as search_path cannot be given as one text.
+// configure applies settings to a database. It uses set_config and FROM CURRENT, because
+// SET would read a list such as search_path as a single item.
 func (c session) configure(database string, settings []string) error {
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
@@ -90,7 +91,7 @@ func (c session) vacuum() error {
 // Address has no password, so it may stand in a command line. Env supplies that.
 func (d *Database) Address() string { return readdress(d.server.address, d.name, false) }
 
-// Env leads a process to the database.
+// Env is the environment that points a process at the database.
 func (d *Database) Env() []string {
 	env := []string{AddressEnv + "=" + readdress(d.server.address, d.name, true)}
 	if password := d.server.config.Password; password != "" {

@@ -33,7 +33,7 @@ type Server struct {
 	run  string
 	made atomic.Int64
 
-	// cluster is nil on the user's server, and cancelSweep on any other.
+	// cluster is set for a throw-away cluster, and cancelSweep for the user's server.
 	cluster     *Cluster
 	cancelSweep func()
 }
@@ -127,5 +127,5 @@ func (s *Server) Close() {
 	}
 }
 
-// newName returns names of one length, so that no side has more to read than another.
+// newName returns names of one length, so that no variant parses a longer address than another.
 func (s *Server) newName() string { return fmt.Sprintf("%s%06d", s.run, s.made.Add(1)) }

@@ -28,7 +28,7 @@ func (s *Server) session(ctx context.Context, database string, work func(session
 	if err == nil {
 		err = work(session{ctx, conn})
 		if s.cluster != nil {
-			s.cluster.ledger.CPU("") // lest this backend's time be put down to a database
+			s.cluster.ledger.CPU("") // read the ledger now, so that this backend's time is not charged to a database
 		}
 		_ = conn.Close(ctx)
 	}

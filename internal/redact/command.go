@@ -33,7 +33,7 @@ func Command(line string) string {
 		out.WriteString(gap + spelt)
 		done, before, program = at[1], word, program && strings.Contains(word, "=")
 	}
-	return withoutAlways(out.String() + line[done:])
+	return maskAlways(out.String() + line[done:])
 }
 
 func commandWord(before, word string, program bool) string {

@@ -17,7 +17,8 @@ import (
 // quoted output is longer.
 const longestWhole = 16 << 10
 
-// hidden holds all that this process has hidden, and whether each is a credential for certain.
+// hidden holds what this process has hidden. texts maps each value to whether it is
+// certainly a credential. always is for maskAlways, and pending for BeforeQuoting.
 var hidden = struct {
 	sync.Mutex
 	texts   map[string]bool
@@ -55,8 +56,8 @@ func IfCredential(name, value string) {
 	}
 }
 
-// withoutAlways is the last step for a text that looks harmless.
-func withoutAlways(text string) string {
+// maskAlways masks the values given to FromEnvironment, even in a text that looks harmless.
+func maskAlways(text string) string {
 	hidden.Lock()
 	defer hidden.Unlock()
 	for _, value := range hidden.always {
@@ -102,7 +103,8 @@ func Response(text string) string { return maskWords(Output(text), looksRandom) 
 // hunt gathers what is to be taken out of one text.
 type hunt struct {
 	text string
-	// phrases are in the text. unusual holds its unusual words, and whether each is to go.
+	// phrases are the secrets found in the text. unusual holds the text's unusual words, and
+	// whether each is part of a secret.
 	phrases, unusual map[string]bool
 }
 

@@ -22,7 +22,7 @@ func pattern(expr string) func() *regexp.Regexp {
 // Value returns the value of a variable, flag or parameter as it may be saved.
 func Value(name, value string) string {
 	if value == "" || !suggestive(name) && harmless(value) {
-		return withoutAlways(value)
+		return maskAlways(value)
 	}
 	remember(value, credential(name))
 	return Mask
@@ -43,7 +43,7 @@ func Header(name, value string) string {
 	case "accept", "accept-charset", "accept-encoding", "accept-language", "cache-control", "connection",
 		"content-encoding", "content-length", "content-type", "expect", "host", "if-modified-since",
 		"if-none-match", "origin", "pragma", "range", "te", "transfer-encoding", "user-agent":
-		return withoutAlways(value)
+		return maskAlways(value)
 	}
 	if encoded, ok := strings.CutPrefix(value, "Basic "); ok {
 		pair, _ := base64.StdEncoding.DecodeString(encoded) // what does not decode holds no password
@@ -80,13 +80,13 @@ func namedValues(words []string, known func(name, value string) bool) []string {
 		named := nameShape().MatchString(name) && !anyWord(name, unusual) && !strings.HasPrefix(value, "=")
 		switch {
 		case !credential(before) && assigns && known(name, value):
-			shown[i] = withoutAlways(word)
+			shown[i] = maskAlways(word)
 		case credential(before), !named, !assigns && word[0] != '-':
 			shown[i] = Value(before, word)
 		case assigns:
 			shown[i] = name + "=" + Value(name, value)
 		default:
-			shown[i] = withoutAlways(word)
+			shown[i] = maskAlways(word)
 		}
 		if before = ""; named && !assigns {
 			before = word

@@ -37,7 +37,7 @@ func URL(text string) string {
 	if hasFragment {
 		shown += "#" + hideQuery(fragment)
 	}
-	return withoutAlways(shown)
+	return maskAlways(shown)
 }
 
 func hideUser(authority string) string {

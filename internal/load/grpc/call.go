@@ -23,7 +23,8 @@ import (
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
-// Call is a method and the message to send it. The zero Call is none. A copy finds its own schema.
+// Call is a method and the message to send it. The zero Call means no gRPC.
+// A copy made before the schema is known looks it up separately.
 type Call struct {
 	service protoreflect.FullName
 	method  protoreflect.Name
@@ -33,7 +34,7 @@ type Call struct {
 }
 
 // NewCall takes "pkg.Service/Method" or, as other tools write it, "pkg.Service.Method".
-// No JSON is the empty message.
+// Without JSON, the message is empty.
 func NewCall(name string, json []byte) (Call, error) {
 	full := protoreflect.FullName(strings.Replace(strings.TrimPrefix(name, "/"), "/", ".", 1))
 	if !full.IsValid() || full.Parent() == "" {

@@ -83,7 +83,7 @@ func newClient(plan load.Plan, base string) (*client, error) {
 
 func (c *client) close() { c.transport.CloseIdleConnections() }
 
-// call sends one message, and returns the first of the answer.
+// call sends one message, and returns the first message of the answer.
 func (c *client) call(ctx context.Context, method string, message []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
@@ -130,7 +130,7 @@ func firstMessage(body []byte) ([]byte, error) {
 }
 
 // values lists a field's values, as far as the message can be read. A number comes as its varint.
-// The few fields of reflection and health are read so, since their generated code imports grpc-go.
+// The few fields of reflection and health are read this way because their generated code imports grpc-go.
 func values(message []byte, field protowire.Number) (found [][]byte) {
 	for len(message) > 0 {
 		number, kind, size := protowire.ConsumeField(message)

@@ -26,7 +26,7 @@ const (
 	// Each answer has its list first. A service has its name first, and an error its code.
 	firstField, errorMessage protowire.Number = 1, 2
 
-	// maxFiles ends a chain of imports that never does.
+	// maxFiles stops an endless chain of imports.
 	maxFiles = 10_000
 )
 

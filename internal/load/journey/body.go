@@ -29,7 +29,7 @@ type content struct {
 
 var jsonStart = pattern(`[\[{"]|-?\d|(?:true|false|null)\b`)
 
-// body reads one, if there is one.
+// body reads a request's body or an expected one. found is false if none begins here.
 func (p *parser) body() (c content, found bool) {
 	switch {
 	case p.at("<"):
@@ -125,7 +125,7 @@ var jsonEscape = sync.OnceValue(func() *regexp.Regexp {
 // placesAsNumbers reads a text with the digit 1 for each byte of a place.
 type placesAsNumbers struct {
 	rest string
-	left int // of the place
+	left int // bytes of the current place that are still to be replaced
 }
 
 var placeShape = pattern(`\{\{[^{}\n"]*\}\}`)
@@ -145,8 +145,8 @@ func (r *placesAsNumbers) Read(into []byte) (n int, err error) {
 	return n, nil
 }
 
-// inJSON escapes the values that stand in strings. If strict, any other must be a
-// number, true, false or null.
+// inJSON builds a JSON body, escaping the values inside its strings. If strict, a value
+// outside a string must be a number, true, false or null.
 func (p *parser) inJSON(t text, strict bool) content {
 	var b template.Builder
 	c, position := content{mediaType: "application/json"}, template.Position{Syntax: template.JSON}

@@ -14,7 +14,7 @@ func cutCookie(header string) (name, value, attributes string, ok bool) {
 	return strings.TrimSpace(name), strings.TrimSpace(value), attributes, ok
 }
 
-// keepCookies puts those of the response into the jar.
+// keepCookies stores the response's cookies in the jar.
 func (w *Walker) keepCookies() {
 	for header := range w.response.Header.Values("Set-Cookie") {
 		if name, value, attributes, ok := cutCookie(header); ok && name != "" {
@@ -36,7 +36,7 @@ func (w *Walker) cookieURL() *url.URL {
 	return &w.jarURL
 }
 
-// addCookies sends the jar's and the step's own in one header, as RFC 6265 demands.
+// addCookies sends the jar's cookies and the step's own in one header, as RFC 6265 demands.
 func (w *Walker) addCookies(own []field) {
 	line := w.scratch[:0]
 	if !w.jar.empty() {

@@ -8,16 +8,16 @@ import (
 	"time"
 )
 
-// jar leaves the rules to net/http's, which is the dearest part of a step. So it
-// does without while there is nothing to decide: one server has set cookies of
-// different names for all its paths, and none has expired.
+// jar holds a walk's cookies. net/http's jar would be the slowest part of a step, so a
+// slice serves for the simple case: the cookies come from one server, have different
+// names and the path /, and have not expired.
 type jar struct {
-	// plain are those cookies, from server. They move to full once that is needed.
+	// plain holds the cookies of the simple case, set by server. They move to full when it ends.
 	plain  []http.Cookie
 	server url.URL
 	full   *cookiejar.Jar
 
-	// attributes are the last that were parsed, since a server's seldom differ.
+	// parsed caches the parse of attributes, since a server usually repeats them.
 	attributes string
 	parsed     *http.Cookie
 }
@@ -63,7 +63,7 @@ func (j *jar) fill() *cookiejar.Jar {
 	return j.full
 }
 
-// appendCookies adds those for u, with "; " before each.
+// appendCookies adds the cookies to send to u, with "; " before each.
 func (j *jar) appendCookies(line []byte, u *url.URL) []byte {
 	if j.empty() || j.full == nil && j.isServer(u) && !slices.ContainsFunc(j.plain, expired) {
 		for i := range j.plain {

@@ -16,9 +16,9 @@ import (
 const (
 	// MaxBody is the most of a response that a capture or an assert can read.
 	MaxBody = 16 << 20
-	// maxSteps is as many as get results of their own.
+	// maxSteps is the most steps that can each have their own results.
 	maxSteps = 100
-	// maxText bounds a file, and maxFilled what its variables and files make of it.
+	// maxText limits a file's size, and maxFilled the bytes that variables and body files add.
 	maxText   = 4 << 20
 	maxFilled = 256 << 20
 )
@@ -48,13 +48,13 @@ type Step struct {
 	WrittenURL string
 	// Delay is the pause before it.
 	Delay time.Duration
-	// ReadsBody is set if a capture or an assert does.
+	// ReadsBody is set if a capture or an assert needs the response's body.
 	ReadsBody bool
 	// StatesStatus is set if the file says which status to expect.
 	StatesStatus bool
 
 	line int
-	// url is a path, or with wholeURL all of one.
+	// url is the path, or the whole URL if wholeURL is set.
 	url      template.Template
 	wholeURL bool
 	query    *template.Template
@@ -70,7 +70,7 @@ type Step struct {
 	follows, trusts, compressed bool
 	maxRedirects                int
 
-	// status is zero for any, and version empty. Both stand on statusLine.
+	// A zero status or an empty version accepts any. statusLine is their line in the file.
 	status, statusLine int
 	version            string
 	checks             []check
@@ -146,13 +146,13 @@ func (f File) parse(in template.Inputs, readBody func(string) ([]byte, error)) (
 	return script, nil
 }
 
-// HideSecrets keeps what the file holds out of all that is quoted from a server.
+// HideSecrets has the file's contents masked wherever a server's answer is quoted.
 func (f File) HideSecrets() {
 	for line := range strings.Lines(f.Text) {
 		if name, value, ok := strings.Cut(line, ":"); ok && !strings.Contains(name, " ") {
 			redact.Header(name, strings.TrimSpace(value))
 		}
-		if !requestLine().MatchString(line) { // which would take the host and path out of a log
+		if !requestLine().MatchString(line) { // hiding a request line would mask its host and path in logs
 			redact.Hide(line)
 		}
 	}
@@ -166,7 +166,7 @@ func (s *Script) problem(line int, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %w", s.name, line, fmt.Errorf(format, args...))
 }
 
-// Blame heads an error about a step with its place in the file.
+// Blame prefixes an error with the file and line of a step.
 func (s *Script) Blame(step int, err error) error { return s.problem(s.Steps[step].line, "%w", err) }
 
 // parser reads one file.

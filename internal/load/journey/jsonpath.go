@@ -35,13 +35,14 @@ var pathParser = sync.OnceValue(func() *jsonpath.Parser {
 
 func parsePath(text string) (*jsonpath.Path, error) {
 	path, err := pathParser().Parse(text)
-	if err != nil { // which would quote it, captured values and all
+	if err != nil { // the library's error quotes the path, which may hold a captured secret
 		return nil, errors.New("this is not a JSONPath as RFC 9535 defines it; write a name with a dash or a space as $['a-b']")
 	}
 	return path, nil
 }
 
-// validJSON leaves a long text to the slower check, which bounds its depth. gjson's own would overflow the stack.
+// validJSON uses the slower encoding/json for a long text, since gjson does not limit
+// nesting and could overflow the stack.
 func validJSON(text string) bool {
 	const short = 10_000
 	if len(text) < short {

@@ -14,7 +14,7 @@ type source func(*Walker) (value, error)
 
 var queryNames = []string{"status", "version", "url", "header", "cookie", "body", "bytes", "jsonpath", "regex", "variable", "duration"}
 
-// query reads one with its filters. what names it in a message.
+// query reads a query and its filters. what is their names, for error messages.
 func (p *parser) query() (find source, what string) {
 	name := p.match(word)
 	p.step.ReadsBody = p.step.ReadsBody || slices.Contains([]string{"body", "bytes", "jsonpath", "regex"}, name)
@@ -72,7 +72,8 @@ func (p *parser) variableSource(name string) (find source, known bool) {
 	return func(w *Walker) (value, error) { return w.values[bound.slot].typed(), nil }, true
 }
 
-// prepared makes something of an argument: once, unless the argument changes from walk to walk.
+// prepared compiles an argument such as a regular expression: once if it is constant,
+// and otherwise on each use.
 func prepared[T any](p *parser, argument text, prepare func(string) (T, error)) func(*Walker) (T, error) {
 	c := p.plain(argument)
 	if fixed, ok := c.template.Fixed(); ok && !p.skimming {
@@ -104,7 +105,7 @@ func (p *parser) regex() func(*Walker) (*regexp.Regexp, error) {
 	}
 	return prepared(p, expr, func(text string) (*regexp.Regexp, error) {
 		re, err := regexp.Compile(text)
-		if bad, ok := errors.AsType[*syntax.Error](err); ok { // which would quote it
+		if bad, ok := errors.AsType[*syntax.Error](err); ok { // the library's error quotes the expression, which may hold a secret
 			err = fmt.Errorf("this is not a regular expression that Go can read: %s", bad.Code)
 		}
 		return re, err

@@ -30,7 +30,7 @@ type Response struct {
 	Expected bool
 }
 
-// reply is a Response and what its checks have made of it so far.
+// reply is a Response with its decoded text cached, so that checks share the work.
 type reply struct {
 	Response
 	text   value
@@ -81,7 +81,7 @@ func (w *Walker) redirect(location string) error {
 		r.Method, w.bodiless = http.MethodGet, true
 	}
 	before := w.request.URL
-	err := w.aim(from.ResolveReference(to).String())
+	err := w.locateAt(from.ResolveReference(to).String())
 	if u := &w.request.URL; u.User == nil && sameServer(*u, before) {
 		u.User = before.User
 	}

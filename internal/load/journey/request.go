@@ -13,7 +13,7 @@ import (
 const (
 	// defaultRedirects is Hurl's.
 	defaultRedirects = 50
-	// mostRedirects ends a loop of them even where the file allows any number.
+	// mostRedirects ends a redirect loop even where the file allows any number.
 	mostRedirects = 1000
 	maxDelay      = 24 * time.Hour
 )

@@ -104,7 +104,7 @@ func (p *parser) headerAssert(key text) func(*Walker) error {
 func (p *parser) capture(key text) func(*Walker) error {
 	name := p.constant(key, "a capture's name")
 	find, what := p.query()
-	p.take("redact") // every capture is
+	p.take("redact") // accepted and ignored: every capture is redacted
 	if !p.atLineEnd() {
 		p.unsupported("filter", p.match(word), filterNames)
 	}
@@ -155,7 +155,7 @@ func (c content) value() source {
 		return constantly(stringValue(fixed))
 	}
 	return func(w *Walker) (value, error) {
-		if u, err := w.unfit(c.uses); u != nil {
+		if u, err := w.unusable(c.uses); u != nil {
 			return value{}, err
 		}
 		return stringValue(w.fill(&c.template)), nil

@@ -29,7 +29,7 @@ func (s *scanner) failAt(line int, format string, args ...any) {
 
 func (s *scanner) fail(format string, args ...any) { s.failAt(s.line, format, args...) }
 
-// unsupported refuses what may be right in Hurl.
+// unsupported reports a name that twinlap does not know, though Hurl may.
 func (s *scanner) unsupported(kind, name string, known []string) {
 	s.fail("twinlap has no %s %.40q: it has %s", kind, name, strings.Join(known, ", "))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/twinlap/twinlap/internal/load/template"
 )
 
-// text is a string of the file, with its places.
+// text is a string from the file, split into literal pieces and places such as {{name}}.
 type text []piece
 
 // piece is literal text, or with isPlace what stands between braces.
@@ -156,7 +156,7 @@ func (p *parser) add(b *template.Builder, t text, escape template.Escape) (uses 
 	return uses
 }
 
-// send is add for a part of the request.
+// send is add for a part of the request. It records the slots in the step.
 func (p *parser) send(b *template.Builder, t text, escape template.Escape) {
 	p.step.uses = append(p.step.uses, p.add(b, t, escape)...)
 }
@@ -227,7 +227,7 @@ func (p *parser) sections(known []string, read func(name string)) {
 	// A JSON body may look like a head.
 	for p.sees(sectionHead) && !p.at("[true]") && !p.at("[false]") && !p.at("[null]") {
 		name := p.match(sectionHead)
-		if short, ok := shortSections[name]; ok {
+		if short, ok := sectionAliases[name]; ok {
 			name = short
 		}
 		if !slices.Contains(known, name) {
@@ -241,4 +241,4 @@ func (p *parser) sections(known []string, read func(name string)) {
 	}
 }
 
-var shortSections = map[string]string{"[QueryStringParams]": "[Query]", "[FormParams]": "[Form]", "[MultipartFormData]": "[Multipart]"}
+var sectionAliases = map[string]string{"[QueryStringParams]": "[Query]", "[FormParams]": "[Form]", "[MultipartFormData]": "[Multipart]"}

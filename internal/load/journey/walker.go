@@ -15,13 +15,13 @@ import (
 // Walker is one user, who walks a script again and again.
 type Walker struct {
 	script *Script
-	// servers has each step's, with a path that goes before the step's own.
+	// servers holds each step's server. Its Path is a prefix to the step's path.
 	servers []targets.URL
 	// shared headers go with every request.
 	shared []targets.Header
 
 	counter int64
-	// values are those of the slots, and texts the same as templates take them.
+	// values holds the row and the captures, by slot. texts holds their text, for templates.
 	values []value
 	texts  []string
 	jar    jar
@@ -77,7 +77,7 @@ func (w *Walker) Begin(counter int64, shared []targets.Header) {
 }
 
 // Rehearse makes a step's request with stand-ins for its values, to find the mistakes
-// that do not depend on them. It returns nil if the very URL is such a value.
+// that do not depend on them. It returns nil if the URL cannot be built without them.
 func (w *Walker) Rehearse(step int) *Request {
 	for i := range w.values {
 		w.values[i], w.texts[i] = value{kind: untyped}, ""
@@ -91,7 +91,7 @@ func (w *Walker) Rehearse(step int) *Request {
 // Request makes the request with which a step begins.
 func (w *Walker) Request(step int) (*Request, error) {
 	w.start(step)
-	if u, err := w.unfit(w.script.Steps[step].uses); u != nil {
+	if u, err := w.unusable(w.script.Steps[step].uses); u != nil {
 		return nil, w.script.problem(u.line, "%w", err)
 	}
 	if err := w.locate(); err != nil {
@@ -106,8 +106,8 @@ func (w *Walker) start(step int) {
 	w.request.Method = w.script.Steps[step].Target.Method
 }
 
-// unfit finds a value that cannot stand where it is used.
-func (w *Walker) unfit(uses []use) (*use, error) {
+// unusable finds a value that cannot stand where it is used.
+func (w *Walker) unusable(uses []use) (*use, error) {
 	for i := range uses {
 		switch u, v := &uses[i], &w.values[uses[i].slot]; {
 		case !v.kind.printable():
@@ -142,7 +142,7 @@ func (w *Walker) locate() error {
 	}
 	switch {
 	case s.wholeURL:
-		return w.aim(address)
+		return w.locateAt(address)
 	case address == "" || address[0] == '?':
 		address = "/" + address
 	case address[0] != '/':
@@ -153,8 +153,8 @@ func (w *Walker) locate() error {
 	return nil
 }
 
-// aim sets a URL that a response gave. Load goes only to servers that the user has named.
-func (w *Walker) aim(address string) error {
+// locateAt sets the request's URL to one that a response gave. Load goes only to servers that the user has named.
+func (w *Walker) locateAt(address string) error {
 	u, err := targets.ParseURL(address)
 	if err != nil || !strings.Contains(address, "://") { // the error would quote it
 		return errors.New("the URL is not valid: it must start with http:// or https://")

@@ -93,7 +93,7 @@ func (e *Events) endLine() (endsEvent bool) {
 	return endsEvent
 }
 
-// countMessages reads a flag and four bytes of length before each.
+// countMessages counts gRPC messages, each prefixed by a flag and four bytes of length.
 func (e *Events) countMessages(data []byte) (n int) {
 	const prefix = 5
 	for len(data) > 0 {

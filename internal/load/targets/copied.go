@@ -9,8 +9,8 @@ import (
 
 const formType = "application/x-www-form-urlencoded"
 
-// addCopied adds a request that was written for another tool, without the headers
-// which that tool would work out anew.
+// addCopied adds a request that was written for another tool. It drops Content-Length
+// and a Host that repeats the URL's, since both are computed when it is sent.
 func (r *reader) addCopied(t Target) error {
 	u, _ := ParseURL(t.URL) // add refuses a bad one
 	t.Headers = slices.DeleteFunc(t.Headers, func(h Header) bool {

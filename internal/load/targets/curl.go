@@ -210,7 +210,7 @@ func (r *reader) curlData(flag, value string) (string, error) {
 }
 
 var (
-	// Of a range or set that makes curl send many requests. Two braces are twinlap's template.
+	// curlGlob finds a range or set that makes curl send many requests. {{ is a template instead.
 	curlGlob        = pattern(`(^|[^\\])\[(\d+-\d+|[a-zA-Z]-[a-zA-Z])(:\d+)?\]|(^|[^\\{])\{[^{]`)
 	curlGlobEscaped = pattern(`\\([][{}])`)
 )

@@ -60,8 +60,8 @@ func isBlankOrComment(line string) bool {
 	return line == "" || line[0] == '#' || strings.HasPrefix(line, "//")
 }
 
-// isHTTPFile tells an editor's .http file from a list of URLs or one of vegeta's. Those
-// too may have that name, or ### as a comment, but then have requests without it between them.
+// isHTTPFile tells an editor's .http file from a list of URLs or a vegeta list. A list
+// may also be named .http or use ### for comments, but its requests are not separated by ###.
 func isHTTPFile(name, text string) bool {
 	marked := slices.Contains([]string{".http", ".rest"}, strings.ToLower(filepath.Ext(name)))
 	var isList, typed, spaced bool

@@ -56,7 +56,8 @@ func (r *reader) wanted(url string) bool {
 	return false
 }
 
-// keepOwnHosts drops the targets that are not wanted, and says so. An error follows the list's name.
+// keepOwnHosts drops the targets that are not wanted, and says so. Its errors are
+// worded to follow the list's name.
 func (r *reader) keepOwnHosts() error {
 	r.Targets = slices.DeleteFunc(r.Targets, func(t Target) bool { return !r.wanted(t.URL) })
 	for _, name := range r.source.Hosts {

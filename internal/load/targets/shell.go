@@ -12,7 +12,7 @@ import (
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
-// word is one argument of a command, and the line on which it begins.
+// word is one argument of a command or one line of a .http file, and the line on which it begins.
 type word struct {
 	text string
 	line int
@@ -79,7 +79,8 @@ func (r *reader) words(statement *syntax.Stmt) (words []word, err error) {
 	return words, nil
 }
 
-// unquote keeps what bash would lose, since it is in the browser's request: a zero byte, and braces.
+// unquote writes a word's value to text. Unlike bash, it keeps zero bytes and does not
+// expand braces, since they were in the browser's request.
 func (r *reader) unquote(text *strings.Builder, parts []syntax.WordPart, quoted bool) (err error) {
 	for _, part := range parts {
 		value := ""

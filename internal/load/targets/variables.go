@@ -15,7 +15,8 @@ import (
 const (
 	// maxNesting is how deep variables may be made of others. Only a circle goes deeper.
 	maxNesting = 16
-	// referenceCost is held for each variable that is filled in, so that empty ones end too.
+	// referenceCost counts against maxBytes for each variable that is filled in, so that
+	// deeply nested empty variables reach the limit too.
 	referenceCost = 128
 )
 
@@ -71,7 +72,7 @@ func (f httpFile) value(name string, depth int) (string, error) {
 	return "", fmt.Errorf("{{%.60s}} has no value: add a line '@%.60[1]s = …' or give it with --var; {{counter}} and its like need --template", name)
 }
 
-// dynamic turns what the editors draw for each request into a template.
+// dynamic translates the editors' built-in variables, such as $uuid, into templates.
 func (f httpFile) dynamic(name string) (string, error) {
 	if m := envVariable().FindStringSubmatch(name); m != nil {
 		return f.environment(m[1])

@@ -51,7 +51,8 @@ func (b *Builder) AddValue(index int, escape Escape) {
 	b.add(part{kind: namedKind, index: int32(index), escape: escape})
 }
 
-// AddBuiltIn adds the place that its braces hold, and reports whether there is such a one.
+// AddBuiltIn adds a place such as {{counter}}, given the text between its braces. It
+// reports whether that text names a built-in.
 func (b *Builder) AddBuiltIn(inside string) bool {
 	switch words := strings.Fields(inside); {
 	case len(words) == 1:
@@ -80,8 +81,8 @@ func (b *Builder) add(p part) {
 	b.parts = append(b.parts, p)
 }
 
-// Parse adds text in which every "{{" must open a known place. Binary data may hold
-// one by chance.
+// Parse adds text in which every "{{" must open a known place. In binary data, where
+// "{{" may occur by chance, an unknown one is kept as text.
 func (b *Builder) Parse(text string, syntax Syntax) error {
 	const longestPlace = 80
 	isBinary := !utf8.ValidString(text) || strings.Contains(text, "\x00")

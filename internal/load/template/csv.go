@@ -77,7 +77,7 @@ func ReadCSV(file, text string) (columns []string, rows Rows, err error) {
 	return columns, rows, nil
 }
 
-// newCSVReader takes the separator from the names, which hold none. Spreadsheets choose it by locale.
+// newCSVReader detects the separator in the first line, since spreadsheets choose it by locale.
 func newCSVReader(text string) *csv.Reader {
 	comma := ','
 	first, _, _ := strings.Cut(strings.TrimLeft(text, " \n"), "\n")

@@ -8,7 +8,7 @@ import (
 // Escape is a way to write a value so that it stays text where it stands.
 type Escape uint8
 
-// The ways.
+// Raw writes a value unchanged.
 const (
 	Raw Escape = iota
 	// InJSON is for the inside of a string.
@@ -59,7 +59,7 @@ func (e Escape) keeps(c byte) bool {
 // Syntax is the kind of text that a template is.
 type Syntax uint8
 
-// The kinds.
+// Plain and Header write values unchanged.
 const (
 	Plain Syntax = iota
 	Header

@@ -71,7 +71,7 @@ func (in Inputs) Hint() string {
 	return "; or give its value with --var, or name its column in the first line of --rows"
 }
 
-// HideSecrets keeps the values out of all that is quoted from a server.
+// HideSecrets has the values masked wherever a server's answer is quoted.
 func (in Inputs) HideSecrets() {
 	for name, value := range in.Vars {
 		redact.Value(name, value)
