@@ -3,34 +3,23 @@ package debugpages
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
-	"net"
 	"net/http"
 
 	"github.com/twinlap/twinlap/internal/load"
 )
 
-// Client fetches pages outside the measurement. It goes where it is told:
-// through no proxy, and after no redirect.
+// Client fetches pages outside the measurement. It uses no proxy and follows no redirect.
 type Client struct{ http http.Client }
 
-// NewClient dials unixSocket, unless that is empty, in place of any host.
+// NewClient uses the same TLS settings as the load. If unixSocket is set, it is dialled in place of any host.
 func NewClient(settings load.TLS, unixSocket string) *Client {
-	config := &tls.Config{InsecureSkipVerify: settings.Insecure, ServerName: settings.ServerName}
-	if pool := x509.NewCertPool(); pool.AppendCertsFromPEM(settings.CA) {
-		config.RootCAs = pool
+	transport, err := load.Plan{TLS: settings, UnixSocket: unixSocket}.Transport()
+	if err != nil {
+		// The load itself reports unusable certificates. A plan without any cannot fail.
+		transport, _ = load.Plan{UnixSocket: unixSocket}.Transport()
 	}
-	if cert, err := tls.X509KeyPair(settings.Cert, settings.Key); err == nil {
-		config.Certificates = []tls.Certificate{cert}
-	}
-	transport := &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}
-	if unixSocket != "" {
-		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "unix", unixSocket)
-		}
-	}
+	transport.DisableKeepAlives, transport.DisableCompression = true, false
 	return &Client{http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

@@ -15,7 +15,7 @@ import (
 	"github.com/twinlap/twinlap/internal/load/targets"
 )
 
-// Pages are those of one server.
+// Pages reads the debug pages of one server.
 type Pages struct {
 	client  *Client
 	folder  string
@@ -26,11 +26,15 @@ type Pages struct {
 // New is for the server that plan loads. folder is the URL under which it has vars and pprof.
 func New(folder string, plan load.Plan, timeout time.Duration) *Pages {
 	p, socket := &Pages{folder: strings.TrimSuffix(folder, "/"), timeout: timeout}, ""
-	// The requests' headers may hold credentials, which no other address gets.
+	// The requests' headers may hold credentials, so they go to no other address,
+	// and never in the clear if the load sends them encrypted.
 	own, errOwn := targets.ParseURL(plan.Targets[0].URL)
 	debug, errDebug := targets.ParseURL(folder)
 	if errOwn == nil && errDebug == nil && own.Address == debug.Address {
-		p.headers, socket = plan.Headers, plan.UnixSocket
+		socket = plan.UnixSocket
+		if debug.TLS || !own.TLS {
+			p.headers = plan.Headers
+		}
 	}
 	p.client = NewClient(plan.TLS, socket)
 	return p
@@ -46,7 +50,7 @@ func (p *Pages) Get(ctx context.Context, page string) ([]byte, error) {
 // MemStats is part of runtime.MemStats.
 type MemStats struct{ HeapAlloc, NextGC, TotalAlloc, Mallocs, NumGC, PauseTotalNs float64 }
 
-// MemStats stops the server's world for a moment, and starts no collection.
+// MemStats reads expvar's memstats. That pauses the server briefly, but starts no collection.
 func (p *Pages) MemStats(ctx context.Context) (MemStats, error) {
 	page, err := p.Get(ctx, "/vars")
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 // Poller reads a server again and again beside a run, and never holds the run up.
-// It goes by the run's own clock, which starts late with agents and stops in a suspend.
+// It goes by the run's clock, which starts only once agents are ready and stops while twinlap is suspended.
 type Poller struct {
 	pages *Pages
 	every time.Duration
@@ -76,7 +76,7 @@ func (p *Pages) read(ctx context.Context) (r load.Reading) {
 	return r
 }
 
-// problem words an error so that it may be saved.
+// problem describes an error without secrets, so that it may be saved.
 func (p *Pages) problem(err error) string {
 	if err == nil {
 		return ""
