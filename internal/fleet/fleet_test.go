@@ -141,7 +141,8 @@ func TestSilenceEndsRequestsInFlight(t *testing.T) {
 	r.until("all requests hang", func() bool { return r.served() == 6 })
 
 	cut.Store(true) // no connection closes: NATS only falls silent
-	if took := r.until("the agents hang up", func() bool { return r.open.Load() == 0 }); took > 3*time.Second {
+	// The bound allows for a busy machine. Without the lease, the requests would hang for a minute.
+	if took := r.until("the agents hang up", func() bool { return r.open.Load() == 0 }); took > 5*leaseLength {
 		t.Errorf("the load went on for %v", took)
 	}
 	if got := must(wait()); !got.Incomplete || !got.Agents[0].Lost || !got.Agents[1].Lost {

@@ -9,23 +9,6 @@ import (
 	"github.com/twinlap/twinlap/internal/load/media"
 )
 
-func (w way) generator(plan Plan, options Options) *Generator {
-	w.Helper()
-	g, err := New(w.Context(), plan, options)
-	if err != nil {
-		w.Fatal(err)
-	}
-	w.Cleanup(g.Close)
-	return g
-}
-
-func (w way) slice(g *Generator, pace Pace, into *Tally) {
-	w.Helper()
-	if _, err := g.Slice(w.Context(), pace, into); err != nil {
-		w.Fatal(err)
-	}
-}
-
 func TestContentTypes(t *testing.T) {
 	everyWay(t, func(w way) {
 		s := w.serve(func(n int64, rw http.ResponseWriter, _ *http.Request) {

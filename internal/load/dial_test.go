@@ -148,15 +148,9 @@ func TestLowRateKeepsToAWarmConnection(t *testing.T) {
 	everyWay(t, func(w way) {
 		var clients paths
 		s := w.serve(func(_ int64, _ http.ResponseWriter, r *http.Request) { clients.add(r.RemoteAddr) })
-		g, err := New(w.Context(), w.plan(s.URL, 5, Pace{Rate: Steady(1)}), w.options())
-		if err != nil {
-			w.Fatal(err)
-		}
-		defer g.Close()
+		g := w.generator(w.plan(s.URL, 5, Pace{Rate: Steady(1)}), w.options())
 		for range 6 {
-			if _, err := g.Slice(w.Context(), Pace{Requests: 1, Rate: Steady(1000)}, new(Tally)); err != nil {
-				w.Fatal(err)
-			}
+			w.slice(g, Pace{Requests: 1, Rate: Steady(1000)}, new(Tally))
 		}
 		clients.Lock()
 		defer clients.Unlock()

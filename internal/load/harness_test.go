@@ -168,6 +168,23 @@ func (w way) plan(url string, connections int, pace Pace) Plan {
 // options asks for more workers than most machines have, to exercise their sharing.
 func (w way) options() Options { return Options{Portable: w.portable, Workers: 3} }
 
+func (w way) generator(plan Plan, options Options) *Generator {
+	w.Helper()
+	g, err := New(w.Context(), plan, options)
+	if err != nil {
+		w.Fatal(err)
+	}
+	w.Cleanup(g.Close)
+	return g
+}
+
+func (w way) slice(g *Generator, pace Pace, into *Tally) {
+	w.Helper()
+	if _, err := g.Slice(w.Context(), pace, into); err != nil {
+		w.Fatal(err)
+	}
+}
+
 func (w way) run(plan Plan) *result.Load {
 	w.Helper()
 	return w.runWith(plan, w.options())

@@ -71,11 +71,7 @@ func TestGoAwayOnAnUnusedConnectionFailsNothing(t *testing.T) {
 				_ = f.WriteGoAway(0, http2.ErrCodeNo, nil) // its idle limit, just as the request came
 			}
 		})
-		g, err := New(w.Context(), w.plan(url, 1, Pace{}), w.options())
-		if err != nil {
-			w.Fatal(err)
-		}
-		defer g.Close()
+		g := w.generator(w.plan(url, 1, Pace{}), w.options())
 		g.each(func(worker *worker) {
 			for worker.dialling() { // on a starved machine, New gives up waiting
 				worker.wait(worker.now + int64(time.Second))
@@ -83,9 +79,7 @@ func TestGoAwayOnAnUnusedConnectionFailsNothing(t *testing.T) {
 		})
 		time.Sleep(1100 * time.Millisecond)
 		var total Tally
-		if _, err := g.Slice(w.Context(), Pace{Requests: 1}, &total); err != nil {
-			w.Fatal(err)
-		}
+		w.slice(g, Pace{Requests: 1}, &total)
 		w.equal("ok", total.OK, 1)
 		w.equal("retries", total.Retries, 1)
 	})

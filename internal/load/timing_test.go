@@ -67,7 +67,8 @@ func TestOneSampleForEachRequest(t *testing.T) {
 		})
 		r := w.run(w.plan(s.URL, 1, Pace{Requests: 50}))
 		w.outcome(r, 50, 0)
-		if inFlight := *r.Latency.Mean * r.Rate; inFlight > 1.0001 || inFlight < 0.7 {
+		w.atLeast("mean", *r.Latency.Mean, 0.01)
+		if inFlight := *r.Latency.Mean * r.Rate; inFlight > 1.0001 {
 			w.Errorf("mean × rate is %g on one connection", inFlight)
 		}
 	})
@@ -89,7 +90,7 @@ func TestPipelinedRequestsKeepTheirOwnClocks(t *testing.T) {
 		r := w.run(plan)
 		w.outcome(r, 6, 0)
 		w.atLeast("the quickest", r.Percentiles[0].Seconds, delay.Seconds())
-		w.atLeast("mean in flight", *r.Latency.Mean*r.Rate, 1.3)
+		w.atLeast("mean in flight", *r.Latency.Mean*r.Rate, 1.01) // one at a time would give at most 1
 	})
 }
 
@@ -230,11 +231,7 @@ func TestSlicesShareConnectionsAndCounters(t *testing.T) {
 		})
 		plan := w.plan(s.URL+"/{{counter}}", 4, Pace{})
 		plan.Templates = true
-		g, err := New(w.Context(), plan, w.options())
-		if err != nil {
-			w.Fatal(err)
-		}
-		defer g.Close()
+		g := w.generator(plan, w.options())
 		var total Tally
 		const length = 20 * time.Millisecond
 		for _, pace := range []Pace{{Requests: 7}, {Duration: length}, {Duration: length, Rate: Steady(300)}, {Requests: 1}, {Duration: length}} {

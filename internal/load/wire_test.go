@@ -173,16 +173,10 @@ func TestServerClosesAfterEachAnswer(t *testing.T) {
 func TestServerClosesIdleConnections(t *testing.T) {
 	everyWay(t, func(w way) {
 		s := w.serve(nil)
-		g, err := New(w.Context(), w.plan(s.URL, 1, Pace{}), w.options())
-		if err != nil {
-			w.Fatal(err)
-		}
-		defer g.Close()
+		g := w.generator(w.plan(s.URL, 1, Pace{}), w.options())
 		var total Tally
 		for range 3 {
-			if _, err := g.Slice(w.Context(), Pace{Requests: 2}, &total); err != nil {
-				w.Fatal(err)
-			}
+			w.slice(g, Pace{Requests: 2}, &total)
 			s.CloseClientConnections()
 		}
 		w.equal("ok", total.OK, 6)
