@@ -97,7 +97,7 @@ func (l allowList) admit(a assignment, id string) (load.Plan, error) {
 func requestMemory(p load.Plan) float64 {
 	const (
 		overhead = 128 // of a header or a target, beside its text
-		// A template's densest place, {{uuid}}, is 8 bytes that parse to 48 and yield 36.
+		// The worst case is {{uuid}}: 8 bytes that take 48 once parsed, and 36 once filled in.
 		templateGrowth = 6
 	)
 	size := func(headers []load.Header) (n int) {
@@ -122,7 +122,7 @@ func requestMemory(p load.Plan) float64 {
 		for _, data := range j.Bodies {
 			file = max(file, len(data))
 		}
-		if !strings.Contains(j.Text, "[Multipart") { // it is sent from where it lies
+		if !strings.Contains(j.Text, "[Multipart") { // only a multipart body copies its files
 			file = 0
 		}
 		largest += float64(len(j.Text))*templateGrowth + float64(strings.Count(j.Text, "{{"))*value + float64(strings.Count(j.Text, "file,"))*float64(file)
@@ -144,6 +144,7 @@ func longestValue(p load.Plan) (longest int) {
 	return longest * escaped
 }
 
+// places counts the {{…}} placeholders in a target.
 func places(t load.Target) int {
 	n := strings.Count(t.URL, "{{") + bytes.Count(t.Body, []byte("{{"))
 	for _, h := range t.Headers {

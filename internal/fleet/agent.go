@@ -34,8 +34,8 @@ var (
 
 const busy = "busy with another coordinator"
 
-// post is an Agent at work.
-type post struct {
+// runningAgent is the state of an Agent during Serve.
+type runningAgent struct {
 	Agent
 	allowed allowList
 	nc      *nats.Conn
@@ -67,7 +67,7 @@ func (a Agent) Serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p := &post{Agent: a, allowed: allowed, epoch: time.Now()}
+	p := &runningAgent{Agent: a, allowed: allowed, epoch: time.Now()}
 	closed := make(chan struct{})
 	if p.nc, err = a.connect("twinlap agent "+a.Name, nats.ClosedHandler(func(*nats.Conn) { close(closed) })); err != nil {
 		return err
@@ -86,7 +86,7 @@ func (a Agent) Serve(ctx context.Context) error {
 	}
 }
 
-func (p *post) join() error {
+func (p *runningAgent) join() error {
 	service, err := micro.AddService(p.nc, micro.Config{
 		Name: serviceName, Version: protocolVersion, Description: "sends HTTP load for 'twinlap load --agents'",
 		Metadata: map[string]string{nameKey: p.Name, versionKey: p.Version},
@@ -105,7 +105,7 @@ func (p *post) join() error {
 }
 
 // leave stops any run, and gives its coordinator time to fetch the last counts.
-func (p *post) leave() {
+func (p *runningAgent) leave() {
 	p.mu.Lock()
 	p.leaving = true
 	l := p.lease
@@ -123,7 +123,7 @@ func (p *post) leave() {
 	}
 }
 
-func (p *post) answer(request micro.Request) {
+func (p *runningAgent) answer(request micro.Request) {
 	var o order
 	if err := json.Unmarshal(request.Data(), &o); err != nil || !validToken(o.Lease) {
 		_ = request.Error("400", "not an order from twinlap", nil) // a courtesy
@@ -143,7 +143,7 @@ func validToken(token string) bool {
 		!strings.ContainsFunc(token, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-func (p *post) obey(o order) status {
+func (p *runningAgent) obey(o order) status {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.lease == nil || p.lease.token != o.Lease {
@@ -170,7 +170,7 @@ func (p *post) obey(o order) status {
 }
 
 // grant starts a lease, once the last has ended and its load has stopped.
-func (p *post) grant(o order) error {
+func (p *runningAgent) grant(o order) error {
 	if err := p.allowed.check(o.Claim); err != nil {
 		return err
 	}
@@ -196,7 +196,7 @@ func (p *post) grant(o order) error {
 
 // assign takes a piece of a plan and, with the last, begins its run, unless it has
 // heard of that run before.
-func (p *post) assign(l *lease, message []byte) {
+func (p *runningAgent) assign(l *lease, message []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	whole, run := l.plan.take(message), l.plan.run

@@ -39,7 +39,7 @@ type Coordinator struct {
 	Warnings []string
 
 	nc       *nats.Conn
-	inbox    string // an agent's statuses come to this and its ID
+	inbox    string // an agent's statuses arrive on the subject inbox + its ID
 	statuses chan *nats.Msg
 	epoch    time.Time
 	// since is when the current lease or run began. Older statuses are stale.
@@ -115,18 +115,18 @@ func (c *Coordinator) open(ctx context.Context, plan load.Plan) (err error) {
 
 // encodeAssignment refuses a plan that would not arrive, or not as it is.
 func encodeAssignment(a assignment) (message []byte, err error) {
-	size, text := 0, true
-	measure := func(headers []load.Header) {
+	size, isUTF8 := 0, true
+	checkHeaders := func(headers []load.Header) {
 		for _, h := range headers {
-			text = text && utf8.ValidString(h.Value)
+			isUTF8 = isUTF8 && utf8.ValidString(h.Value)
 		}
 	}
-	measure(a.Plan.Headers)
+	checkHeaders(a.Plan.Headers)
 	for _, t := range a.Plan.Targets {
-		measure(t.Headers)
-		size, text = size+len(t.Body), text && utf8.ValidString(t.URL)
+		checkHeaders(t.Headers)
+		size, isUTF8 = size+len(t.Body), isUTF8 && utf8.ValidString(t.URL)
 	}
-	if !text {
+	if !isUTF8 {
 		return nil, usage.Errorf("agents take URLs and headers in UTF-8 only: percent-encode other bytes")
 	}
 	// Targets may share one body, and so be far larger encoded than they are now.
@@ -147,7 +147,7 @@ func encodeAssignment(a assignment) (message []byte, err error) {
 func (c *Coordinator) prepare(ctx context.Context, plan load.Plan) (err error) {
 	c.run, c.since = c.run+1, time.Since(c.epoch)
 	a := assignment{Plan: plan}
-	plan.Targets = plan.Targets[:1] // an agent's line says nothing of targets
+	plan.Targets = plan.Targets[:1] // an agent's own result is not broken down by target
 	for _, m := range c.members {
 		a.Agents = append(a.Agents, m.id)
 		m.share = share{recorder: load.NewRecorder(plan)}

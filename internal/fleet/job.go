@@ -102,8 +102,8 @@ func (j *job) finish(err error) {
 	close(j.done)
 }
 
-// obey has the same effect however often it is given an order. The status's
-// data is never written to again.
+// obey is idempotent, since orders may be repeated. The bytes of the returned
+// status are never overwritten, so they can be read without the lock.
 func (j *job) obey(o order, epoch time.Time) status {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -33,7 +33,7 @@ type share struct {
 	// start is on the agent's clock.
 	start, late time.Duration
 
-	// have bytes of its stream have arrived, and end in the unfinished line pending.
+	// have is how many bytes of its stream have arrived. pending is the last line, if it is incomplete.
 	have     int64
 	pending  []byte
 	ticks    int
@@ -83,7 +83,7 @@ func (s *share) take(from status, emit func(*load.Snapshot)) error {
 			snapshot.Last += s.late
 		}
 		emit(&snapshot)
-		snapshot.Targets = nil // an agent's line has no use for a hundred histograms
+		snapshot.Targets = nil // an agent's own result is not broken down by target
 		s.recorder.Add(&snapshot)
 	}
 	if len(s.pending) > maxBacklog {

@@ -22,8 +22,8 @@ const (
 	// The keys of the service's metadata.
 	nameKey, versionKey = "name", "twinlap"
 
-	// leaseLength is how long an agent goes on without an order. It leaves a
-	// second of the three within which all load must have stopped.
+	// leaseLength is how long an agent goes on without an order. Load must stop
+	// within 3 s of losing the coordinator, and this leaves a second to spare.
 	leaseLength = 2 * time.Second
 
 	// MaxAgents bounds what a coordinator, or a plan, can make either side hold.

@@ -26,7 +26,7 @@ type pieceHead struct {
 // planSender is the coordinator's end.
 type planSender struct {
 	whole []byte
-	// The piece from offset to sent is on its way. It has left tries times, last at sentAt.
+	// whole[offset:sent] is the piece on its way. tries counts its sendings, and sentAt is the latest.
 	offset, sent, tries int
 	sentAt              time.Time
 }

@@ -13,7 +13,7 @@ import (
 // Check is a condition under which a run fails, such as "p99>20ms".
 type Check struct {
 	expr, unit   string
-	above, equal bool // it trips above the limit, not below; and at the limit
+	above, equal bool // the operator has ">", and has "="
 	limit        float64
 	// value is nil when there is nothing to judge.
 	value func(*Tally, *result.Load) *float64
@@ -95,7 +95,7 @@ func latencyMetric(name string) func(*Histogram) time.Duration {
 	return nil
 }
 
-// judge fails the check whatever its value, if there is a reason.
+// judge applies the check to a run. A reason that is not empty fails it, whatever the value.
 func (c Check) judge(t *Tally, r *result.Load, reason string) result.Check {
 	out := result.Check{Expr: c.expr, Unit: c.unit, Value: c.value(t, r), Reason: reason}
 	if _, paced := t.paced(); out.Reason == "" && (out.Value == nil || paced.OK == 0) {

@@ -52,13 +52,13 @@ type origin struct {
 	positions []int64
 	all       int64
 
-	// next is the origin's next request to be sent, and limit the first that
-	// may not be. Workers draw on them, so that turns and counters have no gaps.
+	// next is the number of the origin's next request, and limit the first number that this
+	// job may not send. Workers share them, so that the order of targets and {{counter}} have no gaps.
 	next  atomic.Int64
 	limit int64
 }
 
-// drawn is how many requests have been sent. Workers draw past the limit when they find it.
+// drawn is how many requests have been sent. next can overshoot, since a worker adds to it before checking limit.
 func (o *origin) drawn() int64 { return min(o.next.Load(), o.limit) }
 
 // number converts the origin's own request number into the generator's.
@@ -121,9 +121,9 @@ func (p Plan) program(logged bool) (*program, error) {
 	return prog, prog.shareConnections()
 }
 
-// turn is the target of a part's own request number i: the one that the whole
-// plan would use. But where only time ends a closed loop, parts go at their own
-// speeds, so each takes all targets in turn to keep the mix.
+// turn is the index of the target for this part's request number i. It is the one that
+// the unsplit plan would use, except in a closed loop without a count: there agents
+// go at different speeds, so each cycles through all targets to keep the mix even.
 func (p *Plan) turn(i int) int {
 	if p.Requests == 0 && p.Rate.Mean() == 0 {
 		return (i + int(p.Part.Index)) % len(p.Targets)

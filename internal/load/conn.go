@@ -20,7 +20,7 @@ const (
 // flight is a request that has been sent and has not yet ended.
 type flight struct {
 	request   *request
-	due, sent int64 // the timeout runs from sent, which a stream moves on
+	due, sent int64 // latency runs from due and the timeout from sent, which each piece of a stream resets
 	counter   int64
 	bodyBytes int64
 	body      []byte // kept only for --expect-body or a sample
@@ -46,7 +46,7 @@ type protocol interface {
 	receive(data []byte)
 	// closed is told of the socket's end, which may complete a response.
 	closed(err error)
-	// cancel reports whether the socket is still of use after giving up on f.
+	// cancel withdraws f if it can, and reports whether the socket is still usable.
 	cancel(f *flight) bool
 }
 
@@ -59,7 +59,7 @@ type conn struct {
 
 	socket transport.Conn
 	proto  protocol // set while the socket is connected
-	// flights are in the order sent. The first written of them are on the socket.
+	// flights are in the order sent. flights[:written] are on the socket.
 	flights []flight
 	store   []flight // backs flights
 	written int
@@ -69,7 +69,7 @@ type conn struct {
 	retiring bool  // it takes no more requests, and closes when its own have ended
 	answered bool  // the socket has carried a response
 	openedAt int64 // when its latest socket connected; zero if none has
-	// addr indexes the origin's addresses, of which refusals have just failed.
+	// addr indexes the origin's addresses. refusals is how many of them have failed in a row.
 	addr, refusals int
 }
 
@@ -283,7 +283,7 @@ func (c *conn) expire(cutoff int64) (oldest int64) {
 		}
 	}
 	if changed {
-		if c.written == 0 && !c.answered { // it never got going: try afresh, elsewhere
+		if c.written == 0 && !c.answered { // the socket never worked: redial, at the next address
 			c.addr++
 			c.hangUp()
 		}

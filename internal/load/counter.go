@@ -25,8 +25,8 @@ func (c *Counter) record(origins []*origin, before []int64, shift int64) {
 	}
 }
 
-// lend sets a job's shift, and returns the function to call when it has ended.
-func (c *Counter) lend(j *job, origins []*origin) (done func()) {
+// begin sets a job's shift, and returns the function to call when it has ended.
+func (c *Counter) begin(j *job, origins []*origin) (done func()) {
 	before := make([]int64, len(origins))
 	for i, o := range origins {
 		before[i] = o.drawn()

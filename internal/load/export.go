@@ -24,4 +24,7 @@ func (h *Histogram) UpTo(bounds []time.Duration) []int64 {
 func (h *Histogram) Seconds() float64 { return h.sum / float64(time.Second) }
 
 // TargetNames names Tally.Targets as a result does, without secrets.
-func (p Plan) TargetNames() []string { return NewRecorder(p).names }
+func (p Plan) TargetNames() []string {
+	names, _ := p.groups()
+	return names
+}

@@ -49,8 +49,8 @@ type Generator struct {
 	merged  Snapshot
 }
 
-// cores is how many the process may use. The scheduler is given one more, since
-// without an idle one its monitor wakes every 20 µs to take a waiting worker's.
+// cores is how many the process may use. It raises GOMAXPROCS by one: without an idle P,
+// the runtime's sysmon wakes every 20 µs to take the P of a worker that is in a system call.
 var cores = sync.OnceValue(func() int {
 	n := runtime.GOMAXPROCS(0)
 	runtime.GOMAXPROCS(n + 1)

@@ -11,7 +11,7 @@ import (
 // maxGroups is how many targets get results of their own.
 const maxGroups = 100
 
-// sharedBody stands for a body that many targets may share, so that it is read once.
+// sharedBody identifies a body by its address, so that one which many targets share is processed once.
 type sharedBody struct {
 	first  *byte
 	length int
@@ -75,7 +75,7 @@ func (p Plan) HideSecrets() {
 		}
 		bodies := map[sharedBody]bool{}
 		for _, t := range append([]Target{{Headers: p.Headers}}, p.Targets...) {
-			redact.URL(t.URL)
+			redact.URL(t.URL) // called, like Header, only to register the secrets
 			for _, h := range t.Headers {
 				redact.Header(h.Name, h.Value)
 			}

@@ -9,7 +9,7 @@ const (
 	// The first part is left out, as warm-up.
 	parts          = 8
 	fewestReadings = 4 * parts
-	// With manyReadings, the lowest of a part is within about 2% of a sawtooth's foot.
+	// With manyReadings, a part's lowest reading is within about 2% of the heap just after a collection.
 	manyReadings = 60 * parts
 	// fewestLows can show a rise and whether it slows.
 	fewestLows = 3
@@ -23,7 +23,7 @@ const (
 	keptUp = 0.6
 	// wentOn is the same for the heap since its last collection, and higher since that holds garbage too.
 	wentOn = 0.8
-	// Less than these is the runtime's own unrest. The heap's is half of the smallest heap goal.
+	// Smaller rises are the runtime's ordinary noise. The heap's is half of the smallest heap goal.
 	leastHeapRise, leastGoroutineRise = 2 << 20, 10
 
 	tooFewReadings = "too few readings"
@@ -75,7 +75,7 @@ func (t *timeline) rise(lows []low, least float64) []low {
 	return run
 }
 
-// risen looks only at the ends.
+// risen reports whether the last low is clearly above the first.
 func risen(lows []low, least float64) bool {
 	return len(lows) > 1 && lows[len(lows)-1].value-lows[0].value >= max(least, leastRise*lows[0].value)
 }
@@ -101,14 +101,14 @@ func (t *timeline) goroutineGrowth() (growth *result.Growth, unjudged string) {
 	return growthOf(t.rise(lows, leastGoroutineRise)), ""
 }
 
-// heapGrowth goes only by what collections left. Between two, any heap grows.
+// heapGrowth uses only readings that follow a collection, since every heap grows between collections.
 func (t *timeline) heapGrowth() (growth *result.Growth, unjudged string) {
 	floors := t.lows(func(s *serverStretch) float64 { return s.floor })
 	if len(floors) < fewestLows {
 		return nil, "too few collections"
 	}
-	// A floor holds the garbage made since its collection, which only many readings get past.
-	// The goal holds none, but stands still at GOMEMLIMIT and moves with GOGC.
+	// A floor includes the garbage made since its collection, so it is reliable only with many
+	// readings. The heap goal includes none, but stands still at GOMEMLIMIT and moves with GOGC.
 	goals := t.lows(func(s *serverStretch) float64 { return s.goal })
 	var run []low
 	if !risen(goals, 0) || t.server.Heap.Readings >= manyReadings {

@@ -50,7 +50,7 @@ type route struct {
 	logSuffixes [][]byte
 }
 
-// compileJourney stands in for the compiling of targets. Steps are compiled as they are sent.
+// compileJourney parses the journey and finds its servers. Its steps are compiled only as they are sent.
 func (p *program) compileJourney(newOrigin func(targets.URL) *origin) (err error) {
 	switch {
 	case p.Pipeline > 1:
@@ -88,7 +88,7 @@ func (p *program) compileJourney(newOrigin func(targets.URL) *origin) (err error
 		}
 		r.shared = append(r.shared, field{h.Name, value})
 	}
-	// What a walker makes is final.
+	// A walker fills in templates and adds the plan's headers, so compile must not do either again.
 	p.route, p.origins, p.keptBytes, p.Templates, p.Headers = r, r.origins[:1], journey.MaxBody+1, false, nil
 	return p.rehearse()
 }
@@ -178,7 +178,7 @@ func (t *Tally) CountByJourney() {
 
 func (t *JourneyTally) result(unsent int64, elapsed time.Duration) *result.Journeys {
 	return &result.Journeys{
-		Requests: result.Requests{Sent: t.Sent, OK: t.OK, Failed: t.Failed, Unfinished: t.Sent - t.OK - t.Failed, Unsent: unsent},
+		Requests: t.counts(t.Sent, unsent),
 		Rate:     perSecond(t.OK, elapsed), Latency: summarise(&t.Latency), Failures: maps.Clone(t.Failures),
 	}
 }

@@ -23,10 +23,10 @@ type lane struct {
 	goodAddr int
 
 	sending bool
-	// In an open loop the worker owns every len(workers)-th of the origin's
-	// moments. slot is the next, and is due at due; slots is where they end.
+	// In an open loop, workers take the origin's scheduled requests in turn. slot is
+	// the number of this worker's next one, due is its time, and slots is the end of the job.
 	slot, slots, due int64
-	// In a closed loop it has taken so many, and may go up to allowed.
+	// In a closed loop, taken counts the requests sent, and keepLanesLevel caps it with allowed.
 	taken, allowed int64
 }
 

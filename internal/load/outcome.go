@@ -56,7 +56,7 @@ func closedByServer(err error) bool {
 // answer counts a complete response.
 func (w *worker) answer(f *flight) {
 	p, status := w.program, int(f.status)
-	if w.now-f.sent > int64(p.Timeout) { // it beat the look for time-outs, but not the clock
+	if w.now-f.sent > int64(p.Timeout) { // too late, though expire has not run yet
 		w.fail(f, errTimeout)
 		return
 	}
@@ -168,12 +168,12 @@ func (w *worker) finish(f *flight, ok, sampled bool) {
 	if w.inFlight--; f.request.user != nil {
 		f.request.user.requestEnded(f, ok, sampled)
 	} else {
-		w.fallIdle()
+		w.addOverhang()
 	}
 }
 
-// fallIdle notes the end of a request or a journey, after which its place may stay empty.
-func (w *worker) fallIdle() { w.overhang += max(w.now-w.job.stop, 0) }
+// addOverhang notes how long after the end of sending a request or journey ended, for Timing.Loaded.
+func (w *worker) addOverhang() { w.overhang += max(w.now-w.job.stop, 0) }
 
 func (w *worker) flushStatus() {
 	if w.statusRun > 0 {

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Overruled has the plan's Headers replace those of the same name in each target that was
-// copied from another tool, since a recorded token or cookie soon goes stale.
+// Overruled returns a plan whose Headers replace those of the same name in each target that
+// was copied from another tool, since a recorded token or cookie soon goes stale.
 func (p Plan) Overruled() Plan {
 	p.Targets = slices.Clone(p.Targets)
 	for i, t := range p.Targets {

@@ -1,8 +1,8 @@
 // Package load paces, times and counts HTTP requests.
 //
 // A Plan says what to send. A Generator sends it, in one run or in many short
-// slices, and counts into a Tally. Tallies add up exactly, so Measure turns
-// those of one machine or of many into the same result.
+// slices, and counts into a Tally. Tallies add up exactly, so a Measurement
+// turns those of one machine or of many into the same result.
 package load
 
 import (
@@ -119,7 +119,8 @@ func (p Plan) Split(n int) ([]Plan, error) {
 	return parts, nil
 }
 
-// leastConnections is one for each server, but a user of a journey has one to each.
+// leastConnections is the fewest that one agent needs: one for each server. With a
+// journey, Connections counts users, and one user connects to every server.
 func (p *Plan) leastConnections(servers int) int {
 	if p.Journey != nil {
 		return 1

@@ -23,7 +23,7 @@ type overHTTP1 struct {
 	parser http1.Parser
 	// upload is the last written request's body, until the system has it all.
 	upload h2.Upload
-	// answered is set while that request's response of success waits for the upload.
+	// answered is set while that request has had a 2xx response, but is still being uploaded.
 	answered bool
 	scratch  []byte
 }
@@ -84,7 +84,7 @@ func (p *overHTTP1) uploading() bool {
 func (p *overHTTP1) receive(data []byte) {
 	c := p.c
 	for len(data) > 0 {
-		if p.answered { // the server has taken the rest of the body for a request
+		if p.answered { // a second response: the server read the rest of the body as a new request
 			p.complete()
 			c.lose(io.EOF)
 			return
@@ -116,7 +116,7 @@ func (p *overHTTP1) receive(data []byte) {
 		}
 		p.parser.Reset()
 	}
-	if n := p.parser.Opaque(); n > 0 && !c.w.program.Stream && !c.w.keeps(&c.flights[0]) {
+	if n := p.parser.BodyLeft(); n > 0 && !c.w.program.Stream && !c.w.keeps(&c.flights[0]) {
 		c.socket.Skip(n)
 	}
 }
@@ -133,5 +133,5 @@ func (p *overHTTP1) closed(err error) {
 	}
 }
 
-// cancel cannot: HTTP/1.1 has no way to withdraw a request.
+// cancel always fails: HTTP/1.1 has no way to withdraw a request.
 func (p *overHTTP1) cancel(*flight) bool { return false }

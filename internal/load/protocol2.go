@@ -116,7 +116,7 @@ func (p *overHTTP2) Finished(stream uint32, r h2.Response) {
 	i := p.index(stream)
 	f := &p.c.flights[i]
 	if f.coding, f.grpc, f.cut = r.Coding, r.GRPC, r.Cut; r.GRPC != 0 {
-		f.body, f.coding = append(f.body[:0], r.GRPCMessage...), 0 // which says more than the body
+		f.body, f.coding = append(f.body[:0], r.GRPCMessage...), 0 // a better sample than the binary body
 	}
 	p.c.complete(i)
 }
@@ -130,7 +130,7 @@ func (p *overHTTP2) Failed(stream uint32, err error) {
 	switch {
 	case f.expired:
 	case errors.Is(err, h2.ErrUnprocessed) && !f.started && (c.reusedFor(&f) || i > 0) && f.refusals < maxRefusals:
-		// GOAWAY ends a connection that has done some work, so it cannot go on for ever.
+		// A retry after GOAWAY is not counted: that connection did some work, so the run still advances.
 		if !p.session.Ending() {
 			f.refusals++
 		}

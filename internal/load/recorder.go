@@ -64,7 +64,7 @@ func (r *Recorder) Result() *result.Load {
 	}
 	out := &result.Load{
 		Seconds: elapsed.Seconds(), Rate: perSecond(t.OK, elapsed), BodyBytes: t.BodyBytes,
-		Requests: result.Requests{Sent: t.Sent, OK: t.OK, Failed: t.Failed, Unfinished: t.Sent - t.OK - t.Failed, Unsent: t.Unsent},
+		Requests: t.counts(t.Sent, t.Unsent),
 		Status:   map[string]int64{}, Errors: map[string]int64{}, ErrorExamples: map[string]string{},
 		OnlyRedirects: r.plan.OnlyRedirected(t), CutUploads: t.CutUploads, Suspended: t.Suspended.Seconds(),
 		BodyMismatches: t.BodyMismatches, Retries: t.Retries, Reconnects: t.Reconnects,

@@ -17,8 +17,8 @@ const grace = 25 * time.Millisecond
 type Timing struct {
 	// Elapsed runs from the start to the last response.
 	Elapsed time.Duration
-	// Loaded is Elapsed without the ramp-down: the mean, over all places in
-	// all connections, of the moment at which each fell idle for good. In an
+	// Loaded is Elapsed without the ramp-down: the mean time at which the last
+	// request ended, over all connections × pipeline slots. In an
 	// open loop it is the duration asked for; with a count, it is Elapsed.
 	Loaded time.Duration
 }
@@ -91,7 +91,7 @@ func (g *Generator) execute(ctx context.Context, j *job, emit func(*Snapshot)) e
 	}
 	defer g.onCancel(ctx, &j.cancelled)()
 	if g.counter != nil {
-		defer g.counter.lend(j, g.program.origins)()
+		defer g.counter.begin(j, g.program.origins)()
 	}
 	cpu := processCPU()
 	running := make([]*worker, len(g.workers))

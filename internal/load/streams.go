@@ -87,7 +87,7 @@ func (w *worker) endStream(f *flight) time.Duration {
 	return time.Duration(cmp.Or(f.events.first, w.now) - f.due)
 }
 
-// cutStreams ends those that flow. One that has yet to begin keeps its timeout.
+// cutStreams ends the streams that have begun, and counts them as ok. Any other keeps its timeout.
 func (c *conn) cutStreams() {
 	changed := false
 	for i := c.written - 1; i >= 0; i-- {

@@ -65,6 +65,7 @@ type Outcomes struct {
 	Latency Histogram `json:"latency"`
 }
 
+// add counts a request that has ended. sampled says whether it goes into Latency.
 func (o *Outcomes) add(bodyBytes int64, latency time.Duration, ok, sampled bool) {
 	o.BodyBytes += bodyBytes
 	if ok {
@@ -75,6 +76,11 @@ func (o *Outcomes) add(bodyBytes int64, latency time.Duration, ok, sampled bool)
 	if sampled {
 		o.Latency.Record(latency)
 	}
+}
+
+// counts gives the totals for a result. What was sent and has not ended is unfinished.
+func (o *Outcomes) counts(sent, unsent int64) result.Requests {
+	return result.Requests{Sent: sent, OK: o.OK, Failed: o.Failed, Unfinished: sent - o.OK - o.Failed, Unsent: unsent}
 }
 
 func (o *Outcomes) merge(other *Outcomes) {

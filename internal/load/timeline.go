@@ -152,7 +152,7 @@ func (t *timeline) latest() Recent {
 	return Recent{Rate: perSecond(ok, time.Duration(end-start)*TickLength), P50: latencies.quantile(0.5), P99: latencies.quantile(0.99)}
 }
 
-// Timeline is that of Result, for a fraction of the work.
+// Timeline returns the timeline so far. It is much cheaper than Result.
 func (r *Recorder) Timeline() []result.Moment {
 	return r.timeline.moments(time.Duration(r.timeline.ticks) * TickLength)
 }

@@ -26,7 +26,7 @@ type user struct {
 
 	// step is past the last once the journey has ended.
 	step int
-	// due is the journey's, moved on by each delay so that its latency leaves them out.
+	// due is when the journey was due, plus its delays so far, which its latency leaves out.
 	due, stepDue, wake int64
 	// bodyBytes are the journey's, and stepBytes those of the step with its redirects.
 	bodyBytes, stepBytes int64
@@ -135,7 +135,8 @@ func (u *user) judge(f *flight) bool {
 
 var errRequestFailed = errors.New("the request failed")
 
-// requestEnded counts what that ends. The flight is still on its connection, so the next has to wait for resume.
+// requestEnded counts the step, unless a redirect follows. The flight is still on its
+// connection, so the next request is left to resume.
 func (u *user) requestEnded(f *flight, ok, sampled bool) {
 	u.ended, u.stepBytes = true, u.stepBytes+f.bodyBytes
 	if !ok && u.problem == nil {
@@ -157,7 +158,7 @@ func (u *user) endStep(problem error, sampled bool) {
 	}
 	if u.step == len(u.route.Steps) {
 		w.tally.Journeys.add(u.bodyBytes, time.Duration(w.now-u.due), ok, sampled)
-		w.fallIdle()
+		w.addOverhang()
 	}
 }
 
@@ -182,7 +183,7 @@ func (u *user) sleep(until int64) {
 	heap.Push(&u.w.sleepers, u)
 }
 
-// wakeUsers lets those go on whose delay is over.
+// wakeUsers resumes the users whose delay is over.
 func (w *worker) wakeUsers() {
 	for now := w.now; w.sleepers.next() <= now; w.clock() {
 		u := heap.Pop(&w.sleepers).(*user)

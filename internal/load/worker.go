@@ -16,8 +16,8 @@ type job struct {
 	start int64
 	// stop is when sending ends. last is when, from start, the final request is due.
 	stop, last int64
-	// The job is the generator's requests from base, count of them. In a
-	// closed loop that only time ends, count is never.
+	// The job sends count of the generator's requests, starting at number base.
+	// count is never in a closed loop that has only a duration.
 	base, count int64
 	// shift is added to a request's number for {{counter}}.
 	shift int64
@@ -36,7 +36,7 @@ type worker struct {
 	loop    transport.Loop
 	tls     transport.TLSDialer
 	log     *requestLog
-	// lanes are those of dialled that pace: with a journey, only the first.
+	// dialled has a lane for each origin. lanes are those that start requests: with a journey, only the first.
 	lanes, dialled []*lane
 	sleepers       sleepers
 

@@ -64,7 +64,7 @@ func (m *Metrics) Counting(run load.Runner) load.Runner {
 	}
 	return func(ctx context.Context, plan load.Plan, emit func(*load.Snapshot)) ([]result.Agent, error) {
 		targets := plan.TargetNames()
-		// A rate is taken between two scrapes, so the zeros count.
+		// Publish zeros first: rate() misses whatever a series counts before its first scrape.
 		m.add("", targets, new(load.Tally))
 		return run(ctx, plan, func(s *load.Snapshot) {
 			m.add("", targets, &s.Tally)

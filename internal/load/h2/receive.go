@@ -126,7 +126,7 @@ func (s *Session) handle(frame http2.Frame) error {
 	return nil
 }
 
-// keepFields passes over trailers, and over a stream that was cancelled.
+// keepFields sends the coming header to s.Fields, unless it is a trailer or its stream was cancelled.
 func (s *Session) keepFields(id uint32) {
 	if st := s.find(id); st != nil && st.status == 0 {
 		s.Fields.Reset("2")
@@ -215,7 +215,7 @@ func (s *Session) acknowledge(id uint32, unacked *int, n uint32) {
 	}
 }
 
-// ended follows the last frame of a response. An early success still wants the rest of the body.
+// ended follows the last frame of a response. After an early success, the upload goes on.
 func (s *Session) ended(st *stream) {
 	switch {
 	case st.body == nil:

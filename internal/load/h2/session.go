@@ -75,7 +75,7 @@ type stream struct {
 	body     Upload // nil once it is all sent
 	window   int    // for sending it
 	response Response
-	// answered is set if a response of success is complete, and waits for the body.
+	// answered is set if a 2xx response is complete while the request's body is still being sent.
 	answered bool
 }
 
@@ -95,7 +95,7 @@ type Session struct {
 	nextID  uint32
 	// nextIsGRPC is set if the request in block is a gRPC call.
 	nextIsGRPC bool
-	// answered counts the streams that are.
+	// answered counts the streams whose answered is set.
 	answered int
 
 	greeted, ending                  bool
@@ -176,8 +176,8 @@ func (s *Session) WriteBodies(limit int) bool {
 	return false
 }
 
-// FinishAnswered ends the streams that were answered before their bodies were sent:
-// those that now are or, if the connection is lost, all. It reports whether there were any.
+// FinishAnswered ends the streams that were answered early and whose upload is now complete.
+// If the connection is lost, it does not wait for uploads. It reports whether it ended any.
 func (s *Session) FinishAnswered(lost bool) (finished bool) {
 	for i := len(s.streams) - 1; i >= 0 && s.answered > 0; i-- {
 		if st := &s.streams[i]; st.answered && (lost || st.body == nil) {

@@ -5,7 +5,7 @@ import (
 	"iter"
 )
 
-// Fields holds a response's header, for those who need more of it than its framing.
+// Fields holds a response's header, for callers that need more than its framing.
 type Fields struct {
 	// Version is "1.0", "1.1" or "2".
 	Version string
@@ -13,7 +13,7 @@ type Fields struct {
 	lines   []fieldLine
 }
 
-// fieldLine is a place in text.
+// fieldLine holds the offsets of one field in Fields.text.
 type fieldLine struct{ start, colon, end int }
 
 // Reset begins a new response.

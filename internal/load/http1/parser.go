@@ -133,8 +133,8 @@ func (p *Parser) Reusable() bool {
 	return !h.closes && (!h.http10 || h.keepAlive)
 }
 
-// Opaque is how many of the next bytes are known to be body.
-func (p *Parser) Opaque() int64 { return p.left }
+// BodyLeft is how many of the next bytes are known to be body.
+func (p *Parser) BodyLeft() int64 { return p.left }
 
 // Reset readies the parser for a new response.
 func (p *Parser) Reset() {
