@@ -12,7 +12,7 @@ import (
 // steer a terminal or reorder the text around it, become Go escapes.
 func OneLine(text string) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
-	if !strings.ContainsFunc(text, steers) {
+	if !strings.ContainsFunc(text, isControl) {
 		return text
 	}
 	var b strings.Builder
