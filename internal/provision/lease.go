@@ -13,7 +13,7 @@ import (
 
 const databasePlaceholder = "{db}"
 
-// Lease is what one process has been given. DatabaseCPU and Release may be called on nil.
+// Lease is one process's database and placeholder values. DatabaseCPU and Release may be called on nil.
 type Lease struct {
 	// Env is added to the process's environment.
 	Env []string
@@ -34,7 +34,7 @@ func newLease(database *postgres.Database, placeholders ...string) *Lease {
 	return l
 }
 
-// Lease gets one process's things ready, for a process that will run in dir with env.
+// Lease clones the template and runs Before, for a process that will run in dir with env.
 // placeholders are pairs such as "{port}", "8080". It may be called from several goroutines.
 func (s *Source) Lease(ctx context.Context, dir string, env []string, placeholders ...string) (_ *Lease, err error) {
 	if s == nil {

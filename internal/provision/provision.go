@@ -5,8 +5,7 @@ package provision
 import (
 	"context"
 	"io"
-	"slices"
-	"strings"
+	"regexp"
 	"sync"
 
 	"github.com/twinlap/twinlap/internal/build"
@@ -28,11 +27,12 @@ type Spec struct {
 // Database reports whether each process gets one.
 func (s Spec) Database() bool { return s.Postgres || s.PostgresInit != "" }
 
-// Shared reports whether Before may undo what a running process relies on: whether
-// it names nothing that differs from one process to the next.
-func (s Spec) Shared() bool {
-	return s.Before != "" && !slices.ContainsFunc([]string{"{port}", "{dir}", "{db}", "$PORT", "$DB_URL"}, func(own string) bool { return strings.Contains(s.Before, own) })
-}
+// perProcess matches the placeholders and variables that differ from one process to the next.
+var perProcess = regexp.MustCompile(`\{(port|dir|db)\}|\$\{?(PORT|DB_URL)\b`)
+
+// Shared reports whether Before seems to prepare one store for all processes, so that
+// running it for one could disturb another.
+func (s Spec) Shared() bool { return s.Before != "" && !perProcess.MatchString(s.Before) }
 
 // Provider holds what all the cases of a run share. The zero value is ready.
 type Provider struct {
@@ -97,7 +97,8 @@ func (p *Provider) template(ctx context.Context, key templateKey) (_ *postgres.D
 		return nil, err
 	}
 	if err := key.fill(ctx, template); err != nil {
-		if template.Drop(); key.side != nil {
+		template.Drop()
+		if key.side != nil {
 			err = key.side.Blame(err)
 		}
 		return nil, err

@@ -28,6 +28,20 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
+func TestShared(t *testing.T) {
+	for before, want := range map[string]bool{
+		"":                     false,
+		"rm -rf data":          true,
+		"rm -rf {dir}/data":    false,
+		`psql "$DB_URL"`:       false,
+		`psql "${DB_URL}"`:     false,
+		"rm -f ${PORT}.db":     false,
+		"rm -rf $PORTAL_STORE": true,
+	} {
+		equal(t, before, Spec{Before: before}.Shared(), want)
+	}
+}
+
 func TestEachProcessGetsACloneOfItsSidesTemplate(t *testing.T) {
 	p, ctx, dir := newProvider(t), t.Context(), t.TempDir()
 	const seed = `CREATE TABLE t AS SELECT :'side' AS side FROM generate_series(1, 5000);

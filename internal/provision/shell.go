@@ -41,7 +41,7 @@ func (l *Lease) Shell(line string, args ...string) *exec.Cmd {
 	return proc.Shell(line)
 }
 
-// quoteAfter quotes text that is to follow the start of a shell line.
+// quoteAfter quotes text so that a shell reads it literally after start, which may end inside quotes.
 func quoteAfter(start, text string) string {
 	if runtime.GOOS == "windows" {
 		if strings.Count(start, `"`)%2 == 1 {
@@ -78,7 +78,8 @@ func openQuote(line string) string {
 // run runs the command that a flag gives, with what the lease holds.
 func (l *Lease) run(ctx context.Context, flag, line, dir string, env []string) error {
 	cmd := l.Shell(line)
-	if cmd.Dir = dir; env == nil {
+	cmd.Dir = dir
+	if env == nil {
 		env = cmd.Environ()
 	}
 	cmd.Env = slices.Concat(env, l.Env)
