@@ -23,8 +23,8 @@ import (
 const (
 	// linkedBytes bounds the executables on disk: some 300 small test binaries.
 	linkedBytes = 1 << 30
-	// keptLinks are spared whatever their size, so that the executables of one
-	// round do not push each other out.
+	// keptLinks is how many are kept whatever their size, so that the executables
+	// of one round do not evict each other.
 	keptLinks = 32
 	// mostLinksAhead bounds memory: a large link takes a gigabyte.
 	mostLinksAhead = 4

@@ -21,7 +21,7 @@ import (
 // Path starts at the top of the repository, or at Selection.Dir.
 type TestFile struct{ Revision, Path string }
 
-// carried is a test file on its way to every revision.
+// carried is a test file that is copied into every revision.
 type carried struct {
 	// name is relative to the top of the repository.
 	name string
@@ -105,7 +105,7 @@ func (c carried) into(s *source) error {
 	}
 	for _, other := range others {
 		if strings.HasSuffix(other.Name(), "_test.go") {
-			if err := yieldTo(file, filepath.Join(s.root, dir, other.Name())); err != nil {
+			if err := blankClashes(file, filepath.Join(s.root, dir, other.Name())); err != nil {
 				return err
 			}
 		}
@@ -121,9 +121,9 @@ func (c carried) into(s *source) error {
 	return rewrite(filepath.Join(s.root, c.name), text)
 }
 
-// yieldTo takes the name from whatever a test file declares that the carried one does
-// too, as when a benchmark has moved. The declaration stays, and so its imports are used.
-func yieldTo(carried *ast.File, name string) error {
+// blankClashes renames to _ whatever a test file declares that the carried one does too, as
+// when a benchmark has moved. Deleting the declaration could leave an import unused.
+func blankClashes(carried *ast.File, name string) error {
 	text, _ := os.ReadFile(name)
 	file, offset, err := parseGo(name, text)
 	if err != nil || file.Name.Name != carried.Name.Name {

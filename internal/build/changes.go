@@ -11,7 +11,7 @@ import (
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
-// Commit returns the one that a revision names, without its parents.
+// Commit resolves a revision. It leaves Parents empty.
 func (l Log) Commit(ctx context.Context, revision string) (Commit, error) {
 	hash, err := l.repo.resolve(ctx, revision)
 	if err != nil {
@@ -36,7 +36,7 @@ func (l Log) Tags(ctx context.Context) (map[string]string, error) {
 // Related finds the first-parent commits of a range that change a file which may
 // bear on a cost. Unless imported is nil, Go files count only in those folders.
 func (l Log) Related(ctx context.Context, from, to string, imported map[string]bool) (map[string]bool, error) {
-	// No file's name starts with a slash.
+	// The slash tells a hash from a file's name, which never starts with one.
 	out, err := git(ctx, l.repo.root, nil, "log", "--first-parent", "-m", "-z", "--name-only", "--no-renames", "--ignore-submodules=none",
 		"--no-show-signature", "--format=/%H", to, "--not", from, "--")
 	related, commit := map[string]bool{}, ""

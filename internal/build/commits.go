@@ -10,7 +10,7 @@ import (
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
-// Commit is one of the user's repository.
+// Commit is a commit of the user's repository.
 type Commit struct {
 	Hash, Subject string
 	Parents       []string

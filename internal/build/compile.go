@@ -85,7 +85,7 @@ func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
 	trace := []string{"-x", "-work"}
 	if _, given := s.flag("ldflags"); !given {
 		// The linker stops at this flag, which saves a link that nobody would run.
-		// It would displace the user's own, so with those the link is paid for.
+		// It would override the user's -ldflags, so with those the link runs.
 		trace = append(trace, "-ldflags="+stopLinker)
 	}
 	var script bytes.Buffer
@@ -108,11 +108,7 @@ func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
 
 // compileArguments is the go command's line up to the packages. It saves the overlay in dir.
 func (s *Side) compileArguments(t Target, dir, output string) ([]string, error) {
-	own, err := s.ownOverlay()
-	if err != nil {
-		return nil, err
-	}
-	overlay, err := own.save(dir, t.Overlay)
+	overlay, err := s.overlayFlag(dir, t.Overlay)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +116,7 @@ func (s *Side) compileArguments(t Target, dir, output string) ([]string, error) 
 	if t.Test {
 		args = []string{"test", "-c", "-vet=off"}
 	}
-	return slices.Concat(args, []string{"-buildvcs=false"}, s.Flags, []string{"-overlay=" + overlay, "-o=" + output}), nil
+	return slices.Concat(args, []string{"-buildvcs=false"}, s.Flags, []string{overlay, "-o=" + output}), nil
 }
 
 // flag returns the value that the user gave a build flag, in the variant or in GOFLAGS.

@@ -77,7 +77,7 @@ func (b *Builder) scan(ctx context.Context, sel Selection, repo *repository, roo
 }
 
 // caches lists the folders of Go's and our own, which some CI systems want to
-// lie inside the repository. One that holds dir is more than a cache.
+// lie inside the repository. A folder that contains dir is not listed.
 func (b *Builder) caches(ctx context.Context, dir string, env []string) ([]string, error) {
 	// The installed release knows the folders as well as any that go.mod asks for.
 	tool, err := b.newToolchain(ctx, b.dir, slices.Concat(env, []string{"GOTOOLCHAIN=local", "GOWORK=off"}))

@@ -24,8 +24,8 @@ type repository struct {
 	scratch string
 }
 
-// gitVariables are what git sets for its hooks. They would turn a command in a
-// copy upon the user's own index.
+// gitVariables are what git sets for its hooks. With them, git in a copy would
+// act on the user's own index.
 var gitVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}
 
 func gitEnviron() []string { return withoutEnv(os.Environ(), gitVariables...) }
@@ -37,7 +37,7 @@ func git(ctx context.Context, dir string, env []string, args ...string) (string,
 }
 
 func gitCommand(dir string, env []string, args ...string) *exec.Cmd {
-	// Each of these would write to the repository, run its hooks or leave files out.
+	// These turn off features that would write to the repository, run its hooks or leave files out.
 	cmd := exec.Command("git", slices.Concat([]string{
 		"--no-optional-locks", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=",
 		"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "submodule.recurse=false",

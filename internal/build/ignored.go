@@ -29,13 +29,13 @@ type ignoredShare struct {
 	sources  []*source
 	prepared bool
 	// generated holds the entries' files that are compiled. Each revision may
-	// need others, so they wait for --prepare to have had its turn.
+	// need its own, so they are copied only after --prepare has run.
 	generated []ignoredEntry
 	// lentVendors are vendor folders that hold code from a folder of the user's.
 	lentVendors []string
 }
 
-// shareIgnored copies the ignored files, except those that finish is to.
+// shareIgnored copies the ignored files, except the compiled ones, which finish copies.
 func shareIgnored(ctx context.Context, user *workingTree, sources []*source, limit amount, prepared bool) (*ignoredShare, error) {
 	entries, leftOut, err := user.chooseIgnored(ctx, limit)
 	if err != nil {
@@ -74,7 +74,7 @@ func shareIgnored(ctx context.Context, user *workingTree, sources []*source, lim
 	return share, err
 }
 
-// warn speaks through one side, so that it is said once.
+// warn adds the warning to the first source only, so that it is printed once.
 func (sh *ignoredShare) warn(format string, args ...any) {
 	sh.sources[0].warnings = append(sh.sources[0].warnings, fmt.Sprintf(format, args...))
 }

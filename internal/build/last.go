@@ -71,7 +71,7 @@ func (b *Builder) SaveLast() error {
 	return nil
 }
 
-// writeLast renames the file into place, so that a rival run reads a whole one.
+// writeLast renames the file into place, so that a concurrent run never reads half of it.
 func (b *Builder) writeLast(name string, snap *snapshot) error {
 	file, err := os.CreateTemp(b.dir, Last)
 	if err != nil {

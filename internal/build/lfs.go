@@ -59,7 +59,7 @@ func (c checkout) matchLFS(ctx context.Context, entries []treeEntry) error {
 		if object == "" && usersFiles[e.name] {
 			return fmt.Errorf("it has the data of %s, where your checkout has a Git LFS pointer; run `git lfs pull`", e.name)
 		}
-		// A file that the user no longer has goes with their others.
+		// A file that the user has deleted stays a pointer if their checkout has any pointers.
 		if object == "" || !stored[e.name] || hasPointers && !exists(c.user.root, e.name) {
 			continue
 		}

@@ -70,7 +70,7 @@ func uses(work, dir string) bool {
 }
 
 // unlisted stands for a module with benchmarks that the go command cannot list.
-// It fails when it is built, as a broken package does, and so spares the others.
+// It fails when it is built, as a broken package does, so the other modules still run.
 func (s *Side) unlisted(q *query, err error) Package {
 	data, _ := os.ReadFile(filepath.Join(q.module, "go.mod"))
 	folder := dotted(s.Dir, q.module)

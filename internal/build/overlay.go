@@ -39,6 +39,16 @@ func (s *Side) ownOverlay() (overlay, error) {
 	return own, nil
 }
 
+// overlayFlag saves the user's overlay, with files added, in dir, and returns the flag that names it.
+func (s *Side) overlayFlag(dir string, files map[string][]byte) (string, error) {
+	own, err := s.ownOverlay()
+	if err != nil {
+		return "", err
+	}
+	name, err := own.save(dir, files)
+	return "-overlay=" + name, err
+}
+
 // save writes files into dir, and then an overlay that names them along with
 // those of o, since the go command takes only one. It returns that file's path.
 func (o overlay) save(dir string, files map[string][]byte) (string, error) {

@@ -75,7 +75,7 @@ func (s *Side) Packages(ctx context.Context, patterns []string) ([]Package, erro
 		}
 		found = found || len(other.packages) > 0
 		for pattern := range missing {
-			// The last side's words are kept: they speak of the user's own paths.
+			// Keep the last side's message, which names the user's own paths.
 			if missing[pattern] = other.missing[pattern]; missing[pattern] == "" {
 				delete(missing, pattern)
 			}

@@ -63,15 +63,11 @@ func (s *Side) goTest(ctx context.Context, packages, args, env []string) error {
 	if err != nil {
 		return err
 	}
-	own, err := s.ownOverlay()
+	overlay, err := s.overlayFlag(dir, nil)
 	if err != nil {
 		return err
 	}
-	overlay, err := own.save(dir, nil)
-	if err != nil {
-		return err
-	}
-	cmd := s.tool.command(slices.Concat([]string{"test", "-vet=off", "-buildvcs=false"}, s.Flags, []string{"-overlay=" + overlay},
+	cmd := s.tool.command(slices.Concat([]string{"test", "-vet=off", "-buildvcs=false"}, s.Flags, []string{overlay},
 		packages, []string{"-args"}, args)...)
 	// The toolchain's settings come last, as they hold the paths of this copy.
 	cmd.Env = slices.Concat(withoutEnv(cmd.Env, gitVariables...), s.Env, env, s.tool.own)

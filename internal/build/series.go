@@ -34,8 +34,8 @@ func Blamed(err error) (side string, found bool) {
 	return e.side, found
 }
 
-// excuse keeps the failure of one revision of a series for later, so that the others
-// are made ready just once.
+// excuse stores the failure of a revision in a series instead of returning it, so that
+// the others are still prepared, and a retry without it can reuse them.
 func (s *source) excuse(sel Selection, err error) error {
 	if sel.Series == nil {
 		return err
@@ -52,7 +52,7 @@ func without(sides []*Side, names []string) (kept []*Side, err error) {
 		}
 	}
 	if len(kept) > 0 && sides[0].omitted {
-		kept[0].Warnings = slices.Concat(sides[0].source.warnings, kept[0].source.warnings) // the first speaks for all
+		kept[0].Warnings = slices.Concat(sides[0].source.warnings, kept[0].source.warnings) // shared warnings are on the first source
 	}
 	return kept, err
 }

@@ -50,8 +50,8 @@ func (b *Builder) newToolchain(ctx context.Context, dir string, env []string) (*
 	if _, downloaded := within(t.settings["GOMODCACHE"], root); !downloaded {
 		return t, nil
 	}
-	// Files in the module cache may not be overlaid, but the go command takes a
-	// link to them for another place.
+	// Files in the module cache may not be overlaid, but the go command does not
+	// recognise them behind a link.
 	alias, err := b.goroots.get(root, func() (string, error) {
 		alias := filepath.Join(b.dir, fmt.Sprintf("go-%.4x", sha256.Sum256([]byte(root))))
 		return alias, linkDir(ctx, root, alias)

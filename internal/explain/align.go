@@ -8,8 +8,8 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
-// place is what the two sides have in common: a line that both have, wherever it
-// has moved, or a run of lines with those that replace it. It is known by its first position.
+// place is the key under which the two sides' costs are compared: a line that both have,
+// even if it has moved, or a run of lines together with those that replace it.
 type place struct {
 	position
 	side   side
@@ -43,7 +43,8 @@ func align(code [2]Code, names []string, counterparts [][2]span) alignment {
 	}
 	a.matchMoved(names)
 	for _, spans := range counterparts {
-		// Each side may hold both functions, but runs only its own.
+		// Each side may hold both functions, but runs only its own. The other's lines get
+		// negative numbers, so that they match nothing.
 		for s, own := range spans {
 			if other := spans[1-s]; own.file != other.file || own.end <= other.start || other.end <= own.start {
 				for n := other.start + 1; n <= other.end; n++ {

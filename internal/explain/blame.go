@@ -24,20 +24,25 @@ const (
 	otherRuntime = "runtime (scheduler and other)"
 )
 
-// charge is a cost and who may answer for it: the last of the suspects, unless
-// it is passed up to a caller.
+// charge is a stack's cost and the functions that could be blamed for it, outermost
+// first. The last one is blamed; passUp shortens the list to blame a caller.
 type charge struct {
 	suspects []string
 	cost
 }
 
-// differences charges each stack to one function, and lists those whose cost
-// differs clearly.
-func (v sieve) differences(stacks []stack) []result.FunctionCost {
+func chargesOf(stacks []stack) []*charge {
 	charges := make([]*charge, len(stacks))
 	for i, s := range stacks {
 		charges[i] = &charge{suspects(s.frames), s.cost}
 	}
+	return charges
+}
+
+// differences charges each stack to one function, and lists those whose cost
+// differs clearly.
+func (v sieve) differences(stacks []stack) []result.FunctionCost {
+	charges := chargesOf(stacks)
 	for passed := true; passed; {
 		passed = false
 		for _, group := range groupBy(charges, 0) {
@@ -83,9 +88,10 @@ func (v sieve) shows(c cost, difference float64) bool {
 // The profile has only the object that opened each, at the block's size.
 const tinyBlock = 16
 
-// withoutTrades leaves the blocks out unless their total has changed. Which
-// caller opens one is chance, and equal servers trade up to half a block an op.
-func (v sieve) withoutTrades(stacks []stack) []stack {
+// withoutTinyNoise drops the stacks of tiny blocks unless their total has changed.
+// Which caller opens a block is chance: between identical servers, a function's
+// count differs by up to half a block per op.
+func (v sieve) withoutTinyNoise(stacks []stack) []stack {
 	var blocks, others []stack
 	for _, s := range stacks {
 		if s.size == tinyBlock {
@@ -138,9 +144,9 @@ func isCollector(f frame) bool {
 	return false
 }
 
-// passUp takes the charges of one function. If its cost changed under one caller,
-// so many calls up, and clearly not under the others, then that caller is what
-// changed, and is charged for the calls.
+// passUp takes the charges of one function. If its cost changed under one caller, up
+// levels above it, and clearly not under the others, it moves that caller's share
+// of the charges to the caller and reports true.
 func (v sieve) passUp(charges []*charge, up int) bool {
 	all := total(charges)
 	if !v.shows(all, all.difference()) {
@@ -168,7 +174,7 @@ func (v sieve) passUp(charges []*charge, up int) bool {
 	return false
 }
 
-// groupBy sorts charges by the suspect so many calls up, "" where there is none.
+// groupBy groups charges by the suspect that is up levels above the last, or by "" if there is none.
 func groupBy(charges []*charge, up int) map[string][]*charge {
 	groups := make(map[string][]*charge)
 	for _, c := range charges {

@@ -16,7 +16,7 @@ const (
 	leastCause = 0.1
 	// causesEach is how many are kept for CPU time, and for allocations.
 	causesEach = 3
-	// mostByChecks is how many times dearer a function can get by bounds checks. Beyond it, it does more work.
+	// mostByChecks is the largest slowdown, as a factor, that bounds checks are blamed for.
 	mostByChecks = 3
 )
 
@@ -48,7 +48,7 @@ func (q inquiry) causes() []result.LineCause {
 	timed := q.unit == result.CPUPerOp
 	named, explained := make(map[place]bool), make(map[string]bool)
 	for _, l := range q.dearest(q.dearer()) {
-		// Time wanders between neighbouring lines, so the family must agree. Allocations do not.
+		// CPU samples shift between neighbouring lines, so the family's total must differ too.
 		if timed && !q.accounts(q.families[l.family]) {
 			continue
 		}
@@ -72,7 +72,7 @@ func (q inquiry) causes() []result.LineCause {
 	}
 	slices.SortStableFunc(others, func(a, b *line) int { return cmp.Compare(claim(b), claim(a)) })
 	for _, l := range others {
-		// One cause reshuffles the time of its whole family, so there only an edit is news.
+		// One cause shifts time all over its family, so once a family has one, only edited lines are added.
 		if p := q.placeOf(q.dearer(), l.position); !named[p] && q.accounts(q.costs[p]) && (p.edited || !explained[l.family]) {
 			dearer, named[p], explained[l.family] = append(dearer, q.cause(result.DearerLine, l, q.costs[p])), true, timed
 		}
@@ -84,7 +84,7 @@ func (q inquiry) causes() []result.LineCause {
 	return all[:min(len(all), causesEach)]
 }
 
-// decisionBehind finds what the compiler did otherwise on the dearer side, to the cost of l.
+// decisionBehind finds a compiler decision that only the dearer side has and that makes l cost more.
 func (q inquiry) decisionBehind(l *line) (cause result.LineCause, found bool) {
 	if q.unit == result.AllocsPerOp {
 		own := q.costs[q.placeOf(q.dearer(), l.position)]

@@ -82,11 +82,11 @@ func readPair(baseline, variant Profiles) (*pair, error) {
 		cpuSieve.knownTotal = sum(cpu).larger()
 	}
 	allocSieve := sieve{least: max(leastAllocsOf(allocs), baseline.refills(), variant.refills())}
-	return &pair{cpu, allocSieve.withoutTrades(allocs), cpuSieve, allocSieve}, nil
+	return &pair{cpu, allocSieve.withoutTinyNoise(allocs), cpuSieve, allocSieve}, nil
 }
 
-// refills is what one function may have allocated for each op only because the
-// pools were emptied. It never hides an object in every other op.
+// refills is how many objects per op a function may have allocated only because a
+// snapshot emptied the sync.Pools. The cap keeps a real change of 0.5 per op visible.
 func (p Profiles) refills() float64 {
 	const objectsEach, most = 2, 0.25
 	return min(most, objectsEach*float64(p.Concurrency)/max(1, p.AllocOps))

@@ -35,6 +35,7 @@ func (p Profiles) Files(keep func(name string, text []byte) (string, error)) (cp
 	return cpu, allocs, err
 }
 
+// keeper saves the user's files that a profile names, up to room bytes in all.
 type keeper struct {
 	code Code
 	keep func(name string, text []byte) (string, error)
@@ -43,10 +44,10 @@ type keeper struct {
 }
 
 func (k *keeper) write(prof *profile.Profile) ([]byte, error) {
+	if k.code == nil {
+		return marshal(prof)
+	}
 	for _, f := range prof.Function {
-		if k.code == nil {
-			break
-		}
 		name := k.code.Name(f.Filename)
 		if name == "" {
 			continue
@@ -63,6 +64,10 @@ func (k *keeper) write(prof *profile.Profile) ([]byte, error) {
 		}
 		f.Filename = k.kept[name]
 	}
+	return marshal(prof)
+}
+
+func marshal(prof *profile.Profile) ([]byte, error) {
 	var file bytes.Buffer
 	err := prof.Write(&file)
 	return file.Bytes(), err
@@ -74,7 +79,5 @@ func Merge(profiles []*profile.Profile) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var file bytes.Buffer
-	err = merged.Write(&file)
-	return file.Bytes(), err
+	return marshal(merged)
 }

@@ -19,11 +19,7 @@ func Hotspots(p Profiles) (cpu, allocs []result.Hotspot, err error) {
 }
 
 func dearest(stacks []stack, least float64) (spots []result.Hotspot) {
-	charges := make([]*charge, len(stacks))
-	for i, s := range stacks {
-		charges[i] = &charge{suspects(s.frames), s.cost}
-	}
-	for name, group := range groupBy(charges, 0) {
+	for name, group := range groupBy(chargesOf(stacks), 0) {
 		if cost := total(group).larger(); cost > least {
 			spots = append(spots, result.Hotspot{Function: name, Cost: cost})
 		}

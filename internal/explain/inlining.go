@@ -2,8 +2,8 @@ package explain
 
 import "slices"
 
-// A sample near the seam of a function and what is inlined into it may fall on
-// either. So only the total of such a family can be believed.
+// A family is a function, its head, with all that is inlined into it. A sample near
+// an inlined call may be attributed to caller or callee, so only a family's total is reliable.
 
 type call struct{ caller, callee string }
 
@@ -57,7 +57,7 @@ func (v sieve) withoutMoves(stacks []stack) []stack {
 				if v.shows(all, all.difference()) && (!v.shows(c, c.difference()) || c.difference()*all.difference() > 0) {
 					continue
 				}
-				// It takes in its callees or, once it has none, goes into its caller.
+				// Merge its inlined callees into it or, if it has none, merge it into its caller.
 				if at < last || !hosts[key] {
 					stacks[i].frames, joined = s.frames[:min(at+1, last)], true
 				}

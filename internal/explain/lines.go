@@ -50,7 +50,7 @@ func rank(c result.LineCause) int {
 	return 0
 }
 
-// diagnose returns the decisions of both sides or of neither, lest all of one side's look new.
+// diagnose returns the decisions of both sides or of neither: one side's alone would all look new.
 func diagnose(ctx context.Context, code [2]Code, names []string) (decisions [2][]decision, err error) {
 	var group errgroup.Group
 	for s := range code {

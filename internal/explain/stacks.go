@@ -37,8 +37,8 @@ func (c cost) named(function string) result.FunctionCost {
 	return result.FunctionCost{Function: function, Baseline: c.of[baselineSide], Variant: c.of[variantSide]}
 }
 
-// sampled is the cost on one side that stands for so many samples. Their number
-// follows Poisson's law; an exact count is like infinitely many.
+// sampled is one side's cost, with the variance of a Poisson count of samples.
+// For an exact count, samples is infinite.
 func sampled(s side, value, samples float64) cost {
 	c := cost{variance: value * value / samples}
 	c.of[s] = value
