@@ -25,7 +25,7 @@ type Step struct {
 	Adjacent bool
 }
 
-// Subject is what a search needs of the world.
+// Subject reads history and measures commits for a search.
 type Subject interface {
 	FirstParents(ctx context.Context, tip string, known []string) ([]build.Commit, error)
 	// Compare gives an invalid comparison if To cannot be measured. An error ends the search.

@@ -74,7 +74,7 @@ func (l *line) run(ctx context.Context) error {
 	}
 }
 
-// sums adds up the parts that have been reported, and the others unless those run the other way.
+// sums adds up the sizes of the reported parts, and of the rest. rest is never negative.
 func (l *line) sums() (found, rest float64) {
 	for _, p := range l.parts {
 		if p.reported {
@@ -168,7 +168,7 @@ func (l *line) split(ctx context.Context, p *part, middle int) error {
 	}
 	known := inferred
 	if first.confirmed.Mode == result.Unchanged {
-		known = min(p.known, roughly) // nothing uncertain is taken from it
+		known = min(p.known, roughly) // subtracting an exact zero adds no error
 	}
 	*p = part{from: middle, to: p.to, size: p.size - first.size, known: known}
 	l.parts = append(l.parts, first)
@@ -219,7 +219,7 @@ func (l *line) blame(ctx context.Context, p *part) (err error) {
 			break
 		}
 	}
-	// A branch that catches up with the main line takes over changes that are found there.
+	// A merge of the main line into a branch is not blamed: its changes are searched on the main line.
 	catchesUp := l.merge != "" && len(commit.Parents) > 1 && !brought
 	if len(l.out.Culprits) == before && !catchesUp {
 		l.out.Culprits = append(l.out.Culprits, result.Culprit{Commit: commit.Hash, Subject: commit.Subject, Interval: p.confirmed.Interval, Merge: l.merge})

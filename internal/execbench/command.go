@@ -15,7 +15,7 @@ import (
 var (
 	// plainLine holds only words and quotes that stand for themselves.
 	plainLine = regexp.MustCompile(`^(?:[\pL\pN \t_@+=:,./-]|\{bin\}|\{db\}|'[^']*'|"[^"$\\` + "`" + `]*")+$`)
-	// fedLine ends by reading a file.
+	// fedLine ends in "< FILE".
 	fedLine = regexp.MustCompile(`^(.+\s)<\s*([\w./-]+)$`)
 	// compound may be more than one command. "2>&1" is not.
 	compound = regexp.MustCompile(`[|;(\n` + "`" + `]|[^>]&`)
@@ -25,13 +25,13 @@ var (
 type command struct {
 	line string
 	args []string
-	// words is nil if the line needs a shell. program is where the first was found, if
-	// it was looked for, and input the file that they read, if any.
+	// words is nil if the line needs a shell. program is the first word's path, if it
+	// was looked up in PATH, and input the file for standard input, if any.
 	words          []string
 	program, input string
 }
 
-// parseCommand takes the variables that the side sets.
+// parseCommand avoids a shell where it can. env holds the variables that the side sets.
 func parseCommand(line string, args, env []string) command {
 	c := command{line: strings.TrimSpace(line), args: args}
 	words, err := shellquote.Split(c.line)
@@ -52,7 +52,7 @@ func parseCommand(line string, args, env []string) command {
 		c.words, _ = shellquote.Split(fed[1]) // its quotes are closed
 		c.input = fed[2]
 	case runtime.GOOS != "windows" && !compound.MatchString(c.line):
-		// The shell then makes way, and leaves one process, which can be sliced.
+		// exec replaces the shell, which leaves one process, and that can be sliced.
 		c.line = "exec " + c.line
 	}
 	return c

@@ -20,7 +20,7 @@ func (s *subject) Notes(index int, m compare.Method) compare.Notes {
 	}
 	for _, pair := range [][2]*variant{{base, v}, {v, base}} {
 		one, other := pair[0], pair[1]
-		// doubt is for a cost of one that may be too high or, if negative, too low.
+		// excess is how much the cost of one may be overstated; negative means understated.
 		doubt := func(reason string, excess float64) {
 			if one == base {
 				excess = -excess
@@ -32,7 +32,7 @@ func (s *subject) Notes(index int, m compare.Method) compare.Notes {
 		}
 		if one.left > 0 {
 			reason := fmt.Sprintf("%s left a process running in %d of %d runs, which was killed and not measured; end the command with `wait`", one.name, one.left, one.runs)
-			// A helper that is on its way out is caught now and then.
+			// In a minority of runs, it is likely a child that was about to exit anyway.
 			if 2*one.left > one.runs {
 				doubt(reason, math.Inf(-1))
 			} else {

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// patience is how many times its CPU time a profile may take by the clock.
+	// patience bounds a profile's wall time, as a multiple of the CPU time it should cover.
 	patience = 3
-	// Up to this many allocations are all recorded; beyond that, about as many.
+	// Above this many allocations, the profile samples about this many.
 	mostRecorded = 200_000
 )
 

@@ -129,7 +129,7 @@ func (s *slicer) record(m measure) compare.Sample {
 	return sample
 }
 
-// observe adds what the variant's sliced runs, up to m, say against slicing.
+// observe records in seen any sign that the variant should not be sliced. m is its latest run.
 func (v *variant) observe(m measure, seen *compare.Observations) {
 	t := v.sliced
 	// The idlest variant stands for all, or the others would dilute its waits.

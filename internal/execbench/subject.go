@@ -50,7 +50,7 @@ func (s *subject) Round(ctx context.Context, r compare.Round) (compare.Outcome, 
 	if r.Method.Turns == compare.Slices && !r.Method.Aged {
 		return s.slicedRound(ctx, r)
 	}
-	// A command has no gentler way to take turns than to run as it always does.
+	// For a command, every method other than slices comes down to plain runs.
 	samples, err := s.Plain(ctx, r)
 	return compare.Outcome{Samples: samples, Seen: plainBecause(r.Method.Reason)}, err
 }

@@ -39,7 +39,7 @@ func (v *variant) note(m measure) {
 	}
 }
 
-// noteAlone is for a whole run.
+// noteAlone is note for a run that was not sliced.
 func (v *variant) noteAlone(m measure) {
 	if v.runs == 0 {
 		v.wall, v.cpu = m.Wall(), m.CPU

@@ -16,7 +16,7 @@ type Files struct {
 	Edited, Unpaired, Links []string
 }
 
-// Change is all by which a process of the head could differ from one of the base.
+// Change holds the functions and files that could make the head behave differently from the base.
 type Change struct {
 	head    *Program
 	changed map[int32]bool
@@ -28,7 +28,7 @@ type Change struct {
 	data bool
 }
 
-// Hits is what a process has met of a change.
+// Hits is the part of a Change that a process has executed or used.
 type Hits struct {
 	// Changed names functions and files.
 	Changed []string
@@ -39,7 +39,7 @@ type Hits struct {
 // Any reports whether there were any.
 func (h Hits) Any() bool { return len(h.Changed) > 0 || h.Doubt != "" }
 
-// With joins two, and keeps enough names for a reader.
+// With merges more into h, up to 20 names.
 func (h Hits) With(more Hits) Hits {
 	const most = 20
 	h.Changed = slices.Clip(h.Changed)
@@ -60,7 +60,8 @@ const (
 )
 
 var (
-	// These name files without package syscall. The resolver and the user database read none of the user's.
+	// ownFileCalls may open files without package syscall, where they are watched.
+	// systemCalls are exempt: the resolver and the user database read no project files.
 	ownFileCalls = regexp.MustCompile(`golang\.org/x/sys/unix\.\w*([oO]pen|[sS]tat|[aA]ccess|Getdents)\w*$|\._C2?func_`)
 	systemCalls  = regexp.MustCompile(`^(net|os/user|runtime/cgo)\.`)
 	methodLookup = regexp.MustCompile(`^reflect\.(Value|\(\*rtype\))\.(Num)?Method(ByName)?$`)
@@ -129,11 +130,12 @@ func (c *Change) names(s *Symbol) (names []string) {
 	return append(names, s.Name)
 }
 
+// watched lists the files' base names for the probe, as "/a/b/".
 func (c *Change) watched() string {
 	return "/" + strings.Join(append(slices.Sorted(maps.Keys(c.files)), ""), "/")
 }
 
-// None reports whether the two sides are the same in all that a process can meet.
+// None reports whether there is no function or file to watch.
 func (c *Change) None() bool { return len(c.traps) == 0 && len(c.files) == 0 }
 
 // MayComeLate is false if a brief run of a function shows all that a long one would:

@@ -29,7 +29,7 @@ type Watch struct {
 
 	mu     sync.Mutex
 	memory *os.File
-	// code holds what each trap has replaced, and sprung the traps that are out.
+	// code holds what each trap has replaced, and sprung the traps that arm has to set.
 	code   map[uint64][]byte
 	sprung []uint64
 	hits   Hits
@@ -70,6 +70,8 @@ func (w *Watch) Follow(pid int) {
 	})
 }
 
+// answer handles one report of the probe, and reports whether the process may go on. place
+// is 0 at start-up, an offset into watched for a file, or else the address of a trap.
 func (w *Watch) answer(pid int, place uint64, watched string) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -6,14 +6,14 @@ import (
 )
 
 // Steady returns the change of a count that is the same in every round, which
-// needs no interval. stray is how much of a value may be the runtime's own doing.
+// needs no interval. stray is how much of a value may come from the runtime itself.
 // It reports false if the rounds vary, or leave open whether the sides differ.
 func Steady(baseline, variant []float64, stray float64) (Change, bool) {
 	const (
-		// In a call of few iterations, strays could pass for any small count.
+		// With few iterations, stray is so large that it would cover any small count.
 		mostStrayShare = 0.01
-		// Two rounds of a noisy count agree this much better than the sides do in
-		// one case of 8,000.
+		// The sides must differ by this many times the range of their rounds. With two
+		// rounds of a noisy count, that happens by chance once in 8,000.
 		clearOfJitter = 50
 	)
 	if len(baseline) < 2 {

@@ -8,7 +8,7 @@ import (
 
 // These are guesses that steer the spending of time. No verdict rests on them.
 const (
-	// usualSpread is that of a round, and glimpseSpread that of a timing of some milliseconds.
+	// The usual standard deviation of a pair: from a round, and from a timing of some milliseconds.
 	usualSpread, glimpseSpread = 0.05, 0.2
 	// usualChange is the size of a real change, where there is one.
 	usualChange = 0.3

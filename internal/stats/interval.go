@@ -18,7 +18,7 @@ type Summary struct {
 }
 
 // Weights holds a positive weight for each observation, or is nil if all weigh
-// the same. A weight must not depend on the side to which its observation errs.
+// the same. A weight must not depend on the sign of its observation's error.
 type Weights []float64
 
 func (w Weights) at(i int) float64 {

@@ -16,15 +16,16 @@ type Rule struct {
 	Comparisons int
 }
 
-// fewestShares holds a lone comparison to the standard of one among ten. With
-// all of Alpha to itself, it calls unchanged code different in 2 runs of 100.
+// fewestShares is the least that Alpha is divided by. With all of Alpha, a lone
+// comparison calls unchanged code different in 2 runs of 100.
 const fewestShares = 10
 
-// clearance is a factor by which noise all but never carries a whole interval.
+// clearance is a ratio so large that noise almost never puts a whole interval beyond it.
 const clearance = 1.5
 
-// alarmBounds are the wider bounds on which a difference is claimed. Those of a
-// few rounds are vast, so the last look need not go beyond the clearance.
+// alarmBounds are the wider bounds on which a difference is claimed. After few
+// rounds they are vast, so at the last look a gross change needs no more than the
+// printed bounds widened by clearance.
 func (r Rule) alarmBounds(c Change) (low, high float64) {
 	low, high = c.bounds(Alpha / float64(max(fewestShares, r.Comparisons)))
 	if c.final && c.scale == logRatio && c.Gross() {
@@ -44,7 +45,7 @@ func (r Rule) Verdict(c Change) result.Verdict {
 	return verdict
 }
 
-// Sign is the verdict for one who need not know the size of a difference.
+// Sign is Verdict without waiting for the size of a difference.
 func (r Rule) Sign(c Change) result.Verdict {
 	if low, high := c.bounds(Alpha); low >= -r.Margin && high <= r.Margin {
 		return result.Same
