@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/twinlap/twinlap/internal/result"
@@ -33,7 +34,7 @@ func gateRemark(run *result.Run) remark {
 		covered = append(covered, roundPercent(l.Margin)+" in "+level.Label(l.Unit))
 		failed := filter(behind, func(c result.Comparison) bool {
 			return c.Metrics[l.Unit].Gate == result.GateFailed ||
-				c.Primary == l.Unit && len(heldBy(c)) == 0 && (run.Gated != nil || c.Margin == l.Margin)
+				c.Primary == l.Unit && len(gateBlockers(c)) == 0 && (run.Gated != nil || c.Margin == l.Margin)
 		})
 		if len(failed) > 0 {
 			failures = append(failures, "by more than "+covered[len(covered)-1]+" ("+listWithin(each(failed, nameOf), gateRoom)+")")
@@ -53,7 +54,7 @@ func gateRemark(run *result.Run) remark {
 		return remark{Text: text, Tone: bad}
 	case result.GateUndecided:
 		text := "Gate undecided:"
-		excused := len(lost) == 0 || slices.Contains(run.Method.Args, "--allow-missing")
+		excused := len(lost) == 0 || slices.ContainsFunc(run.Method.Args, allowsMissing)
 		if !excused {
 			text += " " + plural(len(lost), "benchmark") + " of the base went missing; --allow-missing lets that pass."
 			if len(behind) == 0 {
@@ -61,13 +62,20 @@ func gateRemark(run *result.Run) remark {
 			}
 			text += " Also,"
 		}
-		text += ofCase(" a loss beyond "+margins+" was neither shown nor ruled out", listWithin(each(behind, nameOf), gateRoom)) + "."
+		text += withAside(" a loss beyond "+margins+" was neither shown nor ruled out", listWithin(each(behind, nameOf), gateRoom)) + "."
 		if run.Retry == nil && slices.ContainsFunc(behind, func(c result.Comparison) bool { return c.Verdict != result.Invalid }) {
 			text += " Raise --budget and --total, or widen --margin."
 		}
 		return remark{Text: text, Tone: doubted}
 	}
 	return remark{}
+}
+
+// allowsMissing reports whether a saved argument turns on --allow-missing.
+func allowsMissing(arg string) bool {
+	flag, value, _ := strings.Cut(arg, "=")
+	on, _ := strconv.ParseBool(cmp.Or(value, "true"))
+	return flag == "--allow-missing" && on
 }
 
 // gateRoom is the width of a list of names in the gate's sentence, which may hold several.

@@ -1,7 +1,6 @@
 package journey
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -16,13 +15,13 @@ import (
 // Walker is one user, who walks a script again and again.
 type Walker struct {
 	script *Script
-	// servers has each step's, with a path that goes before the step's own.
+	// servers holds each step's server. Its Path is a prefix to the step's path.
 	servers []targets.URL
 	// shared headers go with every request.
 	shared []targets.Header
 
 	counter int64
-	// values are those of the slots, and texts the same as templates take them.
+	// values holds the row and the captures, by slot. texts holds their text, for templates.
 	values []value
 	texts  []string
 	jar    jar
@@ -78,7 +77,7 @@ func (w *Walker) Begin(counter int64, shared []targets.Header) {
 }
 
 // Rehearse makes a step's request with stand-ins for its values, to find the mistakes
-// that do not depend on them. It returns nil if the very URL is such a value.
+// that do not depend on them. It returns nil if the URL cannot be built without them.
 func (w *Walker) Rehearse(step int) *Request {
 	for i := range w.values {
 		w.values[i], w.texts[i] = value{kind: untyped}, ""
@@ -92,7 +91,7 @@ func (w *Walker) Rehearse(step int) *Request {
 // Request makes the request with which a step begins.
 func (w *Walker) Request(step int) (*Request, error) {
 	w.start(step)
-	if u, err := w.unfit(w.script.Steps[step].uses); u != nil {
+	if u, err := w.unusable(w.script.Steps[step].uses); u != nil {
 		return nil, w.script.problem(u.line, "%w", err)
 	}
 	if err := w.locate(); err != nil {
@@ -107,8 +106,8 @@ func (w *Walker) start(step int) {
 	w.request.Method = w.script.Steps[step].Target.Method
 }
 
-// unfit finds a value that cannot stand where it is used.
-func (w *Walker) unfit(uses []use) (*use, error) {
+// unusable finds a value that cannot stand where it is used.
+func (w *Walker) unusable(uses []use) (*use, error) {
 	for i := range uses {
 		switch u, v := &uses[i], &w.values[uses[i].slot]; {
 		case !v.kind.printable():
@@ -143,7 +142,7 @@ func (w *Walker) locate() error {
 	}
 	switch {
 	case s.wholeURL:
-		return w.aim(address)
+		return w.locateAt(address)
 	case address == "" || address[0] == '?':
 		address = "/" + address
 	case address[0] != '/':
@@ -154,8 +153,8 @@ func (w *Walker) locate() error {
 	return nil
 }
 
-// aim sets a URL that a response gave. Load goes only to servers that the user has named.
-func (w *Walker) aim(address string) error {
+// locateAt sets the request's URL to one that a response gave. Load goes only to servers that the user has named.
+func (w *Walker) locateAt(address string) error {
 	u, err := targets.ParseURL(address)
 	if err != nil || !strings.Contains(address, "://") { // the error would quote it
 		return errors.New("the URL is not valid: it must start with http:// or https://")
@@ -191,7 +190,7 @@ func (w *Walker) complete() *Request {
 	}
 	r.Headers = append(r.Headers, w.shared...)
 	if s.login != nil {
-		r.add("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(w.fill(s.login))))
+		r.add("Authorization", targets.BasicAuth(w.fill(s.login)))
 	}
 	cookies := s.cookies
 	if !s.trusts && !sameServer(w.servers[w.first], r.URL) {
@@ -217,13 +216,20 @@ func (w *Walker) complete() *Request {
 	return r
 }
 
-// Hide takes the values of this walk out of a text.
+// Hide masks this walk's row and captures in a text, also in the escaped forms in which
+// a request sends them.
 func (w *Walker) Hide(text string) string {
 	const shortest = 4 // or a captured 1 would go from every number
+	var forms []string
 	for _, secret := range w.texts {
-		if len(secret) >= shortest {
-			text = strings.ReplaceAll(text, secret, redact.Mask)
+		if len(secret) >= shortest && len(secret) <= len(text) {
+			forms = append(forms, secret, template.InJSON.Text(secret), template.InQuery.Text(secret), template.InURL.Text(secret))
 		}
+	}
+	// Longest first, so that a value which contains another is masked whole.
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
+	for _, form := range forms {
+		text = strings.ReplaceAll(text, form, redact.Mask)
 	}
 	return text
 }
