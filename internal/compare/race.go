@@ -86,7 +86,9 @@ func (r *race) fits(limit time.Duration) bool {
 	if rough := r.opts.RoughRounds; rough > 0 && r.pairs[0].rounds() >= rough {
 		return false
 	}
-	return len(r.open()) > 1 && r.spent+r.lastRound < limit
+	// A change of method as the time ends must not leave the case with nothing measured.
+	restarted := r.begun() && slices.ContainsFunc(r.open()[1:], func(v int) bool { return r.pairs[v-1].rounds() == 0 })
+	return restarted || len(r.open()) > 1 && r.spent+r.lastRound < limit
 }
 
 // measureLayout links the next layout and measures it. Code layout is part of

@@ -68,7 +68,7 @@ func TestWorkThatIsPutOffIsCharged(t *testing.T) {
 			spec.Server.Args, spec.Load.Connections = []string{"-wait=15ms"}, 4
 			c := judge(t, spec, 6*time.Second)
 			cpu := c.Metrics[result.CPUPerOp]
-			wantBetween(t, "in "+c.Mode+", the ratio of CPU per request", cpu.Variant/cpu.Baseline, 0.5, 2)
+			wantBetween(t, "in "+c.Mode+" ("+c.Reason+"), the ratio of CPU per request", cpu.Variant/cpu.Baseline, 0.5, 2)
 		})
 	}
 }

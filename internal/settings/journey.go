@@ -37,7 +37,9 @@ func (j *journeyFlags) declare(s *Set) {
 
 // inputs reads the rows.
 func (j *journeyFlags) inputs() (in template.Inputs, err error) {
-	in.Vars = map[string]string{}
+	if j.vars != nil {
+		in.Vars = map[string]string{}
+	}
 	for _, v := range j.vars {
 		if earlier, ok := in.Vars[v.name]; ok && earlier != v.value {
 			return in, usage.Errorf("--var %s is given twice; drop one of them", v.name)
