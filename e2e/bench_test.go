@@ -93,6 +93,22 @@ func TestBenchTraps(t *testing.T) {
 	}
 }
 
+// Without a look at threads, waiting must still be told from working, and the clock stand still.
+func TestBenchTrapsWithOnlySignals(t *testing.T) {
+	traps := "--bench=^Benchmark(Loop|SpinOnClock|SlowPeer|ChildProcess)$"
+	o := runTwinlap(t, "testdata/bench/traps", "bench", "--portable", traps, "--by", "v", "--margin", "60%", "--budget", "6s", "--steady", "--json").wantCode(t, 0)
+	comparisons := decodeJSON[result.Run](t, o).Comparisons
+	for _, c := range comparisons {
+		waits := c.Case == "SlowPeer" || c.Case == "ChildProcess"
+		if c.Change == nil || *c.Change < 0.3 || waits && c.Mode != "whole" || c.Mode == "pinned" || c.Uncorrected != nil {
+			t.Errorf("%s is %s in mode %s (%s): %+v", c.Case, c.Verdict, c.Mode, c.ModeReason, c.Metrics[result.SecPerOp])
+		}
+	}
+	if len(comparisons) != 4 {
+		t.Errorf("got %s", o.stdout)
+	}
+}
+
 // TestBenchLateWork has a variant that costs more only once it has run for longer
 // than a short round does.
 func TestBenchLateWork(t *testing.T) {
@@ -126,10 +142,10 @@ func TestBenchWithoutTheProbe(t *testing.T) {
 	if err := os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, clash, filepath.Join(dir, "clash.go")), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	o := runTwinlap(t, "testdata/bench/traps/odd", append(quickly[:3:3], append([]string{"--variant", "b='-overlay=" + overlay + "'"}, quickly[5:]...)...)...).wantCode(t, 0)
+	o := runTwinlap(t, "testdata/bench/traps/odd", "bench", "--variant=a=", "--variant=b='-overlay="+overlay+"'", "--metric=allocs/op", "--benchtime=2ms", "--json").wantCode(t, 0)
 	comparisons := decodeJSON[result.Run](t, o).Comparisons
 	for _, c := range comparisons {
-		if c.Mode != "whole" || !strings.Contains(c.ModeReason, "probe does not fit") || c.Metrics[result.SecPerOp].Variant <= 0 || c.Rounds < 5 {
+		if c.Mode != "whole" || !strings.Contains(c.ModeReason, "probe does not fit") || c.Metrics[result.SecPerOp].Variant <= 0 || c.Verdict != result.Same {
 			t.Errorf("%s after %d rounds, %s: %s", c.Case, c.Rounds, c.Mode, c.ModeReason)
 		}
 	}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -43,6 +44,7 @@ func spin(b *testing.B) {
 
 func BenchmarkValue10(b *testing.B)   { spin(b) }
 func BenchmarkPointer10(b *testing.B) { spin(b) }
+func BenchmarkTreeGet(b *testing.B)   { spin(b) }
 func BenchmarkSum(b *testing.B) {
 	b.Run("impl=loop", spin)
 	b.Run("impl=unrolled", spin)
@@ -75,10 +77,11 @@ var (
 	shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
 	yamlBlock  = regexp.MustCompile("(?ms)^```yaml\n(.*?)^```")
 	example    = regexp.MustCompile(`(?m)^(echo .* \| )?twinlap .*`)
-	// These compile the standard library anew, need a broker, a database, a gRPC server or a fixed port, or serve for ever.
-	// TestDownloadedToolchain, packages build and provision, and the fleet, gRPC, soak and serve tests cover them.
-	testedElsewhere = regexp.MustCompile(`GOTOOLCHAIN|-pgo=|twinlap (agent|serve)|--agents|--prometheus|--postgres|load.* --grpc`)
+	// These compile the standard library anew, need a broker, a database, a gRPC server or a fixed port, or take long.
+	// TestDownloadedToolchain, packages build and provision, and the fleet, gRPC, soak, serve and doctor tests cover them.
+	testedElsewhere = regexp.MustCompile(`GOTOOLCHAIN|-pgo=|twinlap (agent|serve|doctor)|--agents|--prometheus|--postgres|load.* --grpc`)
 	duration        = regexp.MustCompile(` (-d|--duration)[ =]\w+`)
+	comment         = regexp.MustCompile(` +# .*`)
 	localhost       = regexp.MustCompile(`localhost:\d+`)
 	pipedOn         = regexp.MustCompile(` \| (jq|benchstat) .*`)
 )
@@ -116,13 +119,14 @@ func TestManualExamples(t *testing.T) {
 		command twinlap bench --base HEAD --bench Value
 		twinlap load localhost:8080; twinlap load localhost:8080 --out results; cp results/run.json .`).wantCode(t, 0)
 
-	ran := 0
+	ran := map[string]bool{}
 	for page, text := range manual(t) {
 		for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
 			for _, line := range example.FindAllString(strings.ReplaceAll(block[1], "\\\n", ""), -1) {
-				if testedElsewhere.MatchString(line) {
+				if line = comment.ReplaceAllString(line, ""); ran[line] || testedElsewhere.MatchString(line) {
 					continue
 				}
+				ran[line] = true
 				if strings.HasPrefix(line, "twinlap new") {
 					line = "rm -rf mine; " + line
 				}
@@ -130,21 +134,26 @@ func TestManualExamples(t *testing.T) {
 				if o := run(duration.ReplaceAllString(pipedOn.ReplaceAllString(line, ""), "")); !slices.Contains([]int{0, 3}, o.code) {
 					t.Errorf("%s: %s\nexit code %d\n%s", page, line, o.code, o.stderr)
 				}
-				ran++
 			}
 		}
 	}
-	if ran < 30 {
-		t.Errorf("found only %d examples", ran)
+	if len(ran) < 30 {
+		t.Errorf("found only %d examples", len(ran))
 	}
 }
 
 func TestManualLinks(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`)
-	for page, text := range manual(t) {
+	link, punctuation := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w #\n-]`)
+	pages := manual(t)
+	for page, text := range pages {
 		for _, m := range link.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), m[1])); err != nil {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(m[1], filepath.Base(page)))
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			}
+			anchors := strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(pages[target]), ""), " ", "-")
+			if m[2] != "" && !strings.Contains(anchors, "#-"+m[2]+"\n") {
+				t.Errorf("%s: %s has no heading %s", page, target, m[2])
 			}
 		}
 	}

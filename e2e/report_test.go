@@ -146,7 +146,7 @@ func TestReportDocumentedJobGatesAPullRequest(t *testing.T) {
 	t.Parallel()
 	_, err := exec.LookPath("bash")
 	skipWithout(t, err)
-	page, err := os.ReadFile(filepath.Join("..", "docs", "report.md"))
+	page, err := os.ReadFile(filepath.Join("..", "docs", "tutorial.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,9 +31,9 @@ func TestDownloadedToolchain(t *testing.T) {
 	_, err := proc.Run(t.Context(), download)
 	skipWithout(t, err)
 
-	// No module is needed for a package of the standard library.
-	o := runTwinlap(t, t.TempDir(), "bench", "strings", "--bench=^BenchmarkIndexByte$", "--metric=allocs/op", "--budget=5m", "--json",
-		"--variant=installed=", "--variant=next=GOTOOLCHAIN="+release)
+	// No module is needed for a package of the standard library. It compiles twice as fast unoptimised.
+	o := runTwinlap(t, t.TempDir(), "bench", "unicode/utf16", "--bench=^BenchmarkDecodeRune$", "--metric=allocs/op", "--budget=5m", "--steady", "--json",
+		"--variant=installed=", "--variant=next='-gcflags=all=-N -l -dwarf=false' GOTOOLCHAIN="+release)
 	run := decodeJSON[result.Run](t, o.wantCode(t, 0))
 	if builds := run.Method.Builds; len(builds) != 2 || builds[1].Go != release || run.Comparisons[0].Verdict != result.Same || len(run.Warnings) > 0 {
 		t.Errorf("got %s", o.stdout)

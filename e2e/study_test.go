@@ -30,7 +30,7 @@ func TestStudyScripts(t *testing.T) {
 func TestStarterRunsAsItIsAndGetsAnAnswer(t *testing.T) {
 	dir := t.TempDir()
 	runTwinlap(t, dir, "new", "mine").wantCode(t, 0)
-	run := decodeJSON[result.Run](t, runTwinlap(t, dir, "study", "mine", "--json", "--margin", "40%", "--budget", "2m").wantCode(t, 0))
+	run := decodeJSON[result.Run](t, runTwinlap(t, dir, "study", "mine", "--json", "--margin", "40%", "--budget", "15s").wantCode(t, 0))
 	if len(run.Studies) != 1 || len(run.Comparisons) != 3 {
 		t.Fatalf("got %+v", run)
 	}

@@ -22,6 +22,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/report"
 	"github.com/twinlap/twinlap/internal/report/reporttest"
@@ -43,11 +45,26 @@ func jobs(url string) []job {
 	all := []job{
 		{"`--version`", 0, fixed("--version")},
 		{"`new`", 0, fixed("new fresh")},
+		{"`doctor`", 0, fixed("doctor")},
 		{"`study --list`, the starter", 0, fixed("study starter --list")},
 		{"`bench --list`: benchmarks", 100, func(n int) string { return "bench --by v --list " + benchmarks(n) }},
 		{"`bench` to its verdicts: pairs, one twice as slow", 3, func(n int) string { return "bench --by v " + benchmarks(2*n) }},
 		{"`http --list`: paths", 10, func(n int) string { return "http --server ./starter --list" + lines(n, " /%d") }},
 		{"`http` to its verdict: connections", 125, func(n int) string { return fmt.Sprint("http --server ./starter /plus /builder --margin 10% -c ", n) }},
+		{"`exec` to its verdict: ms of sleep, against twice that", 20, func(n int) string {
+			return fmt.Sprintf("exec 'sleep %g' 'sleep %g'", float64(n)/1000, float64(n)/500)
+		}},
+		{"`bench --gate`, nothing reached: packages", 3, func(n int) string { return "bench --base first --gate " + commits(n, 1) }},
+		{"`bench --bisect`: commits", 10, func(n int) string { return "bench --bisect first.. " + commits(1, n) }},
+		{"`bench --history`: commits", 10, func(n int) string { return "bench --history first.. " + commits(1, n) }},
+		{"`run`: set-ups", 50, func(n int) string {
+			write("twinlap.yaml", "format: 1\nruns:\n"+lines(n, "  run%d: {command: load, requests: 1, args: '"+url+"'}\n"))
+			return "run run0"
+		}},
+		{"`load --journey -n 1000`: rows", 100_000, func(n int) string {
+			journey := write("journey.hurl", strings.Repeat("GET "+url+"/{{id}}\nHTTP 200\n", 3))
+			return "load -n 1000 --journey " + journey + " --rows " + write("rows.csv", "id,name\n"+lines(n, "%d,Ada\n"))
+		}},
 		{"`load -n 1000`: targets in a file", 10_000, func(n int) string {
 			return "load -n 1000 --targets " + write("targets.txt", lines(n, "GET "+url+"/items/%d\nX-Kind: a\n\n"))
 		}},
@@ -122,7 +139,7 @@ func median(twinlap, args string) (time.Duration, int) {
 }
 
 func measure(twinlap, args string) (printed int) {
-	return len(must(proc.Run(context.Background(), exec.Command(twinlap, strings.Fields(args)...))))
+	return len(must(proc.Run(context.Background(), exec.Command(twinlap, must(shellquote.Split(args))...))))
 }
 
 // benchmarks writes a package of n benchmarks, in pairs.
@@ -139,6 +156,41 @@ func pair(b *testing.B) {
 }
 `+lines(n/2, "func Benchmark%d(b *testing.B) { pair(b) }\n"))
 	return dir
+}
+
+// commits makes the working directory a repository with n commits after the tag "first", and
+// returns the pattern of its packages. Of several commits, the one in the middle doubles a cost.
+func commits(packages, n int) string {
+	check(os.RemoveAll(".git"))
+	check(os.RemoveAll("work"))
+	git := func(line string) {
+		must(proc.Run(context.Background(), proc.Shell("git -c user.name=t -c user.email=t@example.com "+line)))
+	}
+	git("init -q")
+	write(".gitignore", "/*\n!/work\n!/go.mod\n")
+	for commit := range n + 1 {
+		size := 1000
+		if n > 1 && commit > n/2 {
+			size *= 2
+		}
+		for i := range packages {
+			dir := fmt.Sprint("work/p", i)
+			check(os.MkdirAll(dir, 0o700))
+			write(dir+"/p.go", fmt.Sprintf("package p\n\nconst size = %d\n\nfunc Unused() int { return %d }\n", size, commit))
+			write(dir+"/p_test.go", `package p
+
+import ("hash/adler32"; "testing")
+
+func BenchmarkSum(b *testing.B) { for data := make([]byte, size); b.Loop(); { adler32.Checksum(data) } }
+`)
+		}
+		git("add -A")
+		git("commit -qm edit")
+		if commit == 0 {
+			git("tag first")
+		}
+	}
+	return "timed/work/..."
 }
 
 func lines(n int, format string) string {

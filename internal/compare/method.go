@@ -99,7 +99,7 @@ const (
 	idleShare, fewestIdle = 0.01, 3
 	// A benchmark that waits 5 ms for a socket is frozen for half of that, and lacks a CPU
 	// in every round. Waking and freezing cost less than this, and a busy spell passes.
-	mostLost, lostRounds = 0.2, 4
+	mostLost = 0.2
 	// A server that batches on a 100 ms timer does so in its rival's slices too, and
 	// would be charged twice for the fixed cost. This much is let pass if all do alike.
 	mostSpill = 0.1
@@ -167,9 +167,10 @@ func choose(m Method, e evidence) Method {
 // mayWait reports whether a variant always lacks a CPU for long, or surely for longer or
 // shorter than the baseline. A busy machine holds both sides up alike.
 func (e evidence) mayWait() bool {
-	const errors = 3
+	const errors, fewestRounds = 3, 4
 	for i, l := range e.lost {
-		if l.gap.N >= lostRounds && (l.least > mostLost || math.Abs(l.gap.Mean) > e.tolerance[i+1]+errors*l.gap.Spread/math.Sqrt(l.gap.N)) {
+		unequal := l.gap.N >= fewestRounds && math.Abs(l.gap.Mean) > e.tolerance[i+1]+errors*l.gap.Spread/math.Sqrt(l.gap.N)
+		if unequal || l.least > mostLost*allowance(int(l.gap.N)) {
 			return true
 		}
 	}

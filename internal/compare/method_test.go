@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -34,6 +35,32 @@ func TestChoose(t *testing.T) {
 		got := choose(Method{}, evidence{Observations: c.seen, shift: c.shift, rounds: 5, tolerance: shares(0, 0.01)})
 		if got.Turns != c.turns || got.Aged != c.aged || (got == Method{}) != (got.Reason == "") {
 			t.Errorf("%s: got %+v", c.name, got)
+		}
+	}
+}
+
+func TestWaitingIsToldFromABusyMachineWithoutALookAtThreads(t *testing.T) {
+	for name, c := range map[string]struct {
+		// lost has the baseline's and the variant's share in each round.
+		lost  [][2]float64
+		waits bool
+	}{
+		"a calm machine":          {[][2]float64{{0.03, 0.04}, {0.05, 0.03}, {0.02, 0.02}, {0.04, 0.05}}, false},
+		"a busy spell":            {[][2]float64{{0.5, 0.4}, {0.3, 0.45}, {0.04, 0.05}, {0.5, 0.6}, {0.4, 0.3}}, false},
+		"both mostly wait":        {[][2]float64{{0.95, 0.97}}, true},
+		"both wait a little":      {slices.Repeat([][2]float64{{0.3, 0.3}}, 8), true},
+		"one waits a twentieth":   {[][2]float64{{0.03, 0.08}, {0.05, 0.09}, {0.02, 0.08}, {0.04, 0.09}}, true},
+		"the baseline waits more": {[][2]float64{{0.13, 0.02}, {0.15, 0.03}, {0.12, 0.03}, {0.14, 0.02}}, true},
+	} {
+		var p pair
+		for layout, lost := range c.lost {
+			p.add(layout, lap{Sample{Lost: lost[0]}, Sample{Lost: lost[1]}})
+		}
+		for _, blind := range []bool{true, false} {
+			e := evidence{Observations: Observations{Blind: blind}, lost: []lostTime{p.lost()}, tolerance: []float64{0, 0.01}}
+			if got := choose(Method{}, e); got.Alone() != (blind && c.waits) {
+				t.Errorf("%s, blind %t: got %+v", name, blind, got)
+			}
 		}
 	}
 }
