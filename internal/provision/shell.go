@@ -16,7 +16,8 @@ import (
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
-var placeholder = regexp.MustCompile(`\{[a-z]+\}`)
+// placeholder also matches a shell's own ${name}, so that it can be left alone.
+var placeholder = regexp.MustCompile(`\$?\{[a-z]+\}`)
 
 // FillShell is Fill for a line that a shell will read. An address or a path may hold
 // characters such as & and spaces, so each is quoted to suit the place where it stands.
@@ -24,7 +25,7 @@ func (l *Lease) FillShell(line string) string {
 	var filled strings.Builder
 	done := 0
 	for _, at := range placeholder.FindAllStringIndex(line, -1) {
-		if name := line[at[0]:at[1]]; l.Fill.Replace(name) != name {
+		if name := line[at[0]:at[1]]; name[0] != '$' && l.Fill.Replace(name) != name {
 			filled.WriteString(line[done:at[0]] + quoteAfter(line[:at[0]], l.Fill.Replace(name)))
 			done = at[1]
 		}

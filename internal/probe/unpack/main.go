@@ -1,6 +1,6 @@
 // Unpack writes an overlay to where vet and the linter can read it:
 //
-//	unpack bench|linker COPY-OF-GOROOT
+//	[GOOS=SYSTEM] unpack bench|linker COPY-OF-GOROOT
 //	unpack server FOLDER
 //	GOROOT=COPY-OF-GOROOT unpack count|profile FOLDER
 package main
