@@ -52,7 +52,7 @@ func without(sides []*Side, names []string) (kept []*Side, err error) {
 		}
 	}
 	if len(kept) > 0 && sides[0].omitted {
-		kept[0].Warnings = slices.Concat(sides[0].source.warnings, kept[0].source.warnings) // shared warnings are on the first source
+		kept[0].Warnings = slices.Concat(sides[0].source.warnings, kept[0].Warnings) // shared warnings are on the first source
 	}
 	return kept, err
 }

@@ -74,7 +74,7 @@ func TestEachProcessGetsACloneOfItsSidesTemplate(t *testing.T) {
 	}
 	equal(t, "databases left", strings.Count(askOnce(address(leases[0]), listDatabases), "twinlap_"), 3)
 
-	for _, line := range []string{`printf %s {db}`, `printf %s '{db}'`, `printf %s "{db}"`, `printf %s "$(: \' "'"; printf %s {db})"`} {
+	for _, line := range []string{`printf %s {db}`, `printf %s '{db}'`, `printf %s "{db}"`, `db=; printf %s "${db}"{db}`, `printf %s "$(: \' "'"; printf %s {db})"`} {
 		equal(t, line, string(must(proc.Run(ctx, proc.Shell(leases[0].FillShell(line))))), address(leases[0]))
 	}
 }
