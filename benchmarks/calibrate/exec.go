@@ -61,7 +61,7 @@ func sizeWork(ctx context.Context, l *lab, dir string) error {
 	return nil
 }
 
-// twinlap has the 15 s of the target. Its last plain run may end a little after them.
+// twinlap gets --total=15s, the time that it is meant to need. Its last plain run may overrun that.
 func (c execCase) twinlap(ctx context.Context, l *lab, _ int) (trials, error) {
 	dir, lines, err := c.commands(ctx, l)
 	if err != nil {

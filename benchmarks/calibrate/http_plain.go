@@ -82,7 +82,7 @@ func (c httpCase) bombardier(ctx context.Context, _ *lab, url string) (perReques
 	return run.Result.TimeTakenSeconds / run.Result.Req2xx, run.Result.Latency.Percentiles["99"] / 1e6, nil
 }
 
-// load has the generator of twinlap's comparisons, so any gap to them is the method's.
+// load uses the same generator as "twinlap http", so any difference is due to the method.
 func (c httpCase) load(ctx context.Context, l *lab, url string) (perRequest, p99 float64, err error) {
 	args := slices.Concat([]string{"load", plainDuration, "--json", "--out", filepath.Join(l.dir, "loads")}, c.pace(), []string{url})
 	out, err := runIn(ctx, "", l.twinlap, args...)

@@ -143,8 +143,8 @@ func (o options) series() ([]series, error) {
 	return chosen, nil
 }
 
-// measure always runs the experiment that is furthest behind, so that all meet
-// the same hours of the machine, and a run that is cut short has some of each.
+// measure always runs the experiment that is furthest behind, so that all see the same
+// changes in the machine's speed, and a run that is cut short has some of each.
 func measure(ctx context.Context, o options, chosen []series, log *trialLog) error {
 	l, err := newLab(ctx, o.twinlap, strings.Fields(o.args))
 	if err != nil {

@@ -121,7 +121,7 @@ func agreementRow(ours, plain trials) []string {
 }
 
 // spread is the standard deviation of a pair. Where a trial has several, it is
-// taken within trials: the luck of a trial's layout never widens its interval.
+// taken within trials, since one trial's pairs share a link layout and do not show its effect.
 func (ts trials) spread() float64 {
 	if len(ts[0].Pairs) == 1 {
 		return stats.StdDev(ts.pairs())

@@ -11,8 +11,8 @@ import (
 	"github.com/twinlap/twinlap/internal/proc"
 )
 
-// turn is short enough for tools to meet the same machine, and long enough
-// that refilling the caches after another's turn costs nothing to speak of.
+// turn is short enough for all tools to see the same machine speed, and long enough
+// that refilling the caches after another tool's turn is negligible.
 const turn = 100 * time.Millisecond
 
 // entrant is a tool that is loading a server of its own, frozen between turns.

@@ -35,7 +35,7 @@ func (p *poller) add(fd int) error {
 }
 
 func (p *poller) wait() []unix.EpollEvent {
-	// A raw call spares it the scheduler. It fails only for a signal.
+	// A raw call bypasses Go's scheduler. It fails only when a signal interrupts it.
 	n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd), uintptr(unsafe.Pointer(&p.events)), uintptr(len(p.events)), ^uintptr(0), 0, 0)
 	return p.events[:max(int(n), 0)]
 }
@@ -94,7 +94,7 @@ func (r *responder) servePlain(listener *net.TCPListener) error {
 	}
 }
 
-// bare is the kernel's floor: it parses, times and counts nothing.
+// bare is the cheapest possible client: it parses, times and counts nothing.
 func bare(url, connections, depth string) error {
 	host := strings.Trim(strings.TrimPrefix(url, "http://"), "/")
 	addr, errAddr := netip.ParseAddrPort(host)

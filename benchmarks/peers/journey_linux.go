@@ -44,7 +44,7 @@ HTTP 200
 jsonpath "$.name" == "a thing"
 `
 
-// autocannon has no jar, so its script only hands the one cookie back.
+// autocannon has no cookie jar, so its script passes the one cookie along itself.
 const chainScript = `const [, , library, url, connections, users] = process.argv
 let next = 0
 const check = ok => { if (!ok) throw new Error('a step failed') }
@@ -112,7 +112,7 @@ func (b *bench) journeyCommand(url string, pace ...string) []string {
 	return append([]string{b.twinlap, "load", "-t", "1m", "--journey", b.file(chainHurl), "--rows", b.file(rows.String()), "--var", "host=" + url}, pace...)
 }
 
-// journeys sets a step beside a plain request, and beside autocannon's step.
+// journeys compares the CPU cost of a journey's step with a plain request's, and with autocannon's.
 func (b *bench) journeys(ctx context.Context) error {
 	if !b.only.MatchString("journey steps") {
 		return nil

@@ -108,7 +108,7 @@ func (b *bench) setUp(ctx context.Context, chosen *regexp.Regexp) (err error) {
 	return err
 }
 
-// installed says so if a tool is missing.
+// installed reports whether a tool is on PATH, and prints how to install it if not.
 func installed(t tool) bool {
 	if _, err := exec.LookPath(t.name); err != nil && t.install != "" {
 		fmt.Fprintf(os.Stderr, "%s is not on PATH and is left out; install it with: %s\n", t.name, t.install)

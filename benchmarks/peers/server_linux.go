@@ -31,7 +31,7 @@ type server struct {
 	out     *json.Decoder
 }
 
-// count is what a server has seen, so that no tool marks its own work.
+// count is what a server has seen, so that no tool's own report has to be trusted.
 type count struct {
 	Requests int64
 	Span     time.Duration // from the first request to the last, on plain HTTP
@@ -81,7 +81,7 @@ func (r *responder) refresh() {
 	one := fmt.Appendf(nil, "HTTP/1.1 200 OK\r\nServer: peers\r\nDate: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
 		time.Now().UTC().Format(http.TimeFormat), len(r.body), r.body)
 	r.batch.Store(new(bytes.Repeat(one, deepest)))
-	if len(r.body) == smallBody { // beside a large body, a header that changes is nothing
+	if len(r.body) == smallBody { // with a large body, a changing Date makes no measurable difference
 		time.AfterFunc(time.Second, r.refresh)
 	}
 }
@@ -99,15 +99,15 @@ func (r *responder) answer(data []byte) []byte {
 }
 
 func (r *responder) serveTLS(listener net.Listener) error {
-	lender := httptest.NewTLSServer(nil) // of a certificate
-	lender.Close()
+	certSource := httptest.NewTLSServer(nil) // started only for its certificate
+	certSource.Close()
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
 			return err
 		}
 		go func() {
-			secure := tls.Server(conn, lender.TLS)
+			secure := tls.Server(conn, certSource.TLS)
 			defer secure.Close()
 			var buf [4096]byte
 			for n, err := secure.Read(buf[:]); err == nil; n, err = secure.Read(buf[:]) {

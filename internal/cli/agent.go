@@ -38,7 +38,7 @@ measure. An agent sends load only to the addresses that --allow names.`,
 			if err := settings.CompleteLink(&agent.Link, version()); err != nil {
 				return err
 			}
-			// The log is appended to, since an agent is restarted without a thought for its last runs.
+			// Append, so that restarting an agent does not erase the log of its earlier runs.
 			options, closeLog, err := generator.Open(os.O_APPEND)
 			if err != nil {
 				return err

@@ -13,7 +13,7 @@ import (
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
-// command is one whose flags are settings.
+// command is a cobra command whose flags are declared in a settings.Set.
 type command struct {
 	*cobra.Command
 	set *settings.Set
@@ -21,12 +21,12 @@ type command struct {
 	run func(context.Context) error
 }
 
-// newCommand has declare add the flags, and return what the command does with them.
+// newCommand builds a command. declare adds its flags, and returns the function that runs it.
 func newCommand(about cobra.Command, declare func(*settings.Set) func(context.Context) error) command {
 	c := command{Command: &about, set: settings.NewSet(about.Name())}
 	run := declare(c.set)
 	c.run = func(ctx context.Context) error {
-		// Even the first error may quote a value, and only one that has been hidden is kept out of it.
+		// Saved registers secret values with package redact, which must know them before any error is printed.
 		_ = c.set.Saved()
 		return run(ctx)
 	}
@@ -43,7 +43,7 @@ func newCommand(about cobra.Command, declare func(*settings.Set) func(context.Co
 	return c
 }
 
-// wordsKey finds the words after the command's name in its context.
+// wordsKey is the context key for the arguments after the command's name.
 type wordsKey struct{}
 
 // setUps makes the commands that a project file can hold.

@@ -67,7 +67,7 @@ func follow(opts *study.Options, planned *[]study.Planned, progress *progress, o
 			return // the result follows at once
 		}
 		for _, c := range comparisons {
-			if c.Verdict != result.Inconclusive { // That is no news, and the result gives its reason.
+			if c.Verdict != result.Inconclusive { // The final result explains those.
 				progress.line(caseTitle(c.Study, c.Level, c.Case) + ": " + report.Sentence(c))
 			}
 		}

@@ -49,8 +49,8 @@ func curlAdvice(flag string) string {
 	return targets.CurlAdvice(flag)
 }
 
-// refuseCurl finds what was meant for curl in a command line. It comes before parsing,
-// since some of curl's flags are twinlap's too, with another meaning.
+// refuseCurl returns an error with advice if the command line has curl's flags. It runs
+// before parsing, since twinlap has some of the same flags with another meaning.
 func refuseCurl(flags *pflag.FlagSet, words []string) error {
 	for i := 0; i < len(words) && words[i] != "--"; i++ {
 		word := words[i]
@@ -63,11 +63,11 @@ func refuseCurl(flags *pflag.FlagSet, words []string) error {
 				i++
 			}
 		}
-		_, notAmount := settings.ParseSeconds(value)
+		_, timeErr := settings.ParseSeconds(value)
 		switch advice := curlAdvice(spelt); {
-		case notAmount == nil && spelt == "-m":
+		case timeErr == nil && spelt == "-m":
 			return errors.New("-m is the method here, not curl's time limit: that is --timeout")
-		case notAmount == nil && (spelt == "-d" || spelt == "--request"): // a duration, or --requests misspelt
+		case timeErr == nil && (spelt == "-d" || spelt == "--request"): // a duration, or --requests misspelt
 		case advice != "" && (flag == nil || looksLikeBody(value) && !exists(value)):
 			return fmt.Errorf("this %s is curl's: %s; or %s", spelt, advice, curlInFile)
 		}

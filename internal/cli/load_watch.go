@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// saveEvery bounds what a killed run loses. A young run is saved whenever its
-	// age has doubled, so that "twinlap report" soon finds it.
+	// saveEvery bounds what a killed run loses. Early on, a run is saved each time its
+	// elapsed time doubles, so that "twinlap report" soon finds it.
 	firstSave, saveEvery = time.Second, 10 * time.Second
-	// chartEvery keeps the cost of the chart out of sight.
+	// chartEvery keeps the CPU cost of drawing the chart negligible.
 	chartEvery = time.Second
 )
 
@@ -31,7 +31,7 @@ type loadWatcher struct {
 	metrics  *prometheus.Metrics
 	progress *progress
 	out      *output
-	// blank is the run before its result, of which each save fills in a copy.
+	// blank is the run without a result; each save fills in a copy.
 	blank result.Run
 	// poller is nil without --debug, and server until it has a reading.
 	poller *debugpages.Poller
@@ -39,8 +39,8 @@ type loadWatcher struct {
 
 	chart                   []string
 	started, charted, saved time.Time
-	// The load would wait for a slow disk or a stopped terminal, and agents would give
-	// up. So each is written to in the background, and skipped while it is busy.
+	// A slow disk or a stopped terminal would block the load, and agents would time out.
+	// So writes happen in the background, and one is skipped if the last has not finished.
 	showing, saving errgroup.Group
 }
 
@@ -64,7 +64,7 @@ func (w *loadWatcher) watch(r *load.Recorder) {
 		if reading, ok := w.poller.Next(p.Elapsed); ok {
 			first := w.server == nil
 			r.AddReading(reading)
-			if w.server = r.Server(); first { // A wrong address is not to be found out hours later.
+			if w.server = r.Server(); first { // Report a wrong --debug address now, not at the end.
 				notices = report.ServerWarnings(w.server)
 			}
 			w.metrics.SetServer(w.server)
@@ -108,7 +108,7 @@ func (w *loadWatcher) stepped(s result.Step) {
 	w.progress.line(fmt.Sprintf("%s a second %s", report.Rate(s.Asked), verdict))
 }
 
-// close waits, so that no earlier save can replace the last.
+// close waits for background writes, so that none can overwrite the final save.
 func (w *loadWatcher) close() {
 	if w.poller != nil {
 		w.poller.Close()

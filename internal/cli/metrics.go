@@ -9,7 +9,7 @@ import (
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
-// serveMetrics returns nil unless they were asked for.
+// serveMetrics starts the Prometheus endpoint. It returns nil without --prometheus.
 func serveMetrics(at settings.Prometheus) (*prometheus.Metrics, error) {
 	if at.Address == "" {
 		return nil, nil

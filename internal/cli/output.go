@@ -32,7 +32,7 @@ func (f *formatFlags) declare(set *settings.Set) {
 	set.BoolVar(&f.json, "json", false, "short for --format json")
 }
 
-// completeFormat helps a shell with those of the flags that cmd has.
+// completeFormat sets up shell completion for --format and --out, if cmd has them.
 func completeFormat(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.MarkFlagDirname("out")
@@ -102,7 +102,7 @@ func (f *outputFlags) declare(set *settings.Set) {
 	set.PathVar(&f.out, "out", "", "save the run and its HTML report in `DIR` (default: a new folder in your cache)")
 }
 
-// output is the way out for one run.
+// output prints and saves one run.
 type output struct {
 	printer
 	command string

@@ -34,7 +34,7 @@ func terminalWidth(f *os.File) int {
 	return width
 }
 
-// textOptions suit text to where it is going.
+// textOptions chooses the colour and width of text written to f.
 func textOptions(f *os.File) report.Options {
 	// Tables need the lower width, and sentences are hard to read past the upper.
 	const narrowest, widest = 80, 110
@@ -42,7 +42,7 @@ func textOptions(f *os.File) report.Options {
 	return report.Options{Color: width > 0 && os.Getenv("NO_COLOR") == "", Width: min(max(width, narrowest), widest)}
 }
 
-// progress tells of the work in hand on standard error: on a terminal in one
+// progress shows the current status on standard error: on a terminal in one
 // line that is rewritten, perhaps with a chart below it, and elsewhere in a plain
 // line now and then. It is safe for concurrent use.
 type progress struct {

@@ -25,7 +25,7 @@ import (
 	"github.com/twinlap/twinlap/internal/usage"
 )
 
-// exitCode is returned as an error by a command that has said all it has to say.
+// exitCode is an error that sets the exit status and prints no message.
 type exitCode int
 
 const (

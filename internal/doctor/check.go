@@ -18,19 +18,19 @@ import (
 const (
 	// KnownChange is how much more work the second side of BenchmarkKnown does.
 	KnownChange = 0.25
-	// slack is for the cost of the loop around that work. A clock that runs on while
-	// its process is frozen reads no change at all.
+	// slack is the error allowed, for the cost of the loop around that work. The fault to
+	// catch is far larger: a clock that keeps running during a freeze shows no change at all.
 	slack = 0.03
 )
 
-// Check is how slices read a known difference.
+// Check is the result of measuring a known difference in sliced mode.
 type Check struct {
 	result.Interval
-	// Failure is empty if they read it rightly.
+	// Failure is empty if the difference was measured correctly.
 	Failure string
 }
 
-// Method is the least that can be trusted after this check.
+// Method is the method to start from: whole runs if the check failed, or else the default.
 func (c Check) Method() compare.Method {
 	if c.Failure == "" {
 		return compare.Method{}
@@ -38,7 +38,7 @@ func (c Check) Method() compare.Method {
 	return compare.Method{Turns: compare.WholeRuns, Reason: "slices failed their check on this machine; twinlap doctor shows it"}
 }
 
-// CheckSlices measures the known difference, and remembers whether it was read rightly.
+// CheckSlices measures the known difference, and records a pass in the user's cache.
 func CheckSlices(ctx context.Context) Check {
 	c, err := measure(ctx, "Known", 2*slack, compare.Method{})
 	check := judge(c)
@@ -67,7 +67,7 @@ func judge(c result.Comparison) Check {
 	return check
 }
 
-// Calibrated reports whether docs/calibration.md vouches for slices here.
+// Calibrated reports whether this is the kind of system on which docs/calibration.md tested slices.
 func Calibrated() bool { return !proc.Portable() && runtime.GOARCH == "amd64" }
 
 // LeastMethod is the method that comparisons on this system start from.

@@ -10,8 +10,8 @@ import (
 	"github.com/twinlap/twinlap/internal/stats"
 )
 
-// Noise is what two equal benchmarks that allocate have shown in the time allowed. All
-// its figures are fractions.
+// Noise is the variation measured between two identical benchmarks that allocate.
+// Drift, Spread and Smallest are fractions.
 type Noise struct {
 	Mode   string
 	Rounds int
@@ -21,7 +21,7 @@ type Noise struct {
 	Smallest float64
 }
 
-// MeasureNoise starts from the given method.
+// MeasureNoise compares two identical benchmarks, starting with the method least.
 func MeasureNoise(ctx context.Context, least compare.Method) (Noise, error) {
 	const neverReached = 1e-6 // a margin that lets no verdict end the run early
 	c, err := measure(ctx, "Equal", neverReached, least)

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// births finds new processes. The kernel hands out IDs in order and shows the
-// latest, so that one read usually tells that there are none. Lists of children
+// births finds new processes. The kernel assigns IDs in order and exposes the
+// latest, so one read usually shows that there are none. The children files in /proc
 // would take a read for each thread, miss orphans, and are not in every kernel.
 type births struct {
 	latest int
@@ -15,8 +15,8 @@ type births struct {
 	absent []absentID
 }
 
-// absentID has been handed out but names no process. Most are threads or have
-// ended, but a fork also has its ID a moment before it can be seen.
+// absentID is an assigned ID with no process. Most are threads or have exited, but
+// a fork in progress gets its ID just before it becomes visible, so they are retried.
 type absentID struct {
 	id           int
 	since, retry time.Time

@@ -15,8 +15,8 @@ const choreEnv = "TWINLAP_CHORE"
 // before other packages are initialised, so it runs this program once more for it.
 type Chore struct{ name string }
 
-// NewChore must initialise a package's variable: in a process that was started for
-// this chore, it calls do and exits.
+// NewChore must be called from a package-level variable's initialiser: in a process
+// that was started for this chore, it calls do and exits.
 func NewChore(name string, do func(input string)) Chore {
 	if os.Getenv(choreEnv) == name {
 		if input, err := io.ReadAll(os.Stdin); err == nil {
@@ -38,7 +38,7 @@ func (c Chore) Schedule(input string) (cancel func(), err error) {
 	return func() { guard.tell(dropChore, order) }, nil
 }
 
-// runChore is the watchdog's part. Nobody is left to hear of a failure.
+// runChore runs in the watchdog, after the parent has gone, so it cannot report errors.
 func runChore(order string) {
 	self, err := executable()
 	if err != nil {

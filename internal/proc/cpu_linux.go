@@ -31,8 +31,8 @@ func CPUs() []int {
 	return slices.Clone(allowedCPUs())
 }
 
-// PinThread confines the calling thread to cpus. The caller must have locked
-// its goroutine to the thread, and must not unlock it while it is pinned.
+// PinThread confines the calling thread to cpus. The caller must have called
+// runtime.LockOSThread, and must not unlock the thread while it is pinned.
 func PinThread(cpus []int) error {
 	allowedCPUs() // remember them while this thread still has them all
 	return unix.SchedSetaffinity(0, cpuSet(cpus))

@@ -15,7 +15,7 @@ var exactCPUClock = sync.OnceValue(func() bool {
 	if _, err := cpuClock(max(os.Getppid(), 1)); err != nil {
 		return false
 	}
-	// Our own is the one clock of this kind that is sure to be running.
+	// Test our own clock, since no other process is sure to be running.
 	self := os.Getpid()
 	return movesFinely(func() (time.Duration, error) { return cpuClock(self) })
 })

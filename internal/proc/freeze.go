@@ -24,8 +24,8 @@ func (f Frozen) Busy() bool { return len(f.running) > 0 }
 // Since gives each thread's times after an earlier freeze.
 func (f Frozen) Since(earlier Frozen) []ThreadTime { return f.threads.Since(earlier.threads) }
 
-// Rank makes the thread that has run the most since an earlier freeze the first
-// that Thaw places.
+// Rank sorts the running threads by CPU time since an earlier freeze, so that Thaw
+// puts the busiest on the core that it is given.
 func (f Frozen) Rank(earlier Frozen) {
 	ran := func(id int) time.Duration { return f.threads[id].Ran - earlier.threads[id].Ran }
 	slices.SortFunc(f.running, func(a, b int) int { return cmp.Compare(ran(b), ran(a)) })
@@ -49,7 +49,7 @@ func (t ThreadTimes) Since(earlier ThreadTimes) []ThreadTime {
 func Undisturbed(wall, cpu time.Duration, threads []ThreadTime, cpus int) time.Duration {
 	var ran, wanted, busiest time.Duration
 	for _, t := range threads {
-		// The others merely woke to be thawed and frozen, and held nobody up.
+		// A thread that ran under a tenth of the slice only woke to be thawed and frozen.
 		if t.Ran*10 >= min(wall, cpu) {
 			ran, wanted, busiest = ran+t.Ran, wanted+max(t.Ran, min(t.Ran+t.Queued, wall)), max(busiest, t.Ran)
 		}

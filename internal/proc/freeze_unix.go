@@ -29,7 +29,7 @@ func (p *Process) Freeze() Frozen {
 	return f
 }
 
-// Thaw lets a frozen command go on. Where threads can be placed, its first one
+// Thaw resumes a frozen command. Where threads can be placed, the busiest (see Rank)
 // starts on CPUs()[core], and is free to move from there.
 func (p *Process) Thaw(f Frozen, core int) {
 	defer p.placeThreads(f.running, core)()

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// groupCPU adds up the time of a process group, where its tree cannot be followed. It
-// misses a child that leaves the group, and what an orphan has used once that has ended.
+// groupCPU sums the CPU time of a process group, for systems where the process tree cannot
+// be followed. It misses children that leave the group, and orphans once they have exited.
 type groupCPU struct {
 	mu   sync.Mutex
 	most time.Duration
@@ -21,7 +21,7 @@ func (g *groupCPU) read(p *Process) (time.Duration, bool) {
 			total += own + children
 		}
 	}
-	leader, seen := p.CPU() // this alone is left once it has exited
+	leader, seen := p.CPU() // the only reading left after the command has exited
 	g.most = max(g.most, total, leader)
 	return g.most, seen && ExactCPUClock()
 }

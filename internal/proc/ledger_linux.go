@@ -26,21 +26,21 @@ type ledgerChild struct {
 	used    time.Duration
 }
 
-// NewLedger follows the command's children. account says whom a child works for,
-// from the title that ps shows; it is asked again until it knows.
+// NewLedger follows the command's children. account maps a child's title, as ps shows
+// it, to an account's name; it is called again for that child until it returns true.
 func (p *Process) NewLedger(account func(title string) (name string, known bool)) *Ledger {
 	return &Ledger{parent: p.Pid(), account: account, children: map[int]*ledgerChild{}, totals: map[string]time.Duration{}}
 }
 
 // CPU is an account's processor time, or false where that cannot be seen. It never falls.
 //
-// What a child uses between a call and its end shows only in the parent's times, which
-// name no child and may lag by 20 ms in all. It goes to the account that was asked
-// about both before and after, since that is the one being measured.
+// The time that a child uses between the last call and its exit shows only in the parent's
+// total for all children, which may lag by 20 ms. It is charged to name if the previous
+// call asked for name too, since that account is then the one being measured.
 func (l *Ledger) CPU(name string) (time.Duration, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// The parent goes first: a child that is still there afterwards is not in its times.
+	// Read the parent first: a child that is still alive afterwards cannot be counted twice.
 	parent, ok := readStat(procDir(l.parent))
 	l.adopt()
 	for pid, child := range l.children {

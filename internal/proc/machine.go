@@ -45,7 +45,7 @@ func readMachine(root fs.FS, allowed []int) Machine {
 	for _, id := range allowed {
 		number := func(name string, otherwise int) int {
 			text := readText(root, fmt.Sprintf("sys/devices/system/cpu/cpu%d/%s", id, name))
-			if end := strings.IndexAny(text, ",-"); end >= 0 { // a list goes by its first
+			if end := strings.IndexAny(text, ",-"); end >= 0 { // of a list of CPUs, take the first
 				text = text[:end]
 			}
 			if n, err := strconv.Atoi(text); err == nil {
@@ -97,7 +97,7 @@ func (m Machine) kinds() [][]CPU {
 }
 
 func groupBySpeed(cpus []CPU, speed func(CPU) int) (kinds [][]CPU) {
-	// Favoured cores are a few percent ahead of others of their kind.
+	// A core that boosts higher than its peers is only a few percent faster than them.
 	const alike = 0.9
 	if slices.ContainsFunc(cpus, func(c CPU) bool { return speed(c) == 0 }) {
 		return [][]CPU{cpus}

@@ -113,7 +113,7 @@ func (p *pipes) connect(output *io.Writer) error {
 	return nil
 }
 
-// started closes our copies of the child's ends.
+// started closes our copies of the write ends, so that readers see EOF when the child exits.
 func (p *pipes) started() { closeAll(p.writers) }
 
 func (p *pipes) wait() {

@@ -45,7 +45,7 @@ func (m Machine) Place(forServer int) Placement {
 func (m Machine) serverCPUs(least, most, forGenerator int) []CPU {
 	var cores [][]CPU
 	for _, kind := range m.kinds() {
-		// The last come first, since CPU 0 tends to get the interrupts.
+		// Prefer high-numbered cores, since CPU 0 tends to get the interrupts.
 		own := byCore(kind)
 		slices.SortFunc(own, func(a, b []CPU) int { return cmp.Or(len(b)-len(a), b[0].Core-a[0].Core) })
 		if len(kind) >= least {
@@ -60,7 +60,7 @@ func (m Machine) serverCPUs(least, most, forGenerator int) []CPU {
 	var cpus []CPU
 	for _, core := range cores {
 		more := append(slices.Clone(cpus), core[:min(len(core), most-len(cpus))]...)
-		// Part of a core takes all of it from the generator.
+		// The generator shares no core with the server, so taking one thread costs it the core.
 		if len(cpus) >= least && len(m.apartFrom(more)) < forGenerator {
 			break
 		}

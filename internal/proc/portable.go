@@ -7,9 +7,9 @@ import (
 
 var portable atomic.Bool
 
-// BePortable confines this program to what macOS offers: signals, and the CPU time of
-// whole processes. It must come before anything is measured.
+// BePortable restricts this program to what macOS offers: signals, and the CPU time of
+// whole processes. Call it before anything is measured.
 func BePortable() { portable.Store(true) }
 
-// Portable reports whether threads, sockets and the choice of CPUs are out of reach.
+// Portable reports whether inspecting threads and sockets, and pinning to CPUs, are unavailable.
 func Portable() bool { return runtime.GOOS != "linux" || portable.Load() }

@@ -35,7 +35,7 @@ type Process struct {
 	group *group // nil once its number may belong to somebody else
 }
 
-// ErrTerminal is how a command ends that was killed for using the terminal.
+// ErrTerminal is the error of a command that was killed for using the terminal.
 var ErrTerminal = errors.New("it tried to use the terminal, as for a password prompt, which it cannot do here; give it what it asks for in a file or the environment")
 
 // Start runs cmd in a process group of its own, on all the CPUs allowed to this
@@ -45,7 +45,8 @@ var ErrTerminal = errors.New("it tried to use the terminal, as for a password pr
 // a child's output to its end, pass a writer or one end of an os.Pipe.
 func Start(cmd *exec.Cmd) (*Process, error) { return startWaiting(cmd, (*Process).wait) }
 
-// startWaiting has wait reap the command. Its group is still alive when wait returns.
+// startWaiting is Start with a custom function to reap the command. The rest of the
+// group is killed only after wait returns.
 func startWaiting(cmd *exec.Cmd, wait func(*Process) error) (*Process, error) {
 	p := &Process{cmd: cmd, reaped: make(chan struct{}), done: make(chan struct{})}
 	out, err := drain(cmd, &p.output)
@@ -175,7 +176,7 @@ func (p *Process) CPU() (time.Duration, bool) {
 		if used, err := cpuClock(p.Pid()); err == nil || errors.Is(err, errors.ErrUnsupported) {
 			return used, err == nil
 		}
-		// The clock goes when the process is reaped, a moment before we hear of it.
+		// The clock disappears when the process is reaped, just before p.reaped is closed.
 		select {
 		case <-p.reaped:
 		case <-time.After(time.Second):

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// quotedLines holds the top of a stack trace, or the end of a log.
+// quotedLines is enough for the top of a stack trace, or the end of a log.
 const quotedLines = 20
 
 // traces match the first line of a crash, and of a panic that net/http survived.
@@ -14,7 +14,7 @@ var traces = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{regexp.MustCompile(`(?m)^(panic|fatal error): `), regexp.MustCompile(`(?m)^.*http: panic serving `)}
 })
 
-// Quote picks the telling lines of a child's output.
+// Quote returns the start of the first stack trace in a child's output, or else its last lines.
 func Quote(output string) string {
 	for _, trace := range traces() {
 		if at := trace.FindStringIndex(output); at != nil {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Sockets reports false where the kernel does not tell.
+// Sockets lists the command's listening ports and peers, or false if the kernel hides them.
 func (p *Process) Sockets() (s Sockets, ok bool) {
 	if Portable() {
 		return s, false
@@ -51,8 +51,8 @@ func (p *Process) Sockets() (s Sockets, ok bool) {
 	return Sockets{slices.Compact(s.Ports), slices.Compact(s.Peers)}, true
 }
 
-// unixPeers names the other ends of the held Unix streams. The end that a server has
-// accepted bears the name of its listener.
+// unixPeers returns the paths that the held Unix stream sockets are connected to. The
+// server's end of a connection has the path of its listener.
 func unixPeers(held map[uint32]bool) (peers []string) {
 	all, _ := netlink.UnixSocketDiagInfo()
 	for _, end := range all {
@@ -60,6 +60,6 @@ func unixPeers(held map[uint32]bool) (peers []string) {
 			peers = append(peers, unix.ByteSliceToString([]byte(*end.Name)))
 		}
 	}
-	// A log that goes to a service manager is no store, and an abstract name is empty here.
+	// Leave out abstract sockets, whose names are empty here, and journald, which only takes logs.
 	return slices.DeleteFunc(peers, func(name string) bool { return name == "" || name == "/run/systemd/journal/stdout" })
 }

@@ -22,7 +22,7 @@ var spawner = sync.OnceValue(func() chan<- func() {
 })
 
 func spawn(cmd *exec.Cmd) error {
-	// This covers the moment before the watchdog hears of the child.
+	// This kills the child if we die before the watchdog has been told of it.
 	if cmd.SysProcAttr.Pdeathsig == 0 {
 		cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	}

@@ -5,8 +5,8 @@ package proc
 import "os/exec"
 
 func spawn(cmd *exec.Cmd) error {
-	// In a session of its own it fails to open the terminal, where in a background
-	// group it would be stopped. Only Linux schedules sessions differently.
+	// In its own session, a child that opens the terminal gets an error; in a background
+	// group it would be stopped. Linux cannot do this: see watchTerminal in terminal_linux.go.
 	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setpgid = true, false
 	return cmd.Start()
 }

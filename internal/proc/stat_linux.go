@@ -50,7 +50,7 @@ func readStat(dir string) (s stat, ok bool) {
 			s.signal = unix.Signal(parseInt(field))
 		}
 	}
-	// A dead process is already in its parent's times.
+	// A dead (X) process's time has already been added to its parent's.
 	return s, number >= 22 && s.state != 'X'
 }
 
@@ -67,7 +67,7 @@ func parseInt(text []byte) int64 {
 	return n
 }
 
-// readSmall takes half the system calls of os.ReadFile. A failure gives nothing.
+// readSmall reads a file with half the system calls of os.ReadFile. It is empty on failure.
 func readSmall(name string, buf []byte) []byte {
 	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 
 const (
 	beatInterval = 100 * time.Millisecond
-	// ShortestSuspend is more than a busy machine holds up a beat.
+	// ShortestSuspend is the least gap that counts as a suspend; load alone causes shorter ones.
 	ShortestSuspend = 700 * time.Millisecond
 )
 

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// This file is all that only a Mac can run. Neither Go nor x/sys wraps its two
-// system calls. The names in the comments are those of Apple's xnu.
+// Neither Go nor x/sys wraps waitid or proc_info on macOS, so this file calls them
+// directly. The names in the comments are those of Apple's kernel, xnu.
 
 func waitid(pid, options int) error {
 	const byPid = 1     // P_PID

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// These are Linux's ways to do what system_darwin.go does.
+// This file is the Linux counterpart of system_darwin.go.
 
 func waitid(pid, options int) error {
 	return unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), options, nil)

@@ -29,7 +29,7 @@ func OwnDir(dir string) (remove func(), err error) {
 	if err := guard.start(); err != nil {
 		return nil, err
 	}
-	// The watchdog hears of it first, so that no moment is uncovered.
+	// Tell the watchdog first, so that a crash right after Mkdir leaves nothing behind.
 	guard.tell(addDir, dir)
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		guard.tell(dropDir, dir)

@@ -53,8 +53,8 @@ func stoppedByTerminal(m *member) bool {
 	return signal == unix.SIGTTIN || signal == unix.SIGTTOU
 }
 
-// stopSignal works only for our own child, but also for one such as sudo, whose
-// signal /proc hides.
+// stopSignal returns the signal that stopped a direct child, or zero. Unlike /proc, it
+// also works for a setuid child such as sudo.
 func stopSignal(pid int) unix.Signal {
 	type childInfo struct {
 		_      [3]int32

@@ -14,9 +14,9 @@ func (p *Process) threads() []int {
 	return listIDs(procDir(p.Pid()) + "/task")
 }
 
-// stopThreads reports whether it has stopped the command. A signal to the process goes
-// to its first thread, which may have to wait milliseconds for a CPU while the others
-// run on. One that runs stops them at once.
+// stopThreads sends SIGSTOP to each running thread, and reports whether any was sent. A
+// signal to the process goes to its main thread, which may wait milliseconds for a CPU
+// while the others run on; a thread that is on a CPU stops them all at once.
 func (p *Process) stopThreads(running []int) (signalled bool) {
 	for _, id := range running {
 		signalled = unix.Tgkill(p.Pid(), id, unix.SIGSTOP) == nil || signalled
@@ -54,10 +54,10 @@ func (p *Process) placeThreads(running []int, core int) (free func()) {
 // wakeOn gives each thread a CPU for the moment of waking, or none where the
 // kernel chooses better.
 //
-// The kernel would keep a lone thread on the CPU that it last had, which may be
-// slower than its rival's for a whole round. And where threads need all the
-// CPUs, it would wake none on the caller's, and take milliseconds to part two
-// that share one. In between, it knows best which CPUs share a core.
+// Left alone, the kernel keeps a single thread on its last CPU, which may be slower
+// than the other variant's for a whole round. When the threads need every CPU, it avoids
+// the caller's, so two share one for some milliseconds. For counts in between, the
+// kernel does better, since it knows which CPUs share a core.
 func wakeOn(threads int, cpus []int, core int) (starts []int) {
 	if len(cpus) < 2 || 1 < threads && threads < len(cpus) {
 		return nil

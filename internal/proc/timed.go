@@ -15,7 +15,7 @@ type Usage struct {
 	// Queued is how long its first thread was ready but had no CPU, where that is known.
 	Queued time.Duration
 	// Peak is the most memory that any one of its processes held, in bytes, or zero if
-	// that is unknown. Floor is the size up to which it cannot be known.
+	// that is unknown. A peak of Floor or less cannot be told from twinlap's own.
 	Peak, Floor int64
 	// Lone is set if it is known to have had no children. Written is then how many
 	// bytes it wrote to anything but its standard output and error.

@@ -14,5 +14,5 @@ func (u *Usage) await(p *Process) error {
 	return err
 }
 
-// Stopped is never so on this system.
+// Stopped is always false: timed commands are not frozen on this system.
 func (t *Timed) Stopped() bool { return false }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// await reaps the command, and first reads what goes with its entry in /proc.
+// await reaps the command, after reading the /proc files that reaping removes.
 func (u *Usage) await(p *Process) error {
 	p.pipes.widen()
 	dir := procDir(p.Pid())
@@ -24,23 +24,23 @@ func (u *Usage) await(p *Process) error {
 	var ran, read int64
 	_, _ = fmt.Sscan(string(readSmall(dir+"/schedstat", buf[:])), &ran, &u.Queued)
 	n, _ := counts.Read(buf[:])
-	_, unknown := fmt.Sscanf(string(buf[:n]), "rchar: %d\nwchar: %d", &read, &u.Written)
+	_, ioErr := fmt.Sscanf(string(buf[:n]), "rchar: %d\nwchar: %d", &read, &u.Written)
 	// Any child has page faults, however little time it takes.
-	const childFaults = 8 // counted from the state
+	const childFaults = 8 // the index of cminflt among the fields after the name
 	stat := readSmall(dir+"/stat", buf[:])
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 	childless := len(fields) > childFaults && parseInt(fields[childFaults]) == 0
 
 	err := p.wait()
 	u.Left = groupExists(p.Pid())
-	u.Lone = unknown == nil && childless && !u.Left
+	u.Lone = ioErr == nil && childless && !u.Left
 	if state := p.cmd.ProcessState; state != nil {
 		u.notePeak(int64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10) //nolint:unconvert // it has 32 bits on some systems
 	}
 	return err
 }
 
-// widen spares a command that prints much from waiting for us to read it.
+// widen enlarges the pipes, so that a command that prints a lot does not block on them.
 func (p *pipes) widen() {
 	const mostUnprivileged = 1 << 20
 	for _, r := range p.readers {
@@ -53,7 +53,7 @@ func (p *pipes) widen() {
 // notePeak keeps a peak only if it is the command's own. A child shares this program's
 // memory until it calls exec, and the kernel counts our peak as its first.
 func (u *Usage) notePeak(peak int64) {
-	// The kernel adds up the pages of its CPUs lazily.
+	// The kernel sums its per-CPU page counters lazily, so our own peak may read low.
 	const slack = 2 << 20
 	own := peakResident(os.Getpid())
 	if u.Floor = own + slack; own > 0 && peak > u.Floor {
@@ -61,7 +61,7 @@ func (u *Usage) notePeak(peak int64) {
 	}
 }
 
-// Stopped reports whether a Freeze has stopped the command, and not found it at its end.
+// Stopped reports whether Freeze stopped the command; it is false if it had already exited.
 func (t *Timed) Stopped() bool {
 	s, ok := readStat(procDir(t.Pid()))
 	return ok && s.state == 'T'

@@ -122,7 +122,7 @@ func (t *tree) update() {
 		return
 	}
 	t.adopt(t.births.next(latestID(), time.Now()))
-	// Parents go first: a child that is still there afterwards is not in their times.
+	// Read parents first: a child that is still alive afterwards cannot be counted twice.
 	for _, m := range t.members {
 		m.read()
 	}
@@ -139,7 +139,7 @@ func (t *tree) update() {
 	}
 	t.members = slices.DeleteFunc(t.members, func(m *member) bool { return m.gone && m != t.leader })
 	// Our sum lacks the children's last moments, and the kernel's is rounded down.
-	// Neither is too high, so the greater counts nothing twice.
+	// Both are lower bounds, so the greater is the better one.
 	for _, m := range t.members {
 		m.children = max(m.children, m.waited)
 	}

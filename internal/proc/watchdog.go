@@ -14,8 +14,8 @@ import (
 )
 
 // The watchdog is this program run again with watchdogEnv set. It reads what to
-// clean up from a pipe, and does so when the pipe closes, which the system sees
-// to however the parent ends.
+// clean up from a pipe, and cleans up when the pipe closes, which happens however
+// the parent ends.
 const watchdogEnv = "TWINLAP_WATCHDOG"
 
 // The orders that a watchdog takes, each followed by a quoted ID, path or chore.
@@ -73,7 +73,7 @@ func watch(orders io.Reader) {
 	}
 }
 
-// watchdog is the parent's end.
+// watchdog is the parent's handle on the watchdog process.
 type watchdog struct {
 	mu     sync.Mutex
 	cmd    *exec.Cmd

@@ -20,7 +20,7 @@ type Bench struct {
 	history History
 }
 
-// NewBench declares them in s.
+// NewBench declares the flags of "bench" in s.
 func NewBench(s *Set) Subject {
 	b := &Bench{set: s}
 	spec := &b.spec

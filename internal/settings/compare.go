@@ -13,11 +13,11 @@ import (
 
 // Subject is the settings of one kind of comparison.
 type Subject interface {
-	// Part checks them, once all are given.
+	// Part validates the settings and returns what to compare. Call it once all are set.
 	Part() (Part, error)
 }
 
-// Part is one thing to compare. It has one of its specs.
+// Part is one thing to compare. Exactly one of Bench, HTTP and Exec is set.
 type Part struct {
 	Bench *gobench.Spec
 	HTTP  *httpbench.Spec
@@ -29,7 +29,7 @@ type Part struct {
 	Warnings []string
 	// History, unless zero, names many revisions. Its ends too are those of the spec.
 	History History
-	// Locate is that of its Set, for the mistakes that show only once it is built.
+	// Locate is Set.Locate, for mistakes that show only after building.
 	Locate func(error) error
 }
 
@@ -73,9 +73,9 @@ func (l *Limits) Declare(s *Set) {
 // Run holds what applies to all the comparisons of a command.
 type Run struct {
 	Budget, Total time.Duration
-	// BudgetGiven holds a case to its budget even while a gate depends on it.
+	// BudgetGiven is set by --budget. A case then gets no extra time, even under --gate.
 	BudgetGiven bool
-	// TotalGiven overrules the total of a study.
+	// TotalGiven is set by --total, which then overrules a study's own total.
 	TotalGiven bool
 	// Listing is set if nothing will be measured.
 	Listing, Gate, AllowMissing, Explain bool
@@ -97,7 +97,7 @@ func (r *Run) Declare(s *Set) {
 	r.Seed = 1 + rand.Int64N(999_999) // short enough to be typed again, and exact in JSON
 }
 
-// DeclarePortable adds the flag that has Linux do as macOS must.
+// DeclarePortable adds --portable, which limits Linux to the features that macOS has.
 func DeclarePortable(s *Set, portable *bool) {
 	s.BoolVar(portable, "portable", false, "use only what macOS offers")
 }

@@ -15,7 +15,7 @@ type Exec struct {
 	history History
 }
 
-// NewExec declares them in s.
+// NewExec declares the flags of "exec" in s.
 func NewExec(s *Set) Subject {
 	e := &Exec{set: s}
 	s.StringVar(&e.spec.Package, "build", "", "build this main `PACKAGE` for each side; {bin} is the binary")

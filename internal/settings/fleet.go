@@ -18,7 +18,7 @@ func DeclareLink(s *Set, link *fleet.Link) {
 	s.PathVar(&link.Key, "nats-key", "", "its private key, a PEM `FILE` (default: the --nats-cert file)")
 }
 
-// CompleteLink checks them, once all are given.
+// CompleteLink fills in the link's defaults and validates it. Call it once all flags are set.
 func CompleteLink(link *fleet.Link, version string) error {
 	link.Version = version
 	if link.URL = cmp.Or(link.URL, os.Getenv("NATS_URL")); link.URL == "" {

@@ -21,8 +21,8 @@ func (g *Generator) Declare(s *Set) {
 	s.BoolVar(&g.options.Portable, "portable", false, "use Go's own networking in place of epoll, as on macOS and Windows")
 }
 
-// Open opens the file of --log, if any, with os.O_TRUNC or os.O_APPEND. It goes by
-// what the file holds, since an input that came through a pipe has no name.
+// Open opens the file of --log, if any, with os.O_TRUNC or os.O_APPEND. It refuses a file
+// that holds anything but a log: comparing names would miss an input piped from that file.
 func (g Generator) Open(mode int) (options load.Options, closeLog func() error, err error) {
 	if g.log == "" {
 		return g.options, func() error { return nil }, nil

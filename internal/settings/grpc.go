@@ -27,7 +27,7 @@ func (g *grpcCall) declare(s *Set) {
 	s.mark(path, "proto", "proto-path")
 }
 
-// prepare makes the call, if there is one, and suits p to it.
+// prepare sets g.Call if --grpc was given, and switches p to HTTP/2.
 func (g *grpcCall) prepare(p *load.Plan, r *request) (err error) {
 	switch {
 	case len(g.protos) == 0 && len(g.dirs) > 0:

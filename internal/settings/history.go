@@ -15,7 +15,7 @@ const mostRevisions = 30
 // History names many revisions, as a range or as a list.
 type History struct{ given [][]string }
 
-// Given reports whether there is one.
+// Given reports whether --history was given.
 func (h History) Given() bool { return h.given != nil }
 
 // List is the revisions, unless there is a Range.

@@ -26,7 +26,7 @@ type HTTP struct {
 	request request
 }
 
-// NewHTTP declares them in s.
+// NewHTTP declares the flags of "http" in s.
 func NewHTTP(s *Set) Subject {
 	h := &HTTP{set: s}
 	server := &h.spec.Server

@@ -17,7 +17,7 @@ const (
 	defaultDuration = 10 * time.Second
 	// A search takes about a dozen steps.
 	defaultStep = 3 * time.Second
-	// debugPatience lets an overloaded server answer, and holds up the start no longer.
+	// debugPatience is the timeout for --debug pages: enough for an overloaded server.
 	debugPatience = 3 * time.Second
 )
 
@@ -38,7 +38,7 @@ type Load struct {
 	coordinator fleet.Coordinator
 }
 
-// NewLoad declares them in s.
+// NewLoad declares the flags of "load" in s.
 func NewLoad(s *Set) *Load {
 	l := &Load{set: s}
 	s.VarP(seconds(&l.pace.Duration, 0), "duration", "d", "how long to send; a bare number is seconds (default 10s, or 3s a step with --find-max)")
@@ -140,7 +140,7 @@ func (l *Load) checkFleet(version string) error {
 	return CompleteLink(&c.Link, version)
 }
 
-// Runner sends from agents, or else from this machine. finish frees it.
+// Runner returns what sends the load: agents, or else this machine. Call finish afterwards.
 func (l *Load) Runner(notify func(string)) (run load.Runner, finish func() error, err error) {
 	if c := &l.coordinator; c.Agents > 0 {
 		c.Notify = notify
@@ -153,5 +153,5 @@ func (l *Load) Runner(notify func(string)) (run load.Runner, finish func() error
 	return load.Local(options), closeLog, err
 }
 
-// AgentWarnings is what a reader must know of the agents so far.
+// AgentWarnings returns the warnings about agents so far.
 func (l *Load) AgentWarnings() []string { return l.coordinator.Warnings }

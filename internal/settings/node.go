@@ -109,7 +109,7 @@ type Mapping struct {
 	known  []string
 }
 
-// Mapping begins to read n as one.
+// Mapping reads n as a mapping. Call Take for each known key, and then Done.
 func (n Node) Mapping() *Mapping {
 	m := &Mapping{Node: n}
 	for key, value := range n.Pairs() {
@@ -122,7 +122,7 @@ func (n Node) Mapping() *Mapping {
 	return m
 }
 
-// Take returns the value of a key, which is known from then on.
+// Take returns the value of a key, and marks the key as known to Done.
 func (m *Mapping) Take(key string) Node {
 	if !slices.Contains(m.known, key) {
 		m.known = append(m.known, key)

@@ -62,7 +62,7 @@ func findProject() (string, error) {
 	return "", err
 }
 
-// Fill gives s what the command line has not.
+// Fill sets the flags and arguments of s that the command line has not set.
 func (r SetUp) Fill(s *Set) error {
 	s.command = []string{"run", r.Name}
 	var words []string
@@ -78,7 +78,7 @@ func (r SetUp) Fill(s *Set) error {
 	if len(s.Words) == 0 {
 		s.Words = words
 	}
-	// Either of two ways to say the same overrules both.
+	// Each pair sets the same thing, so either flag on the command line overrules both keys.
 	var overruled []string
 	for _, pair := range [][]string{{"format", "json"}, {"body", "body-file"}} {
 		if slices.ContainsFunc(pair, s.Changed) {

@@ -27,7 +27,7 @@ func (s *Set) Retry(run *result.Run, opts Run) []string {
 		return nil
 	}
 
-	// Needs is a guess, and the cases must be found again first.
+	// spare allows for Needs being an estimate; finding is the seconds to list the cases again.
 	const spare, finding = 1.5, 20
 	set := []string{"--total", roundedUp(spare*sum + finding)}
 	if opts.BudgetGiven || !opts.Gate && spare*longest > opts.Budget.Seconds() {
@@ -36,7 +36,7 @@ func (s *Set) Retry(run *result.Run, opts Run) []string {
 	if pattern := benchPattern(names, s.FlagSet); pattern != "" {
 		set = append([]string{"--bench", pattern}, set...)
 	}
-	// What came from a file will come from it again.
+	// Flags from twinlap.yaml are left out, since the retry reads that file again.
 	kept := s.savedFlags(func(g given) bool {
 		return g.origin == "" && g.Name != "out" && g.Name != "seed" && !slices.Contains(set, "--"+g.Name)
 	})

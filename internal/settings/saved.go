@@ -15,9 +15,9 @@ import (
 type kind string
 
 const (
-	// name is code or a limit, which a report has to show.
+	// name is saved as it is: an identifier or a limit, which reports have to show.
 	name kind = "name"
-	// path is a name too, and in a file is relative to that file.
+	// path is saved as it is. In a YAML file, it is relative to that file.
 	path      kind = "path"
 	url       kind = "url"
 	urls      kind = "urls"
@@ -46,7 +46,7 @@ func (s *Set) PathVar(target *string, flag, short, usage string) {
 
 func savedAs(flag *pflag.Flag) kind { return kind(strings.Join(flag.Annotations[kindKey], "")) }
 
-// Saved is the set-up as a command line that may be saved.
+// Saved returns the settings as a command line, with secrets hidden.
 func (s *Set) Saved() []string {
 	words := s.Words
 	switch s.Name() {

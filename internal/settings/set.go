@@ -43,7 +43,7 @@ func NewSet(command string) *Set {
 	return s
 }
 
-// note refuses a second value for a flag that holds one.
+// note records a flag's value, and refuses a different second one unless the flag repeats.
 func (s *Set) note(flag *pflag.Flag, value, origin string) error {
 	at := slices.IndexFunc(s.given, func(g given) bool { return g.Flag == flag })
 	_, repeats := flag.Value.(pflag.SliceValue)
@@ -58,8 +58,8 @@ func (s *Set) note(flag *pflag.Flag, value, origin string) error {
 	return nil
 }
 
-// Record notes a command line that has set the flags already. A flag keeps only what
-// it has made of its values, so the words are parsed again.
+// Record notes the raw values of a command line that has already been parsed. pflag keeps
+// only the converted values, so the words are parsed again.
 func (s *Set) Record(words []string) error {
 	err := s.ParseAll(words, func(flag *pflag.Flag, value string) error { return s.note(flag, value, "") })
 	if s.Words = s.Args(); s.ArgsLenAtDash() >= 0 && s.Name() == "bench" {
@@ -115,8 +115,8 @@ func (s *Set) FillAll(m *Mapping, expand func(Node) string, skip ...string) {
 
 var flagName = regexp.MustCompile(`--[a-z][a-z0-9-]*`)
 
-// Locate heads a user's mistake with its place, if it was made in a file: that of the
-// first flag which it names, or else that of the set-up.
+// Locate prefixes a usage error with a file and line, if the settings came from a file:
+// those of the first flag that the message names, or else those of the whole set-up.
 func (s *Set) Locate(err error) error {
 	if s.origin == "" || !usage.Is(err) {
 		return err
@@ -135,7 +135,7 @@ func (s *Set) Locate(err error) error {
 	return fmt.Errorf("%s: %w", s.origin, err)
 }
 
-// inDir is a path of the set-up's as this process must write it.
+// inDir resolves a relative path against dir.
 func inDir(dir, path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path

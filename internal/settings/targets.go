@@ -13,7 +13,7 @@ import (
 // targetList is what goes with --targets.
 type targetList struct {
 	hosts []string
-	// leftOut is what a reader must know, once the list is read.
+	// leftOut holds warnings about the requests that were dropped from the list.
 	leftOut []string
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// parsed is a flag that checks its value as it is given, where its place is known.
+// parsed is a flag that validates its value in Set, so that an error can name its file and line.
 type parsed[T any] struct {
 	target *T
 	parse  func(string) (T, error)

@@ -203,8 +203,8 @@ func sameCase(a, b string) bool {
 	return slices.Equal(slices.Sorted(strings.SplitSeq(a, "/")), slices.Sorted(strings.SplitSeq(b, "/")))
 }
 
-// fallsShort reports whether a change from low to high, even at its largest, is below
-// the difference that c found at its least.
+// fallsShort reports whether the interval from low to high lies wholly on the no-change
+// side of c's interval, and so is surely a smaller effect than c found.
 func fallsShort(c result.Comparison, low, high *float64) bool {
 	if c.Verdict == result.Faster {
 		return valueOr(low, math.Inf(-1)) > valueOr(c.High, math.Inf(1))
@@ -224,7 +224,7 @@ func fate(bench, served result.Comparison) result.Fate {
 	case served.Verdict != bench.Verdict:
 		return result.Reverses
 	case smaller && served.Understated && !fallsShort(bench, cpu, cpu):
-		// Only the server's own work could show that the generator is not the cause.
+		// The generator may have hidden part of the difference, and CPU time does not rule that out.
 		return result.Unsettled
 	case smaller:
 		return result.Shrinks
@@ -253,7 +253,7 @@ func causes(comparisons []result.Comparison) (found []result.Cause) {
 const (
 	// minShare is the least part of a measured difference that can be called its cause.
 	minShare = 0.1
-	// minAllocs keeps a benchmark's set-up, spread over its ops, from being one.
+	// minAllocs is the least change in allocs/op that counts; less may be amortised set-up.
 	minAllocs = 0.5
 )
 

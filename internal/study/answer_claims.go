@@ -9,8 +9,8 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// judge holds a claim against the comparisons. The intervals are valid whenever
-// measuring stops, so it does not matter that they stopped for a verdict.
+// judge checks a claim against the comparisons. Their intervals are valid whenever
+// measuring stops, so stopping early for a verdict does not bias them.
 func (s Planned) judge(claim result.Claim, comparisons []result.Comparison) result.Claim {
 	claim.Outcome = result.Open
 	all := filter(comparisons, func(c result.Comparison) bool { return c.Level == claim.Level && sameCase(c.Case, claim.Case) })
@@ -73,7 +73,7 @@ func (s Planned) sure(c result.Comparison, unit string) result.Interval {
 	vouched := slices.ContainsFunc(s.Cases, func(planned compare.Case) bool {
 		return planned.Level == c.Level && planned.Name == c.Case && planned.Vouched
 	})
-	// If more time would not decide it, a doubt has withdrawn its verdict.
+	// An undecided interval counts only if it just lacks time, and not if a check withdrew its verdict.
 	onlyLacksTime := c.Needs > 0 && (c.Plain != nil || vouched)
 	switch {
 	case len(c.Warnings) == 0 && (c.Verdict.Decided() || onlyLacksTime):

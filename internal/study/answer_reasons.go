@@ -32,8 +32,8 @@ func (s Planned) reasons(comparisons []result.Comparison) (found []result.Reason
 	return found
 }
 
-// contrast finds a case in which the difference of c dwindles along with that in
-// allocations, which sets those apart from all else that the variant changes.
+// contrast finds another case in which the differences in both allocations and time are
+// smaller than in c. That points to allocations, and not the variant's other changes.
 func (s Planned) contrast(c result.Comparison, pair []result.Comparison) string {
 	const dwindled = 0.25
 	if !followsAllocs(c) {

@@ -125,7 +125,7 @@ func (f *File) readVariants(list settings.Node) {
 	}
 }
 
-// readServer reads what is for "twinlap serve". The rest are flags of http.
+// readServer reads the server key: port and options for "twinlap serve", the rest as flags of http.
 func (f *File) readServer() {
 	if port := f.server.Take("port"); port.Given() {
 		number, err := strconv.ParseUint(port.Text(), 10, 16)
@@ -205,7 +205,7 @@ func (f *File) Study(noPostgres error) Study {
 	return s
 }
 
-// entriesOf finds those that a case may come from.
+// entriesOf returns the entries that a case may come from.
 func (f *File) entriesOf(level result.Level, caseName string) []*entry {
 	return filter(f.entries, func(e *entry) bool { return e.level == level && e.has(caseName) })
 }
@@ -215,8 +215,8 @@ func (f *File) explains(level result.Level, caseName string) bool {
 	return slices.ContainsFunc(f.entriesOf(level, caseName), func(e *entry) bool { return among(e.explain, caseName) })
 }
 
-// runs reports whether a case is measured unasked. So is one that is not named for
-// its entry, as under vs.
+// runs reports whether a case is measured without --case. One whose name matches no
+// entry, as happens with vs, always is.
 func (f *File) runs(level result.Level, caseName string) bool {
 	entries := f.entriesOf(level, caseName)
 	return len(entries) == 0 || slices.ContainsFunc(entries, func(e *entry) bool { return among(e.run, caseName) })

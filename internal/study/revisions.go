@@ -60,7 +60,8 @@ func chooseRevisions(ctx context.Context, b *build.Builder, part settings.Part) 
 	return h, ctx.Err()
 }
 
-// importedAtEnds is nil unless it is known which Go files can matter.
+// importedAtEnds returns the folders of the packages that the range's first and last
+// revisions import, or nil if it is unknown which Go files can matter.
 func importedAtEnds(ctx context.Context, b *build.Builder, part settings.Part) map[string]bool {
 	var patterns []string
 	switch {
@@ -93,8 +94,8 @@ func importedAtEnds(ctx context.Context, b *build.Builder, part settings.Part) m
 	return all
 }
 
-// addSample adds commits to h, the last one always. Unless related is nil, it leaves out the others,
-// and spreads its choice evenly over the rest, with a liking for those that have a name.
+// addSample adds up to mostSampled commits to h, always including the last. It spreads them
+// evenly over the related commits (over all, if related is nil), and prefers tagged ones.
 func addSample(h *result.History, commits []build.Commit, names map[string]string, related map[string]bool) {
 	h.Commits = len(commits)
 	last := commits[len(commits)-1]
@@ -102,7 +103,7 @@ func addSample(h *result.History, commits []build.Commit, names map[string]strin
 	matters := func(c build.Commit) bool { return related == nil || related[c.Hash] }
 	candidates := slices.DeleteFunc(slices.Clone(commits), func(c build.Commit) bool { return !matters(c) && c.Hash != last.Hash })
 	if len(candidates) > mostSampled {
-		// Some will be passed over anyway, so a release may stand in for those before it.
+		// Some are skipped anyway, so an unrelated but tagged commit may represent earlier ones.
 		candidates = slices.DeleteFunc(slices.Clone(commits), func(c build.Commit) bool { return !matters(c) && !named(c) })
 	}
 	chosen := map[string]bool{last.Hash: true}

@@ -17,8 +17,8 @@ import (
 	"github.com/twinlap/twinlap/internal/settings"
 )
 
-// Options holds what applies to every study of a command, and the ways out for what a
-// run finds. None of the functions may be nil.
+// Options holds what applies to every study of a command, and the callbacks that report
+// progress and results. None of the functions may be nil.
 type Options struct {
 	settings.Run
 	// Limits, where given, overrule those of the studies.
@@ -44,9 +44,9 @@ type Options struct {
 	AddFile func(name string, data []byte) (string, error)
 
 	provider *provision.Provider
-	// least is the method that this system can be trusted with.
+	// least returns the method to start from on this system; see doctor.LeastMethod.
 	least func() compare.Method
-	// These are those of compare.Options, for the steps of a bisection.
+	// These are passed to compare.Options by a bisection or a history.
 	otherComparisons, roughRounds int
 }
 
@@ -167,7 +167,7 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 		run.Comparisons = append(slices.Clip(earlier), slices.Concat(byCase...)...)
 		opts.Changed()
 	}
-	// Profiles stay outside the total, lest asking for them cost a verdict.
+	// Profiling time does not count against the total, so --explain cannot cost a verdict.
 	var profiling time.Duration
 	defer publish()
 	return compare.Run(ctx, s.Cases, compare.Options{
@@ -178,7 +178,7 @@ func (s Planned) measure(ctx context.Context, opts Options, total time.Duration,
 		Suspended: func() time.Duration { return proc.Suspended() + profiling },
 		Report: func(i int, comparisons []result.Comparison, final bool) {
 			byCase[i] = comparisons
-			// These may be hundreds, and are no news: they are saved with the next case.
+			// There may be hundreds of these, so they are saved with the next measured case.
 			if mode := comparisons[0].Mode; mode == result.Unchanged || mode == result.NotRun {
 				return
 			}

@@ -131,8 +131,8 @@ func (s *bisection) Compare(ctx context.Context, step bisect.Step) (result.Compa
 	return c, nil
 }
 
-// roughRounds is how many it takes, with the noise of the ends, for an estimate whose
-// standard error is two thirds of a real part.
+// roughRounds is how many rounds bring the standard error down to two thirds of
+// bisect.RealPart, given the noise seen when the range's ends were compared.
 func (s *bisection) roughRounds() int {
 	const fewest, errorsInInterval = 3, 6
 	low, high := valueOr(s.whole.Low, 0), valueOr(s.whole.High, math.Inf(1))

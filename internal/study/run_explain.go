@@ -55,8 +55,8 @@ var unfitForFileName = regexp.MustCompile(`[^A-Za-z0-9=]+`)
 func saveProfiles(c compare.Case, variant int, p explain.Profiles, save addFile) ([]string, error) {
 	label := unfitForFileName.ReplaceAllString(c.Variants[variant], "_")
 	cpu, allocs, err := p.Files(func(name string, text []byte) (string, error) {
-		// Under another ending, the go command does not take a run in a module for a package.
-		// It has no subfolders, since pprof cuts a path at any that is named like the current one.
+		// With .txt, the go command does not take a run saved inside a module for a package.
+		// The path is flattened, since pprof cuts it at any folder named like the current one.
 		return save(result.SourceFolder+label+"-"+strings.ReplaceAll(name, "/", "-")+".txt", text)
 	})
 	if err != nil {

@@ -67,7 +67,7 @@ func runHistory(ctx context.Context, part settings.Part, opts Options, run *resu
 }
 
 // plan builds all revisions but those to omit. One that fails is noted as a gap, and the
-// others are planned again, which the builder's memory makes cheap.
+// others are planned again, which is cheap because the builder caches its builds.
 func (h *history) plan(ctx context.Context, omit []string, keep func(compare.Case) bool) (Planned, error) {
 	for {
 		source := h.part.Source()
@@ -112,13 +112,13 @@ func (h *history) measure(ctx context.Context, planned Planned) {
 
 	measured := h.run.Comparisons[len(earlier):]
 	h.run.Comparisons = slices.Clip(earlier)
-	orphans := map[string][]compare.Case{}
+	redo := map[string][]compare.Case{}
 	for _, c := range planned.Cases {
 		own := slices.DeleteFunc(slices.Clone(measured), func(m result.Comparison) bool { return m.Package != c.Package || m.Case != c.Name })
 		switch {
 		case len(own) != len(c.Variants)-1: // it was interrupted first
 		case len(own) > 1 && own[len(own)-1].BaselineFailed && ctx.Err() == nil:
-			orphans[c.Variants[0]] = append(orphans[c.Variants[0]], c)
+			redo[c.Variants[0]] = append(redo[c.Variants[0]], c)
 			h.run.Skipped = append(h.run.Skipped, result.Skipped{Case: c.Name, Reason: own[len(own)-1].Reason})
 		default:
 			h.run.Comparisons = append(h.run.Comparisons, c.WithRepeats(own)...)
@@ -126,11 +126,11 @@ func (h *history) measure(ctx context.Context, planned Planned) {
 	}
 	series := h.part.Source().Series
 	for i, baseline := range series {
-		if orphans[baseline] == nil {
+		if redo[baseline] == nil {
 			continue
 		}
 		again, err := h.plan(ctx, appendNew(slices.Clone(omit), series[:i+1]), func(c compare.Case) bool {
-			return slices.ContainsFunc(orphans[baseline], func(o compare.Case) bool { return o.Package == c.Package && o.Name == c.Name })
+			return slices.ContainsFunc(redo[baseline], func(o compare.Case) bool { return o.Package == c.Package && o.Name == c.Name })
 		})
 		if again.Plan.Skipped = nil; err == nil { // the gaps are known
 			h.measure(ctx, again)

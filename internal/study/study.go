@@ -39,7 +39,8 @@ type Study struct {
 	Variants []result.Variant
 	Claims   []result.Claim
 
-	// For a step of a bisection, keep chooses among the cases, and onlyDifferences are explained.
+	// For a bisection or a history: keep chooses the cases, and onlyDifferences limits
+	// profiling to those that differ.
 	keep            func(compare.Case) bool
 	onlyDifferences bool
 }
@@ -56,8 +57,8 @@ func (s Study) budget(opts Options) time.Duration {
 	return s.Budget
 }
 
-// ownTotal is zero for a study that shares the command's. Its own total is sized
-// for its own cases and budget.
+// ownTotal is the study's own time limit, or zero if it shares the command's. Flags that
+// change the cases or the budget void it, since it was sized for the study's own.
 func (s Study) ownTotal(opts Options) time.Duration {
 	if opts.TotalGiven || opts.BudgetGiven || opts.Case != nil {
 		return 0
