@@ -22,7 +22,6 @@ import (
 var (
 	work   = flag.Int("work", 0, "steps of arithmetic in the handler")
 	extra  = flag.Int("extra", 0, "further steps, in a function of their own")
-	locked = flag.Bool("locked", false, "do the handler's steps under one lock")
 	allocs = flag.Int("allocs", 0, "extra allocations of 64 bytes")
 	wait   = flag.Duration("wait", 0, "time that the handler sleeps")
 	pause  = flag.Duration("pause", 0, "time that one request in fifty sleeps")
@@ -38,7 +37,6 @@ var (
 
 var (
 	served, pending atomic.Int64
-	lock            sync.Mutex
 	batching        sync.RWMutex
 	started         = time.Now()
 	worker          io.Writer
@@ -74,13 +72,7 @@ func handle(w http.ResponseWriter, _ *http.Request) {
 	if *child {
 		_, _ = io.WriteString(worker, "job\n")
 	}
-	if *locked {
-		lock.Lock()
-	}
 	sum.Add(churn(*work))
-	if *locked {
-		lock.Unlock()
-	}
 	sum.Add(addedWork(*extra))
 	for range *allocs {
 		kept.Store(new([64]byte))
