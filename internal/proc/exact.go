@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"sync"
 	"time"
@@ -11,8 +12,9 @@ import (
 func ExactCPUClock() bool { return exactCPUClock() }
 
 var exactCPUClock = sync.OnceValue(func() bool {
-	// A container's first process has no parent to be seen.
-	if _, err := cpuClock(max(os.Getppid(), 1)); err != nil {
+	// A container's first process has no visible parent. macOS refuses the clock of
+	// another user's process, such as launchd, but still shows those of our children.
+	if _, err := cpuClock(max(os.Getppid(), 1)); err != nil && !errors.Is(err, os.ErrPermission) {
 		return false
 	}
 	// Test our own clock, since no other process is sure to be running.
