@@ -9,14 +9,14 @@ import (
 // Runner is one variant's live process within a round.
 type Runner interface {
 	// Slice lets the variant work for about d. It returns the share of the
-	// round's work that is behind it, and whether the variant has finished.
+	// round's work that is done, and whether the variant has finished.
 	Slice(ctx context.Context, d time.Duration) (progress float64, done bool, err error)
 }
 
 // Alternate gives slices to the runners until all have finished. The one that
 // is furthest behind goes next, so that each one's work is spread over the same
-// stretch of time, and drift in the machine's speed meets them alike. Ties are
-// drawn by lot, lest a periodic disturbance keep step with one variant.
+// stretch of time, and drift in the machine's speed affects them alike. Ties are
+// broken at random, so that a periodic disturbance cannot always hit one variant.
 func Alternate(ctx context.Context, runners []Runner, slice time.Duration, rng *rand.Rand) error {
 	progress := make([]float64, len(runners))
 	active := rng.Perm(len(runners))

@@ -18,7 +18,7 @@ type Case struct {
 	Study   string
 	Level   result.Level
 	Package string
-	// Folder is that of result.Comparison.
+	// Folder is copied to result.Comparison.
 	Folder string
 	Name   string
 	// Variants holds two names or more, or one for Time. The first is the baseline.
@@ -27,15 +27,15 @@ type Case struct {
 	Margin   float64
 	// Secondary lists the further metrics that a gate covers, where the case reports them.
 	Secondary []result.Limit
-	// Vouched is set when the user has answered for the rounds, so that no plain
-	// run need check them.
+	// Vouched skips the plain run, because the user has chosen how to measure
+	// or has declared the cost steady.
 	Vouched bool
 	// Least is the method to start from.
 	Least Method
-	// Reach is what is known before any round of how the change bears on the case.
+	// Reach says whether the change can affect the case, as known before any round.
 	Reach Reach
-	// Series, unless nil, has an element for each of Variants, which then follow one
-	// another. Each is also compared with the one before it.
+	// Series is set if Variants are successive revisions, and has an element for
+	// each. Each is then also compared with the one before it.
 	Series []Stage
 	// Subject is nil if Err is set: the case failed before it could be measured.
 	Subject Subject
@@ -51,7 +51,7 @@ func (c Case) Limits() []result.Limit { return append([]result.Limit{c.primary()
 type Reach struct {
 	// Unchanged is set if the variants were shown to run the same code on the same input.
 	Unchanged bool
-	// Changed and Unproven are those of result.Comparison.
+	// Changed and Unproven are copied to result.Comparison.
 	Changed  []string
 	Unproven string
 	// Glimpsed is set if the variants were timed for some milliseconds. Glimpse is then
@@ -69,8 +69,8 @@ type Subject interface {
 	// each of Pilot, Round and Plain, so it must be quick for a layout that exists.
 	// It reports false if rounds do not start fresh processes of that layout.
 	Link(ctx context.Context, layout int, variants []int) (bool, error)
-	// Pilot takes a first look, and is called until it has succeeded once. Its
-	// outcome has samples only if it made a plain run.
+	// Pilot makes a short trial of each variant, and is called until it has
+	// succeeded once. Its outcome has samples only if it made a plain run.
 	Pilot(ctx context.Context, r Round) (Outcome, error)
 	// Round measures by r.Method, which is never PlainRuns.
 	Round(ctx context.Context, r Round) (Outcome, error)
@@ -83,7 +83,7 @@ type Subject interface {
 	// Profile returns the profiles of the given variants, in that order, from
 	// runs that are never timed. change is the least that they should show.
 	Profile(ctx context.Context, variants []int, change float64) ([]explain.Profiles, error)
-	// Close ends any process that is kept between rounds. More may follow.
+	// Close ends any process that is kept between rounds. The subject stays usable.
 	Close()
 }
 
@@ -119,8 +119,8 @@ type Sample struct {
 	// Uncorrected, unless zero, is sec/op with the time left in that went to other
 	// programs. Lost is the share of its time in which it had no CPU.
 	Uncorrected, Lost float64
-	// For a round on one core, Collector is the garbage collector's share of the time.
-	// Concurrent is set if more than it and one goroutine had work.
+	// Collector and Concurrent are for rounds on one core. Collector is the garbage
+	// collector's share of the time. Concurrent is set if several goroutines had work.
 	Collector  float64
 	Concurrent bool
 }
@@ -133,7 +133,7 @@ type Notes struct {
 	Warnings         []string
 	Doubts           []Doubt
 	Latency          *result.LatencyCurves
-	// Understated is set when the means of measuring held a variant back.
+	// Understated is set if the measuring tool, such as the load generator, limited a variant.
 	Understated bool
 }
 
@@ -161,8 +161,8 @@ type Fault struct {
 func (f *Fault) Error() string { return f.Err.Error() }
 func (f *Fault) Unwrap() error { return f.Err }
 
-// ErrBlocked tells that a process did not get going beside its rivals, in many
-// times as long as it takes alone.
+// ErrBlocked means that a process took many times longer to start beside its
+// rivals than alone, and was given up on.
 var ErrBlocked = errors.New("it did not start beside a second process, which may hold a lock that it wants")
 
 // Plan is what a command will compare, with what was learnt on the way there.

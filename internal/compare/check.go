@@ -8,13 +8,14 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// closeAnswered closes the comparisons that have their answer, once it has been
-// held against a plain run. If that disagrees, the case goes on by another method.
+// closeAnswered closes the comparisons whose answer a plain run confirms, making
+// plain runs as needed. If they disagree, the case goes on by another method.
 func (r *race) closeAnswered(ctx context.Context) {
 	for ctx.Err() == nil {
 		wanted, dissent := r.checkSteps()
 		for _, v := range r.open()[1:] {
-			// Rounds that miss what matters may be too noisy ever to give an answer.
+			// Also check a pair that is slow to decide: if the method is wrong for it,
+			// its rounds may be too noisy ever to give an answer.
 			if p := &r.pairs[v-1]; r.answered(v) || p.rounds() >= firstLayouts && !r.final && r.spent > r.opts.Budget/3 {
 				found := r.check(p)
 				if found == contradicted && p.oneCore {
@@ -41,27 +42,27 @@ func (r *race) closeAnswered(ctx context.Context) {
 	}
 }
 
-// lastLook closes what can be said of a case that is to have no more rounds.
+// lastLook judges a case by the looser rules that apply once its time is up.
 func (r *race) lastLook(ctx context.Context) {
 	r.final = ctx.Err() == nil
 	r.closeAnswered(ctx)
 }
 
-// awaitsCheck reports whether a last look would have an answer to hold against a plain run.
+// awaitsCheck reports whether lastLook would need a plain run to confirm an answer.
 func (r *race) awaitsCheck() bool {
 	defer func(final bool) { r.final = final }(r.final)
 	r.final = true
 	return slices.ContainsFunc(r.open()[1:], func(v int) bool { return r.answered(v) && r.check(&r.pairs[v-1]) == unchecked })
 }
 
-func (r *race) leave() {
+func (r *race) closeSubject() {
 	if r.begun() {
 		r.Subject.Close()
 	}
 }
 
-// answered reports whether a variant has its verdict or, under a gate, its side
-// of the margin. At the end either is worth having.
+// answered reports whether a variant has its verdict or, under a gate, has passed
+// or failed. Once time is up, either will do.
 func (r *race) answered(v int) bool {
 	p := &r.pairs[v-1]
 	verdict, gate := r.read(p)
@@ -73,12 +74,13 @@ func (r *race) answered(v int) bool {
 	case !gated || verdict.Decided():
 		return gated
 	}
-	// A gross change is worth its verdict, and a doubt lets no gate pass without one.
+	// The gate is decided but the verdict is not. Go on if the change is gross, or if
+	// there is a doubt, which lets a gate pass only with a verdict of faster.
 	return !p.cost(r.Primary).Gross() && len(r.Subject.Notes(v, r.methodOf(v)).Doubts) == 0
 }
 
-// check holds each metric that the answer rests on against the plain runs. Counts
-// need that too: code may begin to allocate later than a round ends.
+// check compares each metric that the answer rests on with the plain runs. Counts
+// need that too: code may begin to allocate only after a round would have ended.
 func (r *race) check(p *pair) finding {
 	if r.Vouched || r.opts.RoughRounds > 0 || r.method.Turns == PlainRuns {
 		return confirmed
@@ -88,7 +90,7 @@ func (r *race) check(p *pair) finding {
 		if a := r.readMetric(p, limit); p.rounds() < firstLayouts && !a.verdict.Decided() && a.gate == result.GateUndecided {
 			continue
 		}
-		switch r.amongMany(p, limit.Unit, p.check(limit)) {
+		switch r.allowForScatter(p, limit.Unit, p.check(limit)) {
 		case contradicted:
 			return contradicted
 		case unchecked:
@@ -124,10 +126,10 @@ func (r *race) runPlain(ctx context.Context) error {
 		return err
 	}
 	o, took, err := r.call(ctx, r.plain, r.open(), r.method)
-	r.aside, r.checking, r.plainRuns, r.lastCheck = r.aside+took, r.checking+took, r.plainRuns+1, took
+	r.overhead, r.checking, r.plainRuns, r.lastCheck = r.overhead+took, r.checking+took, r.plainRuns+1, took
 	if err == nil {
 		r.addPlain(o.Samples)
-		// When time is up, only plain runs can still give an answer.
+		// Changing the method discards the rounds, and there is no time left to redo them.
 		if !r.final {
 			r.revise(r.evidence(Observations{}))
 		}

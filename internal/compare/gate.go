@@ -42,7 +42,7 @@ func SetGate(run *result.Run, interrupted, allowMissing bool) {
 		}
 		reported[limit.Unit] = true
 		run.Warnings = append(run.Warnings, fmt.Sprintf("no case that was measured reports %s, so the gate could not check it; see to the spelling of --metric", limit.Unit))
-		// Otherwise it may belong to a case that is unchanged.
+		// If some case had no rounds, the metric may belong to that one.
 		if all {
 			run.Gate = worse(run.Gate, result.GateUndecided)
 		}

@@ -33,7 +33,8 @@ func (r *race) limits(p *pair) []result.Limit {
 }
 
 func (r *race) change(p *pair, unit string) stats.Change {
-	// Processes that live on cannot be unlucky three times, and no noise makes this much.
+	// With long-lived processes, a threefold change is beyond any noise, so it is
+	// judged at once, as if time were up.
 	const huge = 3
 	if r.final || !r.fresh && p.cost(unit).BeyondNoise() > math.Log(huge) {
 		return p.cost(unit).Final()
@@ -60,17 +61,17 @@ func (r *race) readMetric(p *pair, limit result.Limit) answer {
 	if r.opts.Gate {
 		a.verdict = rule.Sign(change) // a gate does not wait for the size
 	}
-	if a.verdict == result.Same && p.rounds() < r.processes(rule, change, math.Abs(change.Size())) {
+	if a.verdict == result.Same && p.rounds() < r.minRounds(rule, change, math.Abs(change.Size())) {
 		a.verdict = result.Inconclusive
 	}
-	if a.gate == result.GatePassed && p.rounds() < r.processes(rule, change, change.Size()) {
+	if a.gate == result.GatePassed && p.rounds() < r.minRounds(rule, change, change.Size()) {
 		a.gate = result.GateUndecided
 	}
 	return a
 }
 
-// processes is how many rounds it takes to rule out slow processes.
-func (r *race) processes(rule stats.Rule, change stats.Change, size float64) int {
+// minRounds is how many rounds it takes to rule out that some processes are slow.
+func (r *race) minRounds(rule stats.Rule, change stats.Change, size float64) int {
 	if !r.fresh || change.Exact() {
 		return 0
 	}
@@ -104,7 +105,7 @@ func (r *race) judge(v int) result.Comparison {
 	primary := c.Metrics[r.Primary]
 	primary.Interval = r.change(p, r.Primary).Interval()
 	c.Interval, c.Metrics[r.Primary] = primary.Interval, primary
-	c.Uncorrected, c.Plain = p.uncorrected(), metric(singly(p.plain), r.Primary, r.Primary)
+	c.Uncorrected, c.Plain = p.uncorrected(), metric(onePerLayout(p.plain), r.Primary, r.Primary)
 	if r.fresh {
 		c.Layouts = len(p.layouts)
 	}
@@ -154,7 +155,8 @@ func (r *race) judgeMetrics(c *result.Comparison, p *pair, doubts []Doubt) {
 	}
 }
 
-// doubt withdraws what d could overturn, and reports whether that was the verdict.
+// doubt resets the verdict and the gate if d could overturn them. It reports
+// whether it reset the verdict.
 func (a *answer) doubt(d Doubt, tolerance float64) (withdrawn bool) {
 	lower, higher := d.Lower > tolerance, d.Higher > tolerance
 	withdrawn = a.verdict == result.Same || a.verdict == result.Slower && lower || a.verdict == result.Faster && higher
@@ -192,12 +194,13 @@ func (r *race) comparisons(stop string) []result.Comparison {
 	return all
 }
 
-// ranOut reports whether a closed comparison lacks its gate for want of time, not for a doubt.
+// ranOut reports whether a closed comparison has an undecided gate because time
+// ran out, rather than because of a doubt.
 func ranOut(c result.Comparison) bool {
 	return c.Gate == result.GateUndecided && c.Verdict.Decided()
 }
 
-// shortfall says what an inconclusive comparison does show, if anything.
+// shortfall gives the reason why a comparison is inconclusive.
 func (r *race) shortfall(p *pair, c result.Comparison, stop string) string {
 	rule, change := r.rule(r.primary()), r.change(p, r.Primary)
 	switch verdict, _ := r.read(p); {
@@ -208,7 +211,7 @@ func (r *race) shortfall(p *pair, c result.Comparison, stop string) string {
 	case verdict.Decided():
 		return fmt.Sprintf("%s in the rounds, but no plain run has confirmed it: %s", verdict, stop)
 	case p.rounds() > 0 && rule.Verdict(change) == result.Same:
-		return fmt.Sprintf("the same so far, but it takes %d rounds to rule out that some processes are slow: %s", r.processes(rule, change, math.Abs(change.Size())), stop)
+		return fmt.Sprintf("the same so far, but it takes %d rounds to rule out that some processes are slow: %s", r.minRounds(rule, change, math.Abs(change.Size())), stop)
 	}
 	return stop
 }

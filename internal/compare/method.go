@@ -28,8 +28,8 @@ type Method struct {
 	Turns Turns
 	// Aged processes are first given the history that they have in a plain run.
 	Aged bool
-	// OneCore has the collector share one core with serial code, which takes away most
-	// of its noise. It is chosen for each variant apart, and only beside Slices.
+	// OneCore runs serial code and the garbage collector on one core, which removes most
+	// of the collector's noise. It is chosen per variant, and only with Slices.
 	OneCore bool
 	// Reason says why the method last changed.
 	Reason string
@@ -38,11 +38,12 @@ type Method struct {
 // Alone reports whether one process is alive at a time.
 func (m Method) Alone() bool { return m.Turns >= WholeRuns }
 
-// atLeast returns the least method that assumes no more than either.
+// atLeast returns m with Turns and Aged raised to those of least. It takes the
+// reason of least if that changes anything.
 func (m Method) atLeast(least Method) Method {
 	joined := Method{Turns: max(m.Turns, least.Turns), Aged: m.Aged || least.Aged, Reason: m.Reason}
 	if joined.Aged && joined.Alone() {
-		joined.Turns = PlainRuns // which is what that comes to
+		joined.Turns = PlainRuns // a whole run with history is a plain run
 	}
 	if joined.Turns != m.Turns || joined.Aged != m.Aged && m.Turns != PlainRuns {
 		joined.Reason = least.Reason
@@ -53,12 +54,12 @@ func (m Method) atLeast(least Method) Method {
 
 // Observations are what a subject has seen that bears on the method.
 type Observations struct {
-	// Least is what the system, the program or the user demands.
+	// Least is the first method that the system, the program and the user allow.
 	Least Method
-	// Idle is how many of all the Slices ended with a frozen program waiting.
+	// Slices counts all slices, and Idle those at whose end the program was waiting.
 	Idle, Slices int
-	// Blind is set where that cannot be seen. Sample.Lost is then left in the
-	// times, and may be a wait of the program's own.
+	// Blind is set if waiting cannot be seen. Sample.Lost is then not taken out of
+	// the times, since it may be the program's own waiting.
 	Blind bool
 	// Spill is the work that each of Round.Variants did outside its slices, and Late
 	// the work that it did after its round, as shares of its time under load.
@@ -67,7 +68,7 @@ type Observations struct {
 	Grows bool
 }
 
-// evidence is all that the choice of method goes by.
+// evidence is the input to choose.
 type evidence struct {
 	Observations
 	rounds int
@@ -86,38 +87,39 @@ type evidence struct {
 
 // lostTime is the share of their slices in which a variant and its baseline had no CPU.
 type lostTime struct {
-	// least is that of the calmest round, for the side that lost more.
+	// least is the lowest share in any round, taking the side that lost more.
 	least float64
-	// gap is by how much the variant's is higher.
+	// gap summarises the variant's share minus the baseline's.
 	gap stats.Summary
 }
 
 // The thresholds of the choice, each with the case that needs it.
 const (
-	// A benchmark that sleeps in one iteration of 5,000 is idle in more slices than
-	// this. One that hands work between threads is seen so now and then.
+	// Idle slices beyond both of these mean that a benchmark waits, even if it sleeps in
+	// only one iteration of 5,000. One that hands work between threads stays below them.
 	idleShare, fewestIdle = 0.01, 3
-	// A benchmark that waits 5 ms for a socket is frozen for half of that, and lacks a CPU
-	// in every round. Waking and freezing cost less than this, and a busy spell passes.
+	// Losing more than this share in every round means that a benchmark waits, as for a
+	// socket. Waking and freezing cost less, and a busy machine spares some rounds.
 	mostLost = 0.2
-	// A server that batches on a 100 ms timer does so in its rival's slices too, and
-	// would be charged twice for the fixed cost. This much is let pass if all do alike.
+	// The spill that is allowed if all variants have it alike. A server that batches on
+	// a 100 ms timer does so in its rival's slices too, and would pay the fixed cost twice.
 	mostSpill = 0.1
-	// Longer slices cure this many times the spill that is allowed, such as that of
-	// a collection which ends after its slice.
+	// Up to this many times the allowed spill, longer slices are tried before whole
+	// runs. They suffice for a collection that ends just after its slice.
 	curableSpill = 5
-	// A batch on a 3 s timer never runs in a round. Where all variants have it alike,
-	// it only makes a change look larger, by its share.
+	// The late work that is allowed if all variants have it alike. Rounds miss it, as
+	// with a batch on a 3 s timer, which makes a change look larger by that share.
 	mostLate = 0.25
-	// A "get" that finds nothing without its "put", and a cache that is cold in every
-	// round, cost many times more or less in a plain run. A shared host alone can
-	// make it twofold, so less counts only beside a heap that grows.
+	// A shift beyond these calls for Method.Aged. A "get" without its "put", or a cache
+	// that is cold in every round, costs many times more or less in a plain run. A shared
+	// host alone can make it twofold, so the lower limit applies only if the heap grows.
 	mostShift, mostShiftWhileGrowing = 2.5, 1.3
 )
 
-// With a core of its own the collector may cost a program nothing, or by its wake-ups twice
-// as much. So one core errs by up to the difference between the two sides' shares.
-// Beyond mostCollector, the times themselves are too far from those of go test.
+// On a core of its own, the collector may cost a program anything from nothing to twice
+// its work, through wake-ups. So the error of one core is at most the gap between the
+// two sides' collector shares. Above a share of mostCollector, the times themselves are
+// too far from those of go test.
 const mostCollector = 1.0 / 3
 
 // keepsOneCore reports whether a variant may stay on one core beside its baseline, given
@@ -128,7 +130,8 @@ func keepsOneCore(share float64, gap stats.Summary, tolerance float64) bool {
 	return share <= mostCollector*allowed && math.Abs(gap.Mean) <= max(tolerance*allowed, tolerance+errors*gap.Spread/math.Sqrt(gap.N))
 }
 
-// allowance is the excess that is let pass. A few rounds hold few collections, and the odd one is slow or late.
+// allowance is a factor that loosens a threshold while there are few rounds, since
+// one slow or late collection then weighs heavily.
 func allowance(rounds int) float64 { return 1 + 3/float64(max(1, rounds)) }
 
 // choose returns the method that the evidence calls for. It is never less than m.
@@ -144,7 +147,7 @@ func choose(m Method, e evidence) Method {
 	if e.Blind && e.mayWait() {
 		m = m.atLeast(Method{Turns: WholeRuns, Reason: "it waits for something, or the machine is too busy to tell"})
 	}
-	// One burst is measured no better than to a third or so.
+	// Late work is measured from one burst, and so only to within about a third.
 	if worst, excess := e.excess(e.Late, mostLate, 2, 1.0/3); excess > 1 {
 		m = m.atLeast(Method{Turns: WholeRuns, Reason: fmt.Sprintf("work worth %.0f%% of the load came too late for a short round", 100*worst)})
 	}
@@ -177,9 +180,9 @@ func (e evidence) mayWait() bool {
 	return false
 }
 
-// excess returns the largest of the variants' shares, and how many times they
-// exceed what is allowed: most for any one, and between a variant and the baseline
-// so many tolerances, or the given part of the larger share.
+// excess returns the largest share, and the largest ratio of a value to its limit.
+// The limit for a share is most. The limit for its difference from the baseline's is
+// tolerances times the variant's tolerance, or part of the larger share if that is more.
 func (e evidence) excess(shares []float64, most, tolerances, part float64) (worst, excess float64) {
 	for i, share := range shares {
 		worst = max(worst, share)
@@ -197,8 +200,8 @@ const (
 	plainNoise = 0.08
 	// A count that does not depend on the length of a run has next to no noise.
 	countNoise = 0.01
-	// So many plain runs on one side overturn the rounds, or one fewer if each is
-	// further off than a busy machine makes it.
+	// It takes dissenters plain runs on one side to overturn the rounds, or one fewer
+	// if each is off by a further farOff, which is more than a busy machine causes.
 	dissenters, farOff = 3, 0.4
 	// After this many, runs that scatter to both sides are taken for noise.
 	mostPlainRuns = 4
@@ -213,8 +216,8 @@ const (
 	contradicted
 )
 
-// weigh takes the gap between each plain run and the rounds, and the gap that
-// margin and noise allow.
+// weigh decides whether plain runs confirm the rounds. gaps holds the difference
+// between each plain run and the rounds, and allowed is what margin and noise explain.
 func weigh(gaps []float64, allowed float64) finding {
 	if len(gaps) == 0 {
 		return unchecked

@@ -7,8 +7,8 @@ import (
 	"github.com/twinlap/twinlap/internal/stats"
 )
 
-// offerOneCore puts on one core the pairs whose sides are both serial, unless a
-// metric is asked for that may depend on the cores in ways that nothing bounds.
+// offerOneCore puts on one core the pairs whose sides are both serial. It does so
+// only for time and allocation counts: for other metrics the error has no known bound.
 func (r *race) offerOneCore(serial []int) {
 	unbounded := func(l result.Limit) bool { return l.Unit != result.SecPerOp && !isCount(l.Unit) }
 	// The steps of a series need all its variants in the same rounds.
@@ -39,15 +39,15 @@ func (r *race) reviewOneCore() {
 	}
 }
 
-// heats parts the open variants into those on one core and the others. Each heat
-// begins with the baseline, and is measured apart.
-func (r *race) heats() (heats [][]int) {
+// coreGroups splits the open variants into those on one core and the others. Each
+// group begins with the baseline, and is measured separately.
+func (r *race) coreGroups() (groups [][]int) {
 	for _, oneCore := range []bool{true, false} {
-		if heat := slices.DeleteFunc(r.open(), func(v int) bool { return v > 0 && r.pairs[v-1].oneCore != oneCore }); len(heat) > 1 {
-			heats = append(heats, heat)
+		if group := slices.DeleteFunc(r.open(), func(v int) bool { return v > 0 && r.pairs[v-1].oneCore != oneCore }); len(group) > 1 {
+			groups = append(groups, group)
 		}
 	}
-	return heats
+	return groups
 }
 
 // methodOf is how a variant is measured beside the baseline.

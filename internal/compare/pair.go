@@ -32,7 +32,7 @@ type lap struct{ baseline, variant Sample }
 // weight is about the inverse of the round's variance, with 1 for a round that
 // had the machine to itself. It takes both sides alike, so it favours neither.
 func (l lap) weight() float64 {
-	// Losing this share of the time doubled the variance, beside CPU hogs.
+	// In measurements on a loaded machine, losing this share of the time doubled the variance.
 	const doubling = 0.1
 	lost := (l.baseline.Lost + l.variant.Lost) / 2 / doubling
 	return 1 / (1 + lost*lost)
@@ -48,7 +48,7 @@ func (p *pair) add(layout int, l lap) {
 	clear(p.estimates)
 }
 
-// restart forgets the rounds, for a method that assumes less.
+// restart discards the rounds when the method changes.
 func (p *pair) restart() { p.layouts, p.estimates, p.oneCore = nil, nil, false }
 
 // reports tells whether both sides have the unit.
@@ -85,13 +85,13 @@ func appendValues(baseline, variant, weights []float64, laps []lap, unit string)
 	return baseline, variant, weights
 }
 
-// singly makes each lap an observation of its own.
-func singly(laps []lap) [][]lap { return slices.Collect(slices.Chunk(laps, 1)) }
+// onePerLayout puts each lap in a group of its own, so that it counts as one observation.
+func onePerLayout(laps []lap) [][]lap { return slices.Collect(slices.Chunk(laps, 1)) }
 
 // estimate takes one observation from each layout. It reports false for a unit
 // that was never measured on both sides.
 func estimate(layouts [][]lap, unit string) (stats.Change, bool) {
-	if change, ok := steady(layouts, unit); ok {
+	if change, ok := exactCount(layouts, unit); ok {
 		return change, true
 	}
 	var baseline, variant, weights, b, v, w []float64
@@ -132,8 +132,9 @@ func (p *pair) estimate(unit string) stats.Change {
 // cost is the change of a metric, with positive for worse.
 func (p *pair) cost(unit string) stats.Change { return asCost(p.estimate(unit), unit) }
 
-// shift is the largest factor by which a side's own cost differs between the
-// rounds and the plain runs, in CPU time and on the clock alike. It is zero if unknown.
+// shift is the largest factor by which a side's own cost differs between the rounds
+// and the plain runs. Each side counts the smaller of its factors for CPU time and
+// wall time. It is zero if unknown.
 func (p *pair) shift() float64 {
 	if len(p.plain) == 0 {
 		return 0
@@ -141,7 +142,7 @@ func (p *pair) shift() float64 {
 	factors := [2]float64{math.Inf(1), math.Inf(1)}
 	for _, unit := range []string{result.CPUPerOp, result.SecPerOp} {
 		rounds := p.estimate(unit)
-		plain, inPlain := estimate(singly(p.plain), unit)
+		plain, inPlain := estimate(onePerLayout(p.plain), unit)
 		if !inPlain || min(rounds.Baseline, rounds.Variant, plain.Baseline, plain.Variant) <= 0 {
 			if unit == result.CPUPerOp {
 				return 0

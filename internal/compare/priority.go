@@ -7,7 +7,7 @@ import (
 	"github.com/twinlap/twinlap/internal/stats"
 )
 
-// hints has a rough estimate for each metric of each undecided variant.
+// hints yields a rough estimate for each metric of each undecided variant.
 func (r *race) hints(yield func(hint stats.Hint, margin float64) bool) {
 	for _, v := range r.open()[1:] {
 		p := &r.pairs[v-1]
@@ -23,8 +23,8 @@ func (r *race) hints(yield func(hint stats.Hint, margin float64) bool) {
 	}
 }
 
-// suspicion is zero for a case of which nothing is known. It rises with the signs
-// of a loss, and falls as rounds show no change.
+// suspicion scores how likely the case is to be a regression. It is zero if nothing
+// is known, rises with signs of a slowdown, and falls as rounds show no change.
 func (r *race) suspicion() float64 {
 	// A gain counts as a quarter of a loss, and never comes before an unknown case.
 	const gainOdds, mostForGain = 0.25, -0.1
@@ -39,7 +39,7 @@ func (r *race) suspicion() float64 {
 	return most
 }
 
-// cleared is the suspicion below which a case is no suspect.
+// cleared is the suspicion below which a case no longer counts as a likely regression.
 const cleared = -1
 
 // priority falls with the time that a case has had, so that a sure change which
@@ -51,7 +51,8 @@ func (r *race) priority(suspicion float64) float64 {
 	return suspicion - float64(r.spent)/float64(leastShare)
 }
 
-// mayFail reports whether the case looks worse than its margin, or has yet to show.
+// mayFail reports whether the case looks worse than its margin, or has had too few
+// rounds to tell.
 func (r *race) mayFail() bool {
 	if r.layouts < glanceRounds && (r.begun() || !r.Reach.Glimpsed) {
 		return true
@@ -64,9 +65,9 @@ func (r *race) mayFail() bool {
 	return false
 }
 
-// grossLayouts is how many layouts a case should have by its next last look, if an
-// undecided change looks gross, and otherwise zero. Each such look is a chance of
-// a false alarm, so there are just two.
+// grossLayouts returns how many layouts the case should have before lastLook is tried
+// again, if an undecided change looks gross, and otherwise zero. Each try risks a false
+// alarm, so there are only two.
 func (r *race) grossLayouts() int {
 	for _, v := range r.open()[1:] {
 		p := &r.pairs[v-1]

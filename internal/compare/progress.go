@@ -35,13 +35,13 @@ func (s *schedule) progress(r *race) Progress {
 		if !other.ended {
 			return 0
 		}
-		return other.spent + other.aside
+		return other.spent + other.overhead
 	})
 	if typical == 0 && len(s.waiting) > 1 && r.layouts > 0 {
 		typical = leastShare + s.checkTime(r)
 	}
 	for _, other := range s.waiting {
-		p.Left += max(typical-other.spent-other.aside, typical/4)
+		p.Left += max(typical-other.spent-other.overhead, typical/4)
 	}
 	p.Left = min(p.Left, s.left())
 	return p

@@ -15,8 +15,8 @@ import (
 	"github.com/twinlap/twinlap/internal/stats"
 )
 
-// firstLayouts is how many layouts get a single round however slowly they
-// link: a clear difference needs about this many, and no more rounds.
+// firstLayouts is how many layouts get just one round, however slowly they link.
+// A clear difference is decided in about this many rounds.
 const firstLayouts = 10
 
 // race is the state of one case.
@@ -30,26 +30,26 @@ type race struct {
 
 	// pairs[i] compares variant i+1 with the baseline.
 	pairs         []pair
-	series        []pair // in a step, those of its series
+	series        []pair // set only in a step: the pairs of the whole series
 	method        Method
 	piloted, aged bool
-	// layouts counts those that have been measured.
+	// layout is the current one, and layouts counts those that have been measured.
 	layout, layouts int
 	// fresh is set if each round starts new processes, and final once time is up.
 	fresh, final bool
-	// spent is measuring time, and aside that of links and of checks by plain runs.
-	spent, aside time.Duration
+	// spent is measuring time, and overhead the time of links and of checks by plain runs.
+	spent, overhead time.Duration
 	// plainRuns counts the checks, and checking is the time that they took.
 	plainRuns int
 	checking  time.Duration
-	// lastRound is the length of a round, but not of a method's first, which may
-	// hold a long warm-up.
+	// lastRound is the length of the latest round. A method's first round is left
+	// out, since it may include a long warm-up.
 	lastRound time.Duration
 	// firstLayout is the wall time up to the end of the first round.
 	firstLayout, lastLink, lastCheck time.Duration
 
-	// What the schedule noted at the end of the last turn: pending is set if an
-	// answer awaits its check.
+	// The schedule sets these at the end of each turn. pending means that an answer
+	// still needs its plain run.
 	lastSuspicion  float64
 	pending, ended bool
 }
@@ -91,10 +91,10 @@ func (r *race) fits(limit time.Duration) bool {
 	return restarted || len(r.open()) > 1 && r.spent+r.lastRound < limit
 }
 
-// measureLayout links the next layout and measures it. Code layout is part of
-// the noise, so the layouts are the observations. Where a link is dear, rounds
-// are repeated on it until they have cost as much: the time is then within a
-// factor of two of the best, whichever of the two noises is larger.
+// measureLayout links the next layout and measures it. Code layout is part of the
+// noise, so each layout is one observation. If linking is slow, rounds are repeated
+// until they have taken as long as the link. That is within a factor of two of the
+// best split, whether the noise comes mostly from layouts or from rounds.
 func (r *race) measureLayout(ctx context.Context, limit time.Duration) {
 	link, err := r.link(ctx, r.layouts)
 	r.lastLink = link
@@ -109,7 +109,7 @@ func (r *race) measureLayout(ctx context.Context, limit time.Duration) {
 		err = r.round(ctx)
 	}
 	if r.layouts++; r.layouts == 1 {
-		r.firstLayout = r.spent + r.aside
+		r.firstLayout = r.spent + r.overhead
 	}
 	r.fail(ctx, err)
 	r.closeAnswered(ctx)
@@ -121,7 +121,7 @@ func (r *race) link(ctx context.Context, layout int) (took time.Duration, err er
 	r.layout = layout
 	r.fresh, err = r.Subject.Link(ctx, layout, r.open())
 	took = r.opts.now().Sub(start)
-	r.aside += took
+	r.overhead += took
 	return took, err
 }
 
@@ -130,10 +130,10 @@ func (r *race) pilot(ctx context.Context) error {
 	if o.Samples == nil {
 		r.spent += took
 	} else {
-		r.aside, r.checking, r.lastCheck = r.aside+took, took, took
+		r.overhead, r.checking, r.lastCheck = r.overhead+took, took, took
 	}
 	if err != nil {
-		return r.unlessExclusive(err)
+		return r.separateIfBlocked(err)
 	}
 	r.piloted = true
 	r.addPlain(o.Samples)
@@ -144,9 +144,9 @@ func (r *race) pilot(ctx context.Context) error {
 
 func (r *race) round(ctx context.Context) error {
 	method, before, repeated := r.method, r.spent, false
-	for _, heat := range r.heats() {
-		repeated = repeated || r.pairs[heat[1]-1].rounds() > 0
-		if err := r.measureHeat(ctx, heat); err != nil || r.method != method {
+	for _, group := range r.coreGroups() {
+		repeated = repeated || r.pairs[group[1]-1].rounds() > 0
+		if err := r.measureGroup(ctx, group); err != nil || r.method != method {
 			return err
 		}
 	}
@@ -157,19 +157,19 @@ func (r *race) round(ctx context.Context) error {
 	return nil
 }
 
-func (r *race) measureHeat(ctx context.Context, variants []int) error {
+func (r *race) measureGroup(ctx context.Context, variants []int) error {
 	measure := r.Subject.Round
 	if r.method.Turns == PlainRuns {
 		measure = r.plain
 	}
 	o, took, err := r.call(ctx, measure, variants, r.methodOf(variants[1]))
 	if r.method.Aged && !r.method.Alone() && !r.aged {
-		r.aged, r.aside = true, r.aside+took // it holds a history as long as the plain run
+		r.aged, r.overhead = true, r.overhead+took // the first aged round includes a long warm-up
 	} else {
 		r.spent += took
 	}
 	if err != nil {
-		return r.unlessExclusive(err)
+		return r.separateIfBlocked(err)
 	}
 	for i, v := range variants[1:] {
 		r.pairs[v-1].add(r.layouts, lap{o.Samples[0], o.Samples[i+1]})
@@ -183,11 +183,12 @@ func (r *race) plain(ctx context.Context, round Round) (Outcome, error) {
 	return Outcome{Samples: samples}, err
 }
 
-// crowdedTries is how often in a row processes must fail beside each other before
-// that is put down to their rivalry. A failure that does not repeat is their own.
+// crowdedTries is how many times in a row a process must fail beside its rivals before
+// they are taken to block each other. A failure that does not repeat is its own fault.
 const crowdedTries = 3
 
-// call has the subject measure some variants, until nothing has spoiled that.
+// call runs measure. It tries again if twinlap was suspended meanwhile, or if a
+// process failed beside its rivals.
 func (r *race) call(ctx context.Context, measure func(context.Context, Round) (Outcome, error), variants []int, m Method) (o Outcome, took time.Duration, err error) {
 	var crowded error
 	for failures := 0; ; {
@@ -235,8 +236,8 @@ func (r *race) checkCosts(variants []int, samples []Sample) error {
 	return nil
 }
 
-// unlessExclusive parts variants that cannot run together, and returns any other error.
-func (r *race) unlessExclusive(err error) error {
+// separateIfBlocked handles ErrBlocked by moving to whole runs, and returns any other error.
+func (r *race) separateIfBlocked(err error) error {
 	if !errors.Is(err, ErrBlocked) || r.method.Alone() {
 		return err
 	}
@@ -250,7 +251,7 @@ func (r *race) evidence(seen Observations) evidence {
 		p := &r.pairs[v-1]
 		change := p.cost(r.Primary)
 		if e.rounds = p.rounds(); e.rounds == 0 {
-			change, _ = estimate(singly(p.plain), r.Primary)
+			change, _ = estimate(onePerLayout(p.plain), r.Primary)
 		}
 		e.tolerance, e.shift = append(e.tolerance, r.tolerance(change)), max(e.shift, p.shift())
 		e.lost = append(e.lost, p.lost())
@@ -261,14 +262,14 @@ func (r *race) evidence(seen Observations) evidence {
 // tolerance is the error that the method may add to a change.
 func (r *race) tolerance(change stats.Change) float64 {
 	if r.Primary == result.P99 {
-		return 0.01 // what takes 1% of the time can set it
+		return 0.01 // work that takes 1% of the time can decide the p99
 	}
 	// No method could meet a margin of zero.
 	return r.rule(result.Limit{Margin: cmp.Or(r.Margin, 0.01)}).Tolerance(change) / 2
 }
 
-// revise adopts the method that the evidence calls for. What an earlier one has
-// measured is forgotten, unless a plain run has borne it out.
+// revise adopts the method that the evidence calls for. Open pairs then lose their
+// rounds; closed ones keep theirs, since a plain run has confirmed them.
 func (r *race) revise(e evidence) {
 	m := choose(r.method, e)
 	if m == r.method {
@@ -279,7 +280,7 @@ func (r *race) revise(e evidence) {
 		if p := &r.pairs[i]; !p.closed {
 			p.restart()
 			if m.Turns == PlainRuns {
-				p.layouts, p.plain = singly(p.plain), nil
+				p.layouts, p.plain = onePerLayout(p.plain), nil
 			}
 		}
 	}

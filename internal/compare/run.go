@@ -12,7 +12,7 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// Options bounds a run and says who hears of it.
+// Options sets a run's time limits, its gate and its callbacks.
 type Options struct {
 	// Budget is the most measuring time for one case. Total is the most wall time
 	// for all together, with their links and plain runs.
@@ -29,13 +29,13 @@ type Options struct {
 	// RoughRounds, unless zero, asks for an estimate from so many rounds, which no plain run checks.
 	RoughRounds int
 	Seed        int64
-	// Suspended is the time so far that does not count, as when this program was suspended.
+	// Suspended returns the time so far that does not count, as when twinlap was suspended.
 	Suspended func() time.Duration
 
 	// Progress is called before each layout is measured.
 	Progress func(Progress)
-	// Report is called with a case's comparisons whenever it leaves off. With
-	// final false, the case may be taken up again and reported anew.
+	// Report is called with a case's comparisons at the end of each of its turns.
+	// With final false, the case may be resumed and reported again.
 	Report func(index int, comparisons []result.Comparison, final bool)
 
 	// clock stands in for time.Now in tests.
@@ -51,10 +51,10 @@ func (o Options) now() time.Time {
 }
 
 const (
-	// Time that is spread too thinly decides nothing. leastShare holds the dozen
-	// short rounds of a clear difference.
+	// leastShare is the shortest turn for a case. It fits the dozen short rounds that
+	// a clear difference needs; shorter turns would decide nothing.
 	leastShare = 4 * time.Second
-	// glanceRounds tell whether a case is a suspect.
+	// glanceRounds is how many rounds it takes to tell whether a case looks worse.
 	glanceRounds = 2
 	// afterFailure is how long cases that look harmless go on once the gate has
 	// failed, so that a small suite still ends with all its answers.
@@ -152,17 +152,17 @@ func (s *schedule) budget() time.Duration {
 // easy cases leave goes to the hard ones.
 func (s *schedule) serve(ctx context.Context, r *race) {
 	share := max(min(s.left()/time.Duration(len(s.waiting)), s.opts.Budget), leastShare, r.lastRound+1)
-	until, bar, first := r.spent+share, s.bar(r), r.layouts
+	until, cutoff, first := r.spent+share, s.cutoff(r), r.layouts
 	for limit := min(until, s.budget()); r.fits(limit); limit = min(until, s.budget()) {
 		if !s.measure(ctx, r, limit) || !s.wanted(r) {
 			break
 		}
-		if r.layouts >= first+glanceRounds && !math.IsInf(bar, -1) && r.priority(r.suspicion()) < bar {
+		if r.layouts >= first+glanceRounds && !math.IsInf(cutoff, -1) && r.priority(r.suspicion()) < cutoff {
 			break
 		}
 	}
 	if r.fits(s.budget()) {
-		r.leave()
+		r.closeSubject()
 		r.lastSuspicion, r.pending = r.suspicion(), r.awaitsCheck()
 		s.opts.Report(r.index, r.comparisons("interrupted"), false)
 		return
@@ -171,11 +171,11 @@ func (s *schedule) serve(ctx context.Context, r *race) {
 	s.end(ctx, r, fmt.Sprintf("undecided after %v; raise --budget or widen --margin", s.opts.Budget))
 }
 
-// bar is the priority below which r gives way early: that of the foremost other
-// case which is unseen or a suspect.
-func (s *schedule) bar(r *race) float64 {
+// cutoff is the priority below which r's turn ends early: that of the first other
+// waiting case that is not yet measured or may be a regression.
+func (s *schedule) cutoff(r *race) float64 {
 	scarce := s.opts.Total < leastShare*time.Duration(len(s.races))
-	// Processes that are kept between rounds are dear to start again.
+	// Processes that are kept between rounds are costly to restart, so their turn is not cut.
 	if (scarce || r.Reach.Glimpsed) && (r.fresh || !r.begun()) {
 		for _, other := range s.waiting {
 			if other != r && (!other.begun() || other.lastSuspicion > cleared) && s.wanted(other) {
@@ -197,9 +197,8 @@ func (s *schedule) measure(ctx context.Context, r *race, limit time.Duration) bo
 	return true
 }
 
-// conclude takes the last look at a case whose budget is spent. A gross change
-// gets the few further rounds that it takes to decide it, but not in a series, whose
-// variants all end together.
+// conclude judges a case whose budget is spent. A gross change gets the few further
+// rounds that it takes to decide it, but not in a series, whose variants all end together.
 func (s *schedule) conclude(ctx context.Context, r *race) {
 	for more := true; ; {
 		r.lastLook(ctx)
@@ -227,7 +226,7 @@ func (s *schedule) end(ctx context.Context, r *race, stop string) {
 	if ctx.Err() != nil {
 		stop = "interrupted"
 	}
-	r.leave()
+	r.closeSubject()
 	s.noteFailure(r)
 	r.ended, r.pending = true, false
 	s.waiting = slices.DeleteFunc(s.waiting, func(w *race) bool { return w == r })

@@ -18,14 +18,14 @@ type Stage struct {
 	Repeats []string
 }
 
-// step is a variant of a series against the last valid one before it, as a race of their own
-// that is never run: it reads the rounds of the series.
+// step compares one variant of a series with the last valid one before it. Its race
+// is never run: it reuses the rounds of the series.
 type step struct {
 	*race
 	from, to int
 }
 
-// steps has one for each valid variant, if the case is a series.
+// steps returns a step for each valid variant, or none if the case is not a series.
 func (r *race) steps() (all []step) {
 	from := 0
 	for to := 1; to < len(r.Series); to++ {
@@ -50,16 +50,17 @@ func (r *race) steps() (all []step) {
 // between pairs two variants in the rounds that both were in.
 func between(earlier, later *pair) (p pair) {
 	for i := range min(len(earlier.layouts), len(later.layouts)) {
-		if laps := shared(earlier.layouts[i], later.layouts[i]); laps != nil {
+		if laps := commonLaps(earlier.layouts[i], later.layouts[i]); laps != nil {
 			p.layouts = append(p.layouts, laps)
 		}
 	}
-	p.plain = shared(earlier.plain, later.plain)
+	p.plain = commonLaps(earlier.plain, later.plain)
 	return p
 }
 
-// shared knows a round by the baseline's sample in it.
-func shared(earlier, later []lap) (laps []lap) {
+// commonLaps pairs two variants' samples from the same rounds, which it recognises
+// by the baseline's sample.
+func commonLaps(earlier, later []lap) (laps []lap) {
 	for i := range min(len(earlier), len(later)) {
 		if maps.Equal(earlier[i].baseline.Costs, later[i].baseline.Costs) {
 			laps = append(laps, lap{earlier[i].variant, later[i].variant})
@@ -74,7 +75,8 @@ type stepSubject struct {
 	from, to int
 }
 
-// Notes implements Subject. What may be wrong with the earlier variant moves the step the other way.
+// Notes implements Subject. The earlier variant is the baseline of the step, so the
+// direction of its doubts is reversed.
 func (s stepSubject) Notes(_ int, m Method) Notes {
 	later := s.Subject.Notes(s.to, m)
 	notes := Notes{Mode: later.Mode, Doubts: slices.Clone(later.Doubts)}
@@ -86,8 +88,8 @@ func (s stepSubject) Notes(_ int, m Method) Notes {
 	return notes
 }
 
-// seriesAnswered keeps all the variants of a series in the rounds until none needs more.
-// It is true for any other case.
+// seriesAnswered reports whether no variant or step of a series needs more rounds.
+// Until then all stay open. It is true if the case is not a series.
 func (r *race) seriesAnswered() bool {
 	return !slices.ContainsFunc(r.steps(), func(s step) bool {
 		verdict, _ := r.read(&r.pairs[s.to-1])
@@ -95,7 +97,8 @@ func (r *race) seriesAnswered() bool {
 	})
 }
 
-// checkSteps holds the steps that are about to be given against the plain runs.
+// checkSteps compares the answered steps with the plain runs. wanted means that
+// another plain run is needed, and dissent that they contradict a step.
 func (r *race) checkSteps() (wanted, dissent bool) {
 	if !r.final && !r.seriesAnswered() {
 		return false, false
@@ -111,10 +114,11 @@ func (r *race) checkSteps() (wanted, dissent bool) {
 	return wanted, dissent
 }
 
-// amongMany weighs a dissent in a series. Of its many comparisons, some have all their
-// plain runs on one side by chance, and that would cost every revision its rounds. But so
-// many also show how far plain runs scatter, and a dissent has to stand out from that.
-func (r *race) amongMany(p *pair, unit string, found finding) finding {
+// allowForScatter reconsiders a contradiction in a series. Among many comparisons, some
+// have all their plain runs on one side by chance, and acting on that would discard the
+// rounds of every revision. So the gap must also stand out from the scatter of plain
+// runs, pooled over all pairs.
+func (r *race) allowForScatter(p *pair, unit string, found finding) finding {
 	const fewestPairs, standardErrors = 3, 3
 	pairs := r.series
 	if r.Series != nil {
@@ -139,7 +143,7 @@ func (r *race) amongMany(p *pair, unit string, found finding) finding {
 	return confirmed
 }
 
-// gaps sums up by how much the plain runs lie above the rounds.
+// gaps summarises by how much the plain runs lie above the rounds.
 func (p *pair) gaps(unit string) stats.Summary {
 	baseline, gaps, _ := values(p.plain, unit)
 	if len(gaps) == 0 {
@@ -167,7 +171,7 @@ func (r *race) addSteps(all []result.Comparison, stop string) {
 	}
 }
 
-// withoutRounds is for a comparison whose rounds are saved with another.
+// withoutRounds drops the per-round data and details, which another comparison already saves.
 func withoutRounds(c result.Comparison) result.Comparison {
 	c.Metrics = maps.Clone(c.Metrics)
 	for unit, m := range c.Metrics {
@@ -187,7 +191,7 @@ func (c Case) WithRepeats(measured []result.Comparison) (all []result.Comparison
 			Verdict: result.Same, Mode: result.Unchanged, Margin: c.Margin, Primary: c.Primary, Metrics: map[string]result.Metric{},
 		}
 	}
-	// The last that is valid, of all revisions so far.
+	// previous is the latest valid revision so far.
 	previous := c.Variants[0]
 	for v, stage := range c.Series {
 		original := unchanged(previous, "")

@@ -11,7 +11,7 @@ const (
 	usualCheck = 1250 * time.Millisecond
 )
 
-// timetable keeps a run within its total, and guesses at what is still to pay.
+// timetable keeps a run within its total, and estimates the time of the work to come.
 type timetable struct {
 	opts  Options
 	start time.Time
@@ -21,7 +21,7 @@ type timetable struct {
 func (t *timetable) elapsed() time.Duration { return t.opts.now().Sub(t.start) }
 func (t *timetable) left() time.Duration    { return t.opts.Total - t.elapsed() }
 
-// typical is the mean of a cost over the cases that have paid it, or zero.
+// typical is the mean of cost over the cases for which it is known, or zero.
 func (t *timetable) typical(cost func(*race) time.Duration) time.Duration {
 	var sum, n time.Duration
 	for _, r := range t.races {
@@ -80,12 +80,12 @@ func (r *race) needs(p *pair) time.Duration {
 	layouts := 0
 	for _, limit := range r.limits(p) {
 		rule, change := r.rule(limit), p.cost(limit.Unit)
-		layouts = max(layouts, rule.Pairs(change, r.opts.Gate), r.processes(rule, change, math.Abs(change.Size())))
+		layouts = max(layouts, rule.Pairs(change, r.opts.Gate), r.minRounds(rule, change, math.Abs(change.Size())))
 	}
 	return each*time.Duration(layouts) + max(r.checking, r.timetable.checkTime(r))
 }
 
 // layoutTime is the mean wall time of a layout, with its link.
 func (r *race) layoutTime() time.Duration {
-	return (r.spent + r.aside - r.checking) / time.Duration(max(1, r.layouts))
+	return (r.spent + r.overhead - r.checking) / time.Duration(max(1, r.layouts))
 }

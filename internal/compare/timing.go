@@ -44,7 +44,7 @@ func Time(ctx context.Context, c Case, limit time.Duration, opts Options) result
 	return t
 }
 
-// notFinite finds the 0/0 that a benchmark may report, and no report can hold.
+// notFinite matches NaN and infinity, which a benchmark may report but JSON cannot hold.
 func notFinite(_ string, x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 
 func timeRounds(ctx context.Context, subject Subject, limit time.Duration, opts Options) (samples []Sample, err error) {
