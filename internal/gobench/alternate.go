@@ -48,8 +48,8 @@ func (s *subject) alternate(ctx context.Context, variants []int, rng *rand.Rand,
 	pinned := s.pinned || s.method.OneCore
 	err := each(true, func(r *rival) error { return r.open(ctx, len(rivals), s.method) })
 	if err == nil {
-		// A collector that warms up beside a rival learns a pace that does not suit
-		// the timed work, which doubles the noise. On one core, set-up may overlap.
+		// A garbage collector that warms up beside a rival tunes its pacing to that load,
+		// which doubles the noise. So only pinned processes are prepared at the same time.
 		err = each(pinned, func(r *rival) error { return r.prepare(plan(r.entry)) })
 	}
 	if errors.Is(err, errHung) {
@@ -73,8 +73,8 @@ func (s *subject) alternate(ctx context.Context, variants []int, rng *rand.Rand,
 	return timings, each(true, func(r *rival) error { return r.session.finish() })
 }
 
-// place has all the rivals wake on one core, and stay there if pinned. Cores drift
-// apart, on a shared host by as much as twofold.
+// place has all the rivals wake on one core, and stay there if pinned. Cores differ
+// in speed, on a shared host by as much as twofold.
 func place(rivals []*rival, pinned bool, rng *rand.Rand) error {
 	fast := proc.ThisMachine().Fast()
 	if len(fast) == 0 {
@@ -124,7 +124,7 @@ func (r *rival) Slice(_ context.Context, d time.Duration) (float64, bool, error)
 		return 0, true, r.fault(err, true)
 	}
 	if done {
-		// The better the span is known, the closer the next round keeps in step.
+		// A better estimate of the span keeps the variants closer in step in the next round.
 		r.perOp += (r.slicer.result.busyPerOp() - r.perOp) / 4
 	}
 	return r.slicer.progress(), done, nil

@@ -28,9 +28,9 @@ type command struct {
 	supply    *provision.Source
 	// flags are twinlap's, and come before the user's args.
 	flags, args []string
-	// patience is the longest wait for a word from the binary.
+	// patience is the longest wait for a line from the binary.
 	patience time.Duration
-	// watch, if set, is told what the process meets of a change.
+	// watch, if set, records the changed code and files that the process reaches.
 	watch *reach.Watch
 }
 
@@ -48,13 +48,13 @@ type child struct {
 }
 
 var (
-	// errExited is the end of a test binary that found nothing wrong.
+	// errExited means that the test binary exited with status 0.
 	errExited = errors.New("the test binary exited early")
 	errHung   = errors.New("no progress")
 )
 
-// start runs the binary and waits for its probe to greet, which proves that the
-// go command did not ignore the overlay.
+// start runs the binary and waits for the probe's first line, which proves that
+// the go command did not ignore the overlay.
 func (c command) start(ctx context.Context) (*child, error) {
 	ch, err := c.spawn(ctx, func(cmd *exec.Cmd, orders, answers *os.File) (*sharedClock, error) {
 		clock, files, err := inherit(cmd, orders, answers)

@@ -37,7 +37,7 @@ func inherit(cmd *exec.Cmd, orders, answers *os.File) (*sharedClock, string, err
 	return c, "3 4 5", err
 }
 
-// add tells a frozen child of more time that was not its own.
+// add tells a frozen child how much more time it has spent frozen, and lost to other programs.
 func (c *sharedClock) add(frozen, stolen time.Duration) {
 	shared := (*counters)(unsafe.Pointer(&c.memory[0]))
 	shared.stolen.Add(int64(stolen))

@@ -24,7 +24,7 @@ type found struct {
 // by running each of them once.
 type search struct {
 	found []found
-	// over holds the benchmarks that a restart after a crash need not enter.
+	// over holds the benchmarks that are done with, which a restart after a crash skips.
 	over   map[string]bool
 	status func(string)
 }

@@ -17,8 +17,8 @@ type entry struct {
 	// index is its place among the variants of its case.
 	index int
 	found
-	// earlier lists what go test would run before it, and history those of them
-	// that a plain run does.
+	// earlier lists the benchmarks that go test would run before it, and history
+	// those of them that a plain run repeats.
 	earlier []found
 	history []string
 	// procs is GOMAXPROCS, or zero for the default.
@@ -39,8 +39,9 @@ type entry struct {
 }
 
 // A benchmark may rely on what earlier ones have left, as a "get" does on a "put".
-// To run them all, for a second each, would make a suite's time grow with its
-// square. So the nearest share historyRun, as far as their set-up is cheap.
+// Running them all for a second each would make a suite take quadratic time. So only
+// the nearest longestHistory run, and share historyRun. Their total set-up must stay
+// within siblingsSetup to add one of the same function, and othersSetup to add any other.
 const (
 	historyRun     = 200 * time.Millisecond
 	longestHistory = 16
@@ -48,7 +49,8 @@ const (
 	othersSetup    = 50 * time.Millisecond
 )
 
-// history leaves out the case's own variants, lest only the later ones have a past.
+// history picks the benchmarks to run before e, nearest first. It leaves out the
+// case's own variants, or the later variants would get more history than the first.
 func history(e *entry, variants []*entry) (names []string) {
 	var setup time.Duration
 	for _, f := range slices.Backward(e.earlier) {
@@ -70,9 +72,9 @@ func topName(benchmark string) string {
 	return top
 }
 
-// watchable is the command of the layout that the linker has described. If that cannot
+// watchCommand runs layout 0, whose symbols the survey has compared. If that cannot
 // be linked again, the command fails to start.
-func (e *entry) watchable(ctx context.Context) command {
+func (e *entry) watchCommand(ctx context.Context) command {
 	cmd := e.command
 	cmd.path, _ = e.binary.Link(ctx, 0)
 	return cmd
@@ -93,8 +95,8 @@ func (e *entry) fault(err error, crowded bool) error {
 	return &compare.Fault{Variant: e.index, Err: fmt.Errorf("%s: %w", e.label, err), Crowded: crowded}
 }
 
-// within runs f on a fresh process, and sees that to its end.
-func (e *entry) within(ctx context.Context, aged bool, f func(*session) error) error {
+// withProcess runs f on a fresh process, and then waits for the process to exit.
+func (e *entry) withProcess(ctx context.Context, aged bool, f func(*session) error) error {
 	s, err := open(ctx, e.command, e.name, e.procs, e.historyIf(aged))
 	if err == nil {
 		defer s.close()

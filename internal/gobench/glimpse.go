@@ -10,9 +10,10 @@ import (
 const (
 	glimpseCall               = time.Millisecond
 	glimpseCalls, glimpseTime = 4, 100 * time.Millisecond
-	// An heir whose two sides differ by more than this, however often they are tried, is measured.
-	heirTolerance = 0.1
-	heirTries     = 5
+	// A benchmark that comes after a changed one is measured if its two sides differ
+	// by more than this in every try.
+	afterChangedTolerance = 0.1
+	afterChangedTries     = 5
 )
 
 // glimpseAll times both sides of every benchmark for some milliseconds, in two processes
@@ -24,7 +25,7 @@ func (s *survey) glimpseAll(ctx context.Context) {
 		if err != nil {
 			break
 		}
-		cmd := items[0].watchable(ctx)
+		cmd := items[0].watchCommand(ctx)
 		// One that takes far longer than it did alone waits for its rival's lock.
 		slowest := time.Duration(0)
 		for _, it := range items {
@@ -47,19 +48,19 @@ func (s *survey) glimpseAll(ctx context.Context) {
 			sides[0].order("skip")
 			sides[1].order("skip")
 		}
-		if err != nil && v.heir {
+		if err != nil && v.afterChanged {
 			v.doubt("it comes after a benchmark that runs changed code, and may use what that has left")
 		}
 	}
 }
 
-// cheapest is the least that any call has cost, for an iteration.
+// cheapest is the lowest cost per iteration of any call.
 type cheapest struct{ seconds, allocs float64 }
 
 func (v *visit) glimpse(sides [2]*session) error {
 	best := [2]cheapest{{math.Inf(1), math.Inf(1)}, {math.Inf(1), math.Inf(1)}}
 	n := 1
-	// Both get the same b.N, so that they leave the same to the benchmarks after them.
+	// Both get the same b.N, so that they leave the same state to later benchmarks.
 	call := func() (longest time.Duration, err error) {
 		for i, side := range sides {
 			t, err := side.run(n)
@@ -71,7 +72,7 @@ func (v *visit) glimpse(sides [2]*session) error {
 		}
 		return longest, nil
 	}
-	for range heirTries {
+	for range afterChangedTries {
 		for calls, start := 0, time.Now(); calls < glimpseCalls && (calls == 0 || time.Since(start) < glimpseTime); {
 			took, err := call()
 			if err != nil {
@@ -83,7 +84,7 @@ func (v *visit) glimpse(sides [2]*session) error {
 		}
 		v.reach.Glimpsed, v.reach.Glimpse = true, math.Log(best[1].seconds/best[0].seconds)
 		allocs := math.Abs(best[1].allocs - best[0].allocs)
-		if !v.heir || math.Abs(v.reach.Glimpse) <= heirTolerance && allocs < max(0.5, best[0].allocs/100) {
+		if !v.afterChanged || math.Abs(v.reach.Glimpse) <= afterChangedTolerance && allocs < max(0.5, best[0].allocs/100) {
 			return nil
 		}
 	}

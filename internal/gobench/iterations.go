@@ -19,13 +19,14 @@ func chooseN(entries []*entry, length time.Duration) {
 		wishes[i] = d.Seconds() / e.perOp
 		sized = sized || e.sized
 		if length == 0 && d == shortRun {
-			d /= 3 // nothing but noise calls for more, and a large difference stands out from that
+			d /= 3 // shortRun only reduces noise, which matters less when the variants differ widely
 		}
 		needed = max(needed, d.Seconds()/e.perOp)
 	}
 
-	// All get the same b.N, since it may be a size or spread a warm-up. The slowest
-	// may overrun its wish, to give the fastest a call worth timing.
+	// All get the same b.N, since a benchmark may use it as a size or spread a warm-up
+	// over it. The slowest may run this many times longer than it needs, so that the
+	// call of the fastest is long enough to time.
 	const overrun = 2
 	common := min(max(needed, slices.Min(wishes)), overrun*slices.Min(wishes))
 	for i, e := range entries {
@@ -39,7 +40,7 @@ func chooseN(entries []*entry, length time.Duration) {
 	chooseWarmUp(entries)
 }
 
-// allowedN is the b.N that go test allows for a wish of n iterations.
+// allowedN clamps n to the range that go test allows for b.N.
 func allowedN(n float64) int { return int(min(max(n, 1), maxN)) }
 
 // chooseWarmUp gives all variants the same share of their b.N to warm up on. The

@@ -47,7 +47,7 @@ func (gs *groups) add(name, label string, e entry) {
 	g.entries = append(g.entries, &e)
 }
 
-// sort puts the baseline first in each group, and parts the groups that make a
+// sort puts the baseline first in each group, and separates the groups that make a
 // comparison from the benchmarks that lack a partner. An empty baseline accepts
 // whichever variant came first.
 func (gs *groups) sort(baseline string, lonely func(label string) string) (cases []*group, strays []stray) {
@@ -66,8 +66,8 @@ func (gs *groups) sort(baseline string, lonely func(label string) string) (cases
 	return cases, strays
 }
 
-// singly makes each benchmark a case with one variant.
-func singly(label string, items []item) []*group {
+// oneCaseEach makes each benchmark a case with one variant.
+func oneCaseEach(label string, items []item) []*group {
 	var gs groups
 	for _, it := range items {
 		gs.add(it.key, label, it.entry)
@@ -176,7 +176,7 @@ func (g *group) ambiguous() bool {
 	return len(labels) < len(g.entries)
 }
 
-// splitProcs parts an item's key into the benchmark's name and "/cpu=N", if any.
+// splitProcs splits an item's key into the benchmark's name and "/cpu=N", if any.
 func splitProcs(it item) (name, procs string) {
 	name = caseName(it.name)
 	return name, strings.TrimPrefix(it.key, name)

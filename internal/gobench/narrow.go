@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Narrow leaves out the packages and benchmarks that a case has no need of.
+// Narrow restricts the Spec to the package and benchmark of one case.
 func (s *Spec) Narrow(folder, name string) {
 	if folder != "" {
 		s.Packages = []string{folder}

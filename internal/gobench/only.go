@@ -10,7 +10,7 @@ import (
 
 // keepOnly drops the benchmarks that have a "/key=value" element whose key is in
 // p.Only and whose value is not.
-// A value that no benchmark has is a mistake, lest a study lose a case unseen.
+// A value that no benchmark has is an error, so that a study cannot silently lose a case.
 func (p *planner) keepOnly(items []item) ([]item, error) {
 	for _, key := range slices.Sorted(maps.Keys(p.Only)) {
 		wanted := p.Only[key]

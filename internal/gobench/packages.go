@@ -16,8 +16,8 @@ type suite struct {
 	importPath string
 	// folder names it as a command line would, as in "./parser".
 	folder string
-	// among is true when there are other packages, whose benchmarks may have the same names.
-	among bool
+	// oneOfMany is true when there are other packages, whose benchmarks may have the same names.
+	oneOfMany bool
 	// copies has one element for each side; it is nil where there is nothing to run.
 	copies []*suiteCopy
 }
@@ -62,7 +62,8 @@ func (p *planner) suites(ctx context.Context) ([]suite, error) {
 				copies = append(copies, &suiteCopy{label: p.sides[i].Name, pkg: pkg, source: source})
 			}
 		}
-		// A folder outlasts a change of the module's path, and an import path a move of the module.
+		// Match by folder first, which survives a renamed module, and then by import
+		// path, which survives a moved one.
 		copies = pair(suites, i, copies, func(s suite, pkg build.Package) bool { return s.folder == pkg.Folder })
 		copies = pair(suites, i, copies, func(s suite, pkg build.Package) bool { return s.importPath == pkg.ImportPath })
 		for _, c := range copies {
@@ -72,7 +73,7 @@ func (p *planner) suites(ctx context.Context) ([]suite, error) {
 		}
 	}
 	for i := range suites {
-		suites[i].among = len(suites) > 1
+		suites[i].oneOfMany = len(suites) > 1
 	}
 	return suites, nil
 }
@@ -89,7 +90,7 @@ func pair(suites []suite, side int, copies []*suiteCopy, matches func(suite, bui
 	return rest
 }
 
-// add also renames the suite, so that it ends with the names that the head has for it.
+// add stores a side's copy and takes its names, so that the last side names the suite.
 func (s *suite) add(side int, c *suiteCopy) {
 	s.copies[side], s.importPath, s.folder = c, c.pkg.ImportPath, c.pkg.Folder
 }

@@ -14,18 +14,18 @@ const (
 	shortRun = 60 * time.Millisecond
 	// longRun is go test's own default: what it shows is the reference.
 	longRun = time.Second
-	// A cost that comes once in a run may be this many times smaller than the
-	// run, and then distorts a change by less than a percent of itself.
+	// A call should be this many times longer than a cost that it pays only once.
+	// That cost then distorts a change by less than 1% of the change.
 	amortised = 200
 	// maxN is go test's limit.
 	maxN = 1_000_000_000
 )
 
-// pilot is what a first, unsliced look at one variant has shown.
+// pilot is what a short, unsliced trial of one variant has shown.
 type pilot struct {
 	// perOp is the span of an iteration, in seconds.
 	perOp float64
-	// waitAt is the start of the timer that begins the timed work of a round.
+	// waitAt says which start of the timer, counting from 1, begins the timed work.
 	waitAt int
 	// opsPerGC is zero if it was not seen to collect garbage.
 	opsPerGC int
@@ -42,10 +42,10 @@ type pilot struct {
 	serialButCollects bool
 }
 
-// growth is the calls of a pilot, with a growing b.N as under go test.
+// growth tracks a pilot's calls, whose b.N grows as under go test.
 type growth struct {
 	*session
-	// one had a single iteration; previous came before last.
+	// one is the call with b.N = 1; previous and last are the two latest calls.
 	one, previous, last *timing
 	// asked is the b.N that last was given.
 	asked int
@@ -55,8 +55,8 @@ type growth struct {
 	gcCost time.Duration
 }
 
-// runPilot uses a session that took startup to open. length, if not zero, is the
-// user's choice of how long a call should take.
+// runPilot makes the trial calls. startup is how long s took to open. length, if
+// not zero, is the user's choice of how long a call should take.
 func runPilot(s *session, startup, length time.Duration) (pilot, error) {
 	f := &growth{session: s, gcCost: math.MaxInt64}
 	first, err := f.single()
@@ -85,7 +85,7 @@ func runPilot(s *session, startup, length time.Duration) (pilot, error) {
 	if !p.warms() {
 		p.waitAt = first.start
 	}
-	// One that got this far may ignore b.N, which all must then be given alike.
+	// A benchmark that reached maxN may ignore b.N, so all variants must get the same.
 	p.sized = p.sized || last.n == maxN
 	p.serial = !last.stopsTheWorld() && (last.alone || f.overlap < last.span/20 && last.cpu < last.wall*21/20)
 	p.serialButCollects = last.alone && last.restarts <= 1
@@ -159,21 +159,21 @@ func demand(threads []proc.ThreadTime) (total time.Duration) {
 	return total
 }
 
-// stopsTheWorld reports whether the runtime woke its other threads during the
-// call, which on one core would take the benchmark's time. StartTimer does, to
-// read the heap's statistics; once is mere set-up.
+// stopsTheWorld reports whether the runtime woke its other threads during the call,
+// which on one core would add to the benchmark's time. A collection does, and so does
+// StartTimer, to read heap statistics. A single restart counts as set-up.
 func (t *timing) stopsTheWorld() bool { return t.gcs > 0 || t.restarts > 1 }
 
 func (t *timing) perOp() float64 { return max(t.span, 1).Seconds() / float64(t.n) }
 
-// busyPerOp is perOp for a benchmark that never waits: only a busy machine keeps
-// such a one from its CPU.
+// busyPerOp is perOp without the time spent off the CPU. It suits a benchmark that
+// never waits, since only a busy machine keeps that off the CPU.
 func (t *timing) busyPerOp() float64 {
 	return t.perOp() * min(1, float64(t.cpu+1)/float64(t.wall+1))
 }
 
-// length is how long a call must be for what happens once in it, or seldom, to
-// weigh no more and no less than under go test.
+// length is how long a call must be for one-off and rare costs to have the same
+// weight as under go test.
 func (f *growth) length() time.Duration {
 	if f.sized() {
 		return longRun
@@ -215,11 +215,11 @@ func (f *growth) fixedCost() time.Duration {
 	return beyond(f.one.wall, f.last.wall)
 }
 
-// sized reports whether the benchmark uses b.N as a size, or keeps what it
-// makes: its iterations grow dearer, or its heap grows, as b.N does.
+// sized reports whether the cost of an iteration or the heap grows with b.N, as when
+// the benchmark uses b.N as a size or keeps what it allocates.
 func (f *growth) sized() bool {
 	const (
-		// This is beyond any drift of the machine, and the onset of collections.
+		// Neither machine drift nor the start of garbage collection explains this factor.
 		dearer = 3
 		// A heap's goal wavers by a few times its minimum of 4 MB.
 		smallHeap = 32 << 20

@@ -48,7 +48,8 @@ type Spec struct {
 	CPU []int
 	// Args go to the test binary.
 	Args []string
-	// Provision is what each process needs besides. Provider may be nil if that is nothing.
+	// Provision is what each process needs set up, such as a database. Provider may
+	// be nil if there is nothing to set up.
 	Provision provision.Spec
 	Provider  *provision.Provider
 	// Mode and Benchtime overrule the pilot's choices.
@@ -77,7 +78,7 @@ type Spec struct {
 type planner struct {
 	Spec
 	sides []*build.Side
-	// supplies holds what provides for each side's processes.
+	// supplies holds, for each side, the source of what Provision asks for.
 	supplies map[*build.Side]*provision.Source
 	vs       []*regexp.Regexp
 	status   func(string)
@@ -188,7 +189,7 @@ func (p *planner) addCases(s suite, items [][]item) {
 	var strays []stray
 	switch {
 	case p.Alone:
-		groups = singly(p.sides[0].Name, items[0])
+		groups = oneCaseEach(p.sides[0].Name, items[0])
 	case p.By != "":
 		groups, strays = byKey(items[0], p.By, p.Baseline)
 	case len(p.vs) > 0:
@@ -238,7 +239,7 @@ func (p *planner) labels() []string {
 }
 
 func (p *planner) skip(s suite, name, reason string, missing bool) {
-	if s.among {
+	if s.oneOfMany {
 		name = s.importPath + "." + name
 	}
 	p.plan.Skipped = append(p.plan.Skipped, result.Skipped{Case: redact.Known(name), Reason: reason, Missing: missing})

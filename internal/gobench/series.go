@@ -65,15 +65,6 @@ func (p *planner) planSeries(ctx context.Context, suites []suite) (compare.Plan,
 	return p.plan, ctx.Err()
 }
 
-func (p *planner) testSide(ctx context.Context, side int, suites []suite) error {
-	if !p.Test || p.Listing {
-		return nil
-	}
-	redact.Args(p.Args)
-	p.status("testing " + p.sides[side].Name)
-	return p.runTests(ctx, side, suites)
-}
-
 // surveyNeighbours sets the reach of each revision's benchmarks since the one before.
 func (p *planner) surveyNeighbours(ctx context.Context, suites [][][]item) {
 	for side := 1; side < len(p.sides); side++ {
@@ -87,7 +78,8 @@ func (p *planner) surveyNeighbours(ctx context.Context, suites [][][]item) {
 	}
 }
 
-// addSeries adds the cases of one package. broken tells of the gaps that have been explained.
+// addSeries adds the cases of one package. broken is true for a side whose failure
+// has been reported already.
 func (p *planner) addSeries(s suite, sides [][]item, broken func(side int) bool) {
 	var gs groups
 	for side, items := range sides {

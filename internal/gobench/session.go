@@ -16,8 +16,8 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// session is a child that waits, at the door of one benchmark, to be told how
-// many iterations to run.
+// session is a child that has entered one benchmark, and waits to be told how many
+// iterations to run.
 type session struct {
 	*child
 	name string
@@ -75,13 +75,13 @@ func (s *session) finish() error {
 // stretch of its loop.
 type call struct {
 	n int
-	// loopFor, unless zero, has a b.Loop run for that long, whatever n is. more
-	// keeps it from ending.
+	// loopFor, unless zero, makes a b.Loop run for that long, whatever n is. more
+	// keeps the loop open for further calls.
 	loopFor time.Duration
 	more    bool
-	// waitAt is the start of the timer at which to wait; 0 is none.
+	// waitAt says at which start of the timer to pause, counting from 1; 0 is never.
 	waitAt int
-	// corrected takes out of its time what went to other programs.
+	// corrected subtracts the time that went to other programs.
 	corrected bool
 	// profile is "cpu" or "allocs", to be written to path from waitAt on.
 	profile, path string
@@ -92,13 +92,13 @@ type timing struct {
 	// n is b.N after the call, which the benchmark may have set.
 	n     int
 	loops bool
-	// uncorrected is wall with the time that went to other programs.
+	// uncorrected is wall plus the time that went to other programs.
 	wall, uncorrected, cpu time.Duration
 	// span runs from the first timed work to the last, pauses of the timer
 	// included; whole also includes set-up.
 	span, whole time.Duration
-	// start is the start of the timer that began the timed work, and restarts how
-	// often it was started again after its last reset.
+	// start says which start of the timer began the timed work, and restarts how
+	// often the timer was started again after its last reset.
 	start, restarts int
 	allocs, bytes   uint64
 	setBytes        int64
@@ -111,7 +111,7 @@ type timing struct {
 	headroom, heapGoal uint64
 	// collector is the CPU time of the collections within the span, where that is known.
 	collector time.Duration
-	// alone is set if no other goroutine of the program ran, and no C.
+	// alone is set if no other goroutine of the program ran, and no C code.
 	alone bool
 
 	// lost is the share of a sliced call's time in which it had no CPU.
@@ -120,10 +120,10 @@ type timing struct {
 	reported map[string]float64
 }
 
-// run makes a call that others follow.
+// run makes a call of n iterations, and leaves a b.Loop open for more.
 func (s *session) run(n int) (*timing, error) { return s.begin(call{n: n, more: true}) }
 
-// complete makes a call, and lets it go on where it waits.
+// complete makes a call to its end, resuming it if it pauses at c.waitAt.
 func (s *session) complete(c call) (*timing, error) {
 	t, err := s.begin(c)
 	if t != nil || err != nil {

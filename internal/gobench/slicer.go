@@ -30,7 +30,8 @@ type slicer struct {
 
 // slice brings a call to the start of its timed work, and freezes it there.
 func (s *session) slice(c call, expected time.Duration) (*slicer, error) {
-	// Without a look at its threads, a wait of its own cannot be told from a busy machine.
+	// Portable mode cannot see threads, and so cannot tell a benchmark's own waiting
+	// from a busy machine.
 	c.corrected = !proc.Portable()
 	t, err := s.begin(c)
 	if err != nil {
@@ -68,7 +69,7 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 
 	wall, cpu := s.frozen.At.Sub(start), s.cpu-cpuBefore
 	own := proc.Undisturbed(wall, cpu, s.frozen.Since(before), s.cpus)
-	// Its clock runs until its last thread has stopped, or it might go back.
+	// Count up to when the last thread stopped, or the child's clock might run backwards.
 	s.stolen = s.frozen.Stopped.Sub(start) - own
 	s.slices++
 	if !proc.Portable() && !s.frozen.Busy() && cpu < wall {

@@ -17,7 +17,7 @@ const (
 	// Pinned slices put every variant on the same core, which cancels the most
 	// noise. It is right only for work that would never use a second core.
 	Pinned = "pinned"
-	// Sliced variants take turns as briefly, and are free to use all cores.
+	// Sliced variants take the same short slices, but may use all cores.
 	Sliced = "sliced"
 	// Whole runs follow one another, and one process is alive at a time.
 	Whole = "whole"
@@ -85,7 +85,8 @@ func (s *subject) Pilot(ctx context.Context, r compare.Round) (compare.Outcome, 
 	return compare.Outcome{Seen: s.seen, Serial: s.serial(entries)}, nil
 }
 
-// serial lists the variants that one core would do for, where that is news and the user has left it open.
+// serial lists the variants that could run on one core with their garbage collector.
+// It is empty if they are pinned already, or if --mode or --cpu was given.
 func (s *subject) serial(entries []*entry) (variants []int) {
 	for _, e := range entries {
 		if e.serialButCollects && !s.pinned && s.spec.Mode == "" && e.procs == 0 {
@@ -100,7 +101,7 @@ func (s *subject) serial(entries []*entry) (variants []int) {
 func (s *subject) pilotOne(ctx context.Context, e *entry) error {
 	try := func(aged bool) error {
 		start := time.Now()
-		return e.within(ctx, aged, func(session *session) (err error) {
+		return e.withProcess(ctx, aged, func(session *session) (err error) {
 			e.pilot, err = runPilot(session, time.Since(start), s.spec.Benchtime)
 			return err
 		})
@@ -141,7 +142,7 @@ func (s *subject) Round(ctx context.Context, r compare.Round) (compare.Outcome, 
 	s.method = r.Method
 	before := s.seen
 	timings, err := s.measure(ctx, r.Variants, r.Rand, func(e *entry) call { return call{n: e.n} })
-	// With --mode, the user has answered for any waiting.
+	// With --mode, idle slices must not change the method that the user chose.
 	if err != nil || r.Spoiled() || s.spec.Mode != "" {
 		s.seen = before
 	}
@@ -183,7 +184,7 @@ func (s *subject) oneByOne(ctx context.Context, variants []int, rng *rand.Rand, 
 	timings := make([]*timing, len(variants))
 	for _, i := range rng.Perm(len(variants)) {
 		e := s.entries[variants[i]]
-		err := e.within(ctx, aged, func(session *session) (err error) {
+		err := e.withProcess(ctx, aged, func(session *session) (err error) {
 			timings[i], err = use(e, session)
 			return err
 		})

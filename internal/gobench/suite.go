@@ -16,7 +16,8 @@ import (
 	"github.com/twinlap/twinlap/internal/redact"
 )
 
-// buildAll returns, for each suite, what its benchmarks share on each side, or its error.
+// buildAll builds every suite. It returns, by suite and side, the template for its
+// benchmarks' entries, and by suite any error.
 func (p *planner) buildAll(ctx context.Context, suites []suite) ([][]entry, []error) {
 	templates, errs := make([][]entry, len(suites)), make([]error, len(suites))
 	var all errgroup.Group
@@ -80,7 +81,8 @@ func (p *planner) explore(ctx context.Context, s suite, templates []entry) (_ []
 	return items, nil
 }
 
-// build returns what all the benchmarks of a package share on one side.
+// build builds a package's test binary on one side, and returns the template for
+// its benchmarks' entries.
 func (p *planner) build(ctx context.Context, side *build.Side, pkg build.Package) (entry, error) {
 	var e entry
 	var path string
@@ -94,7 +96,7 @@ func (p *planner) build(ctx context.Context, side *build.Side, pkg build.Package
 	if err == nil {
 		err = link(overlay)
 	}
-	// If it builds without the probe, that was the trouble. If not, this is the error to show.
+	// If it builds without the probe, the probe was at fault. If not, show that error.
 	if err != nil {
 		if err := link(nil); err != nil {
 			return entry{}, err

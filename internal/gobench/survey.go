@@ -27,8 +27,8 @@ const (
 )
 
 // survey finds out which benchmarks of one package the change cannot reach, at one
-// GOMAXPROCS. If the head meets nothing that differs, the base would have done
-// the very same, so only the head is watched.
+// GOMAXPROCS. If the head reaches no changed code or file, the base would have done
+// the same, so only the head is watched.
 type survey struct {
 	pattern    string
 	base, head []item
@@ -42,9 +42,9 @@ type survey struct {
 type visit struct {
 	*entry
 	hits reach.Hits
-	// heir is set if it comes after a benchmark that met the change, and may be left
-	// with what that one made.
-	heir bool
+	// afterChanged is set if it reaches no change itself, but runs after a benchmark
+	// that does, and may use the state which that one left.
+	afterChanged bool
 }
 
 func (v *visit) doubt(reason string) { v.hits = v.hits.With(reach.Hits{Doubt: reason}) }
@@ -75,7 +75,7 @@ func (p *planner) survey(ctx context.Context, suites [][][]item) {
 		}
 	}
 	for _, s := range surveys {
-		if slices.ContainsFunc(s.visits, func(v *visit) bool { return v.heir || v.hits.Any() && reached > 1 }) {
+		if slices.ContainsFunc(s.visits, func(v *visit) bool { return v.afterChanged || v.hits.Any() && reached > 1 }) {
 			p.status("taking a first look at " + filepath.Base(s.visits[0].command.path))
 			s.glimpseAll(early)
 		}
@@ -151,8 +151,9 @@ func newSurvey(pattern string, items [][]item, procs int, change *reach.Change, 
 	return s
 }
 
-// unwatched words a failure of the survey. A failure of the benchmark's own will show when it is measured.
-func unwatched(ctx context.Context, err error) string {
+// watchFailure describes a failure of the survey. If the benchmark itself is at
+// fault, that will show when it is measured.
+func watchFailure(ctx context.Context, err error) string {
 	if ctx.Err() != nil {
 		return "there was no time to show that it is unchanged"
 	}
@@ -160,13 +161,13 @@ func unwatched(ctx context.Context, err error) string {
 	return "it could not be watched: " + first
 }
 
-// watchAll runs every benchmark briefly, in one process. What the start-up or a parent
-// meets counts for all that come after it, or within it.
+// watchAll runs every benchmark briefly, in one process. A change reached at start-up
+// counts for all benchmarks, and one reached in a parent for its later sub-benchmarks.
 func (s *survey) watchAll(ctx context.Context) {
 	if s.change == nil || s.change.None() {
 		return
 	}
-	cmd := s.visits[0].watchable(ctx)
+	cmd := s.visits[0].watchCommand(ctx)
 	cmd.watch = s.change.Watch(func() {})
 	defer cmd.watch.Close()
 	t, err := startTour(ctx, cmd, s.pattern, s.head)
@@ -174,7 +175,7 @@ func (s *survey) watchAll(ctx context.Context) {
 		defer func() { t.end(err) }()
 	}
 	met, inParent := false, map[string]reach.Hits{}
-	t.crossing = func() {
+	t.onBoundary = func() {
 		hits, parent := cmd.watch.Take(), ""
 		if len(t.parents) > 0 {
 			parent = t.parents[len(t.parents)-1]
@@ -197,14 +198,15 @@ func (s *survey) watchAll(ctx context.Context) {
 		}
 		if err != nil {
 			v.hits = v.hits.With(cmd.watch.Take())
-			v.doubt(unwatched(ctx, err))
+			v.doubt(watchFailure(ctx, err))
 		}
-		v.heir, met = met && !v.hits.Any(), met || v.hits.Any()
+		v.afterChanged, met = met && !v.hits.Any(), met || v.hits.Any()
 	}
 }
 
-// watchEach gives each benchmark that has met nothing so far a process of its own,
-// for code that runs only late, or only for the first to need it. Nothing is timed, so all cores work.
+// watchEach reruns benchmarks that have reached no change so far, each in its own
+// process. That finds code which runs only late, or only for its first user. Nothing is
+// timed, so they run in parallel.
 func (p *planner) watchEach(ctx context.Context, surveys []*survey) {
 	var runs []func() bool
 	for _, s := range surveys {
@@ -220,7 +222,7 @@ func (p *planner) watchEach(ctx context.Context, surveys []*survey) {
 			siblings := slices.DeleteFunc(history(v.entry, nil), func(name string) bool { return !clean[name] || topName(name) != top })
 			if clean[v.name] = true; late[top] {
 				runs = append(runs, s.watcher(ctx, v, siblings, max(longRun, p.Benchtime)))
-			} else if v.heir {
+			} else if v.afterChanged {
 				runs = append(runs, s.watcher(ctx, v, nil, briefRun))
 			}
 		}
@@ -251,7 +253,7 @@ func (s *survey) watcher(ctx context.Context, v *visit, earlier []string, length
 	return func() bool {
 		watching, stop := context.WithCancel(ctx)
 		defer stop()
-		cmd := v.watchable(ctx)
+		cmd := v.watchCommand(ctx)
 		cmd.watch = s.change.Watch(stop)
 		defer cmd.watch.Close()
 		session, err := open(watching, cmd, v.name, v.procs, earlier)
@@ -270,7 +272,7 @@ func (s *survey) watcher(ctx context.Context, v *visit, earlier []string, length
 			tried, earlier = true, history(v.entry, nil)
 			return false
 		}
-		v.doubt(unwatched(ctx, err))
+		v.doubt(watchFailure(ctx, err))
 		return true
 	}
 }

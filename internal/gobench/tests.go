@@ -11,20 +11,25 @@ import (
 // failsTests runs each side's tests if that was asked for, and adds an invalid
 // case for each side that fails. The speed of wrong code is of no interest.
 func (p *planner) failsTests(ctx context.Context, suites []suite) bool {
-	if !p.Test || p.Listing {
-		return false
-	}
-	redact.Args(p.Args)
 	failed := false
 	// One side at a time, since tests tend to share ports and databases.
 	for i, side := range p.sides {
-		p.status("testing " + side.Name)
-		if err := p.runTests(ctx, i, suites); err != nil {
+		if err := p.testSide(ctx, i, suites); err != nil {
 			p.addFailure("", "tests of "+side.Name, err)
 			failed = true
 		}
 	}
 	return failed
+}
+
+// testSide runs one side's tests if that was asked for.
+func (p *planner) testSide(ctx context.Context, side int, suites []suite) error {
+	if !p.Test || p.Listing {
+		return nil
+	}
+	redact.Args(p.Args)
+	p.status("testing " + p.sides[side].Name)
+	return p.runTests(ctx, side, suites)
 }
 
 func (p *planner) runTests(ctx context.Context, i int, suites []suite) error {

@@ -11,12 +11,12 @@ type tour struct {
 	leaves map[string]found
 	// parents are the benchmarks that the process is within.
 	parents []string
-	// crossing is called before it enters or leaves one of those, and before any benchmark.
-	crossing func()
+	// onBoundary is called whenever the probe reports entering or leaving a benchmark.
+	onBoundary func()
 }
 
 func startTour(ctx context.Context, cmd command, pattern string, items []item) (*tour, error) {
-	t := &tour{leaves: map[string]found{}, crossing: func() {}}
+	t := &tour{leaves: map[string]found{}, onBoundary: func() {}}
 	for _, it := range items {
 		t.leaves[it.name] = it.found
 	}
@@ -29,15 +29,15 @@ func startTour(ctx context.Context, cmd command, pattern string, items []item) (
 	return t, err
 }
 
-// reach leads the process to the door of a benchmark, and runs those on the way once.
-// Leave that with the order "skip".
+// reach advances the process to the start of a benchmark, running those on the way
+// once. The caller leaves the benchmark with the order "skip".
 func (t *tour) reach(name string) (*session, error) {
 	for {
 		word, rest, err := t.read()
 		if err != nil {
 			return nil, err
 		}
-		t.crossing()
+		t.onBoundary()
 		if word == "left" {
 			if d, _ := parseDeparture(rest); len(t.parents) > 0 && d.name == t.parents[len(t.parents)-1] {
 				t.parents = t.parents[:len(t.parents)-1]

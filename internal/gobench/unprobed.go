@@ -18,8 +18,8 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// This is the way for Go releases that the probe does not fit: a binary with
-// nothing overlaid, run by its own flags and read by its output.
+// This file is the fallback for Go releases that the probe does not fit: it runs an
+// unmodified test binary with the usual flags, and parses its output.
 
 // resultLine finds a result even after output that lacked its newline.
 var resultLine = regexp.MustCompile(`Benchmark\S* *\t *\d+\t.*`)
