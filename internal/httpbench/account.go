@@ -53,7 +53,7 @@ func (a *account) coresInUse(p proc.Placement) float64 {
 	return a.share(used)
 }
 
-// saturated reports whether the server's cores set its pace. Even then they
+// saturated reports whether the server's cores limit its throughput. Even then they
 // idle a little, at the edges of slices and between wake-ups.
 func (a *account) saturated(p proc.Placement) bool { return a.coresInUse(p) > 0.8*float64(p.Cores) }
 
@@ -67,7 +67,7 @@ func (a *account) drainsIdle(p proc.Placement) bool {
 	return a.waits() || !a.saturated(p) && drain > a.Latency.Mean()
 }
 
-// weight is the share of the time under load that it would take to do CPU work.
+// weight is the time that the given CPU work would take, as a share of the time under load.
 func (a *account) weight(work time.Duration, p proc.Placement) float64 {
 	return a.share(work) / max(1, a.coresInUse(p))
 }
@@ -90,13 +90,13 @@ func (a *account) seconds(spent time.Duration, p proc.Placement) float64 {
 	return a.perRequest(max(spent+a.charge(p), spent/10).Seconds())
 }
 
-// generatorBound reports whether the generator set the pace, not the server.
+// generatorBound reports whether the generator limited throughput, not the server.
 func (a *account) generatorBound(p proc.Placement) bool {
 	switch {
 	case !a.Limited():
 		return false
 	case p.Shared():
-		// Here a generator is also busy while the server keeps it from a core.
+		// On shared cores, a generator also looks busy while the server keeps it from running.
 		const serverDominates = 1.5
 		return float64(a.inside) < serverDominates*float64(a.CPU)
 	}

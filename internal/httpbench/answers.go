@@ -15,8 +15,8 @@ const (
 	// failureLimit is the share of failed requests above which a variant is
 	// invalid. Below it they bring a warning, and are never counted as work done.
 	failureLimit = 0.01
-	// A body of less than half the baseline's is another answer, not the same
-	// one sooner. A few bytes say nothing, as in "ok" against "hello".
+	// A body of less than half the baseline's size counts as a different answer. A gap
+	// of a few bytes does not, as in "ok" against "hello".
 	smallerBody = 0.5
 	fewBytes    = 8
 )
@@ -75,7 +75,7 @@ func (s Spec) checkAnswers(baseline, variant *account) error {
 		}
 		return fmt.Errorf("it %s %s where the baseline answers %s, so the two do different work", verb, describeMix(variant.Status), describeMix(baseline.Status))
 	}
-	// Redirects to a login page or a trailing slash are alike whatever has changed.
+	// A redirect, as to a login page, never reaches the code that is being compared.
 	if s.Load.OnlyRedirected(&variant.Tally) {
 		return fmt.Errorf("every answer is a redirect (%s), which is not followed; check the path, log in with --setup or -H, "+
 			"or if that is intended, give --expect-status 3xx", describeMix(variant.Status))
@@ -94,7 +94,7 @@ func muchSmaller(a, b *account) bool {
 	return a.bodySize() < smallerBody*b.bodySize() && b.bodySize()-a.bodySize() > fewBytes
 }
 
-// mixesDiffer allows for the chance in two samples of one mix of targets.
+// mixesDiffer reports whether two distributions differ by more than sampling error.
 func mixesDiffer[K comparable](a, b map[K]int64) bool {
 	const standardErrors = 5
 	na, nb := sum(a), sum(b)

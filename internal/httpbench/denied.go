@@ -14,7 +14,7 @@ import (
 // held anything up. And only if it has no helper, such as a database, that might
 // have been the one on the core. A server that blocks is never credited for it.
 
-// enqueue notes how long a slice's threads queued for a core.
+// enqueue sets queued and denied from the times of a slice's threads.
 func (a *account) enqueue(threads []proc.ThreadTime, p proc.Placement) {
 	slices.SortFunc(threads, func(a, b proc.ThreadTime) int { return cmp.Compare(b.Ran, a.Ran) })
 	for i, t := range threads {
@@ -43,9 +43,9 @@ func (a *account) demand(p proc.Placement) float64 {
 
 func (a *account) neverWaits(p proc.Placement) bool { return a.demand(p) > fullDemand(p) }
 
-// fullDemand is that of a server which always has work for its cores. On one core
-// it also idles whenever the generator is held up. On several, a small shortfall
-// may be a contended lock, whose waiters queue without holding anything up.
+// fullDemand is the demand above which a server counts as never waiting. It is lower
+// on one core, where the server idles whenever the generator is held up. On several, a
+// small shortfall may be a contended lock, whose waiters queue without delaying anything.
 func fullDemand(p proc.Placement) float64 {
 	if p.Cores == 1 {
 		return 0.75

@@ -33,7 +33,7 @@ const (
 type instance struct {
 	*variant
 	subject *subject
-	// server is nil for a URL, and inspector unless there is a probe or debug pages.
+	// server is nil for a URL. inspector is nil without a probe or debug pages.
 	server    *server
 	inspector inspector
 	// background is nil unless the measured requests are bystanders.
@@ -119,7 +119,8 @@ func (in *instance) fault(err error) error {
 	return in.blame(err)
 }
 
-// startFault is for a start that was beside rivals if its patience was short.
+// startFault classifies a failure to start. A patience above zero means that rivals
+// were starting too, and may have blocked it.
 func (in *instance) startFault(err error, patience time.Duration) error {
 	if patience > 0 && errors.Is(err, errNotReady) {
 		return compare.ErrBlocked
@@ -129,7 +130,7 @@ func (in *instance) startFault(err error, patience time.Duration) error {
 	return fault
 }
 
-// blame is fault without a look at the server.
+// blame is like fault, but does not add the server's exit status or output.
 func (in *instance) blame(err error) *compare.Fault {
 	samples := in.last.SafeSamples()
 	maps.Copy(samples, in.round.SafeSamples())
@@ -206,7 +207,8 @@ func (in *instance) sendBackground(ctx context.Context, d time.Duration) error {
 	return nil
 }
 
-// threadTimes is empty for a server whose time in the queue is its own doing.
+// threadTimes is empty for a server with helpers: it may queue behind those, and
+// that time must not be taken out.
 func (in *instance) threadTimes() proc.ThreadTimes {
 	if in.server == nil || in.helped {
 		return nil
@@ -231,7 +233,7 @@ func (in *instance) rivalCPU() (used time.Duration) {
 // begin starts the counters. A running server that has none is still measured.
 func (in *instance) begin(ctx context.Context) error {
 	in.round.reset()
-	if in.inspector == nil || in.blind != nil {
+	if in.inspector == nil || in.counterErr != nil {
 		return nil
 	}
 	return in.inspected(in.inspector.Begin(ctx))
@@ -241,7 +243,7 @@ func (in *instance) end(ctx context.Context) error {
 	if in.server != nil {
 		in.peak = in.server.TreePeak()
 	}
-	if in.inspector == nil || in.blind != nil {
+	if in.inspector == nil || in.counterErr != nil {
 		return nil
 	}
 	counters, err := in.inspector.Counters(ctx)
@@ -255,7 +257,7 @@ func (in *instance) inspected(err error) error {
 	if err != nil && in.server != nil {
 		return in.fault(err)
 	}
-	in.blind = err
+	in.counterErr = err
 	return nil
 }
 
@@ -278,7 +280,7 @@ func (in *instance) close() {
 		grace = 0
 	}
 	in.atExit = in.server.stop(grace)
-	// One that was cut short at work was not deaf.
+	// A server that was still busy shutting down when it was killed did not ignore SIGTERM.
 	if time.Since(asked) >= stopGrace && in.atExit < stopGrace/10 {
 		in.deaf.Store(true)
 	}

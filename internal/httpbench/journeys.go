@@ -42,7 +42,7 @@ func (a *account) ops() int64 {
 	return a.OK
 }
 
-// addOwnCosts adds those that only journeys or streams have.
+// addOwnCosts adds the metrics that only journeys or streams have.
 func (s Spec) addOwnCosts(costs map[string]float64, a *account) {
 	if s.Load.Stream {
 		costs[GapP99] = a.Streams.Gaps.Quantile(0.99).Seconds()
@@ -81,19 +81,19 @@ func (a *account) cutShare() float64 {
 	return float64(a.Streams.Cut) / float64(max(a.Streams.Events, 1))
 }
 
-// flowLength is the slice in which that share would be half the margin.
+// flowLength is the slice length at which cutShare would be half the margin.
 func (a *account) flowLength(margin float64) time.Duration {
 	return time.Duration(a.cutShare() * float64(a.Elapsed) / float64(max(a.slices, 1)) / (margin / 2))
 }
 
-// streams says what it means that they were cut.
+// streams adds the doubts and warnings about streams that were cut at the end of a slice.
 func (n *notes) streams() {
 	spec, slice := n.subject.spec, n.subject.schedule().slice
 	shares := [2]float64{-n.pair[0].total.cutShare(), -n.pair[1].total.cutShare()}
 	if most := -min(shares[0], shares[1]); most > spec.Margin/2 && strings.HasSuffix(spec.Primary, "/op") {
 		n.doubt(shares, "in turns of %v, one event more in each stream would be %s more; raise --budget or --slice, or compare %s", slice, percent(most), GapP99)
 	}
-	if names, _ := n.those(0, func(v *variant) bool { return 2*v.total.Streams.Cut > v.total.OK }); names != "" && spec.Slice == 0 {
+	if names, _ := n.sidesWith(0, func(v *variant) bool { return 2*v.total.Streams.Cut > v.total.OK }); names != "" && spec.Slice == 0 {
 		n.warn("most streams of %s were ended after %v, so only their beginnings were measured; a longer --slice sees more of them", names, slice)
 	}
 }

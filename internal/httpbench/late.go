@@ -19,9 +19,9 @@ const (
 
 // habit is what is known of how a server puts work off.
 type habit struct {
-	// A server hoards if its heap grows with every request. It is restless if it
-	// works without having had one, and behind if its work has outlasted a wait.
-	hoards, restless, behind bool
+	// heapGrows is set if its heap grows with every request, worksUnloaded if it uses
+	// CPU without any request, and behind if settle has timed out waiting for it.
+	heapGrows, worksUnloaded, behind bool
 	// late is the work that it did after the pilot's load, as a share of that, and
 	// period its age when it began to.
 	late   float64
@@ -30,8 +30,8 @@ type habit struct {
 	idleExit *time.Duration
 }
 
-// worksFor waits for d, and reports whether the server was at work. One that is
-// waiting for a core is, however little it gets done.
+// worksFor waits for d, and reports whether the server was at work. Waiting for a
+// core counts as work, however little gets done.
 func (srv *server) worksFor(d time.Duration) bool {
 	before := srv.cpu()
 	time.Sleep(d)
@@ -43,7 +43,7 @@ func (srv *server) worksFor(d time.Duration) bool {
 // timer that it is known to have has fired.
 func (in *instance) settle(ctx context.Context) {
 	srv, h := in.server, &in.habit
-	if !in.subject.seesCPU() || h.restless || h.behind {
+	if !in.subject.seesCPU() || h.worksUnloaded || h.behind {
 		return
 	}
 	start, before := time.Now(), srv.cpu()
@@ -67,8 +67,8 @@ func (in *instance) flushed() time.Duration {
 	return time.Duration(float64(in.atExit-*in.habit.idleExit) * float64(in.round.OK) / float64(max(1, in.served)))
 }
 
-// watch keeps servers idle for as long as meanwhile runs, and then ends them.
-// A batch on a timer longer than a round never runs in a round, but it does here.
+// watch leaves the servers idle while meanwhile runs, records their late work, and
+// ends them. That reveals a batch on a timer that is longer than a round.
 func (s *subject) watch(ctx context.Context, instances []*instance, meanwhile func() error) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
@@ -82,7 +82,7 @@ func (s *subject) watch(ctx context.Context, instances []*instance, meanwhile fu
 	watchers.Wait()
 	closeAll(instances)
 	for i, in := range instances {
-		// The burst stands for the warm-up's requests too.
+		// The burst also holds the warm-up's work, so it is scaled to the whole load time.
 		in.habit.late = in.round.weight(bursts[i], s.place)/in.round.share(in.loadTime) + in.round.weight(in.flushed(), s.place)
 		if in.habit.late > s.spec.Margin {
 			in.habit.period = ages[i]
@@ -91,13 +91,14 @@ func (s *subject) watch(ctx context.Context, instances []*instance, meanwhile fu
 	return err
 }
 
-// largestBurst is the most work in one stretch. The sum would grow with the watch
-// for a server that does a little now and then, whether or not it has requests.
+// largestBurst returns the CPU time of the largest unbroken stretch of work, and the
+// server's age when it began. A sum would grow with the time watched, for a server that
+// does a little now and then even without requests.
 func (in *instance) largestBurst(ctx context.Context) (largest, began time.Duration) {
 	srv := in.server
-	for !in.habit.restless && ctx.Err() == nil {
+	for !in.habit.worksUnloaded && ctx.Err() == nil {
 		before, age := srv.cpu(), time.Since(srv.started)
-		// Seldom enough to cost the plain run nothing.
+		// Poll seldom, so as not to disturb the plain run.
 		for srv.worksFor(3*pollEvery) && ctx.Err() == nil {
 			continue
 		}

@@ -16,9 +16,9 @@ const (
 	startSlowdown = 10
 )
 
-// visit starts fresh servers, hands them to use and ends them: all at once or, if
-// alone, one by one in a random order. It returns them in the order of variants.
-func (s *subject) visit(ctx context.Context, variants []int, alone bool, rng *rand.Rand, use func([]*instance) error) ([]*instance, error) {
+// withServers starts fresh servers, hands them to use and ends them: all at once or,
+// if alone, one by one in a random order. It returns them in the order of variants.
+func (s *subject) withServers(ctx context.Context, variants []int, alone bool, rng *rand.Rand, use func([]*instance) error) ([]*instance, error) {
 	seed := rng.Uint64()
 	groups, order := [][]int{variants}, []int{0}
 	if alone {
@@ -40,10 +40,11 @@ func (s *subject) visit(ctx context.Context, variants []int, alone bool, rng *ra
 	return slices.Concat(visited...), nil
 }
 
-// order is random, but not in the pilot: a failure that all share is then the baseline's.
+// order is random, except in the pilot. There the baseline goes first, so that a
+// failure common to all variants is reported as its own.
 func (s *subject) order(n int, rng *rand.Rand) []int {
 	order := rng.Perm(n)
-	if s.trip == 0 {
+	if s.roundTrip == 0 {
 		slices.Sort(order)
 	}
 	return order
@@ -53,7 +54,7 @@ func (s *subject) order(n int, rng *rand.Rand) []int {
 func (s *subject) openAll(ctx context.Context, variants []int, seed uint64) ([]*instance, error) {
 	instances, errs := make([]*instance, len(variants)), make([]error, len(variants))
 	var starting sync.WaitGroup
-	// A later start has a later phase in every timer, so nobody is always last.
+	// Rotate the order, since the start time sets the phase of a server's timers.
 	for n := range variants {
 		i := (n + int(seed%uint64(len(variants)))) % len(variants)
 		v, patience := s.variants[variants[i]], time.Duration(0)

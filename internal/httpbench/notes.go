@@ -80,8 +80,8 @@ func (n *notes) doubt(higher [2]float64, format string, args ...any) {
 	})
 }
 
-// those names the sides for which has is true, and gives each of them an error of that size.
-func (n *notes) those(size float64, has func(*variant) bool) (names string, errs [2]float64) {
+// sidesWith names the sides for which has is true, and gives each an error of that size.
+func (n *notes) sidesWith(size float64, has func(*variant) bool) (names string, errs [2]float64) {
 	for side, v := range n.pair {
 		if !has(v) {
 			continue
@@ -99,8 +99,8 @@ func (n *notes) answers() {
 		if v.total.Failed > 0 {
 			n.warn("%s: %s", v.Name, failures(&v.total.Tally))
 		}
-		if v.blind != nil {
-			n.warn("%s: no allocation counts, since %s; check --debug", v.Name, v.blind)
+		if v.counterErr != nil {
+			n.warn("%s: no allocation counts, since %s; check --debug", v.Name, v.counterErr)
 		}
 		if v.total.CutUploads > 0 {
 			n.warn("%s answered %d requests without reading their whole body; check that it does the work", v.Name, v.total.CutUploads)
@@ -111,7 +111,7 @@ func (n *notes) answers() {
 	}
 }
 
-// overTime doubts rounds that end before a server has shown what it costs for good.
+// overTime adds doubts and warnings if rounds are too short to show the long-run cost.
 func (n *notes) overTime(m compare.Method) {
 	length := n.subject.schedule().length()
 	for side, v := range n.pair {
@@ -139,7 +139,7 @@ func (n *notes) overTime(m compare.Method) {
 }
 
 func (n *notes) generator() {
-	names, errs := n.those(-unbounded, func(v *variant) bool { return v.total.generatorBound(n.subject.place) })
+	names, errs := n.sidesWith(-unbounded, func(v *variant) bool { return v.total.generatorBound(n.subject.place) })
 	if n.Understated = names != ""; !n.Understated {
 		return
 	}
@@ -150,12 +150,13 @@ func (n *notes) generator() {
 	n.doubt(errs, "the load generator was the limit for %s, so throughput understates any difference; %s", names, advice)
 }
 
-// charges doubts the price of work that was put off, where it is only a guess.
+// charges warns of time charged for deferred work, and adds a doubt if the charge is
+// only an estimate.
 func (n *notes) charges(m compare.Method) {
 	const noteworthy = 0.1
 	spec, place := n.subject.spec, n.subject.place
 	var shares [2]float64
-	// Only --slice keeps slices too short for what is done outside them.
+	// Without --slice, slices grow until little work falls outside them.
 	sure := m.Alone() || spec.Slice == 0
 	for i, v := range n.pair {
 		shares[i] = v.total.share(v.total.charge(place))
@@ -174,7 +175,7 @@ func (n *notes) charges(m compare.Method) {
 func (n *notes) rate() {
 	spec := n.subject.spec
 	rate := spec.Load.Rate.From
-	names, errs := n.those(unbounded, func(v *variant) bool {
+	names, errs := n.sidesWith(unbounded, func(v *variant) bool {
 		return float64(v.total.Unsent) > failureLimit*float64(v.total.Sent) || v.capacity > 0 && v.capacity < rate
 	})
 	if names != "" {
@@ -185,8 +186,8 @@ func (n *notes) rate() {
 	if spec.Primary == result.P50 {
 		q, advice = 0.5, "use a quieter machine, or leave out --rate"
 	}
-	// It hides differences, but makes none.
-	if names, errs = n.those(-1, func(v *variant) bool { return 2*v.total.Lateness.Quantile(q) > v.total.Latency.Quantile(q) }); errs[0]*errs[1] > 0 {
+	// A late generator can hide a difference but not create one, so the doubt has no size.
+	if names, errs = n.sidesWith(-1, func(v *variant) bool { return 2*v.total.Lateness.Quantile(q) > v.total.Latency.Quantile(q) }); errs[0]*errs[1] > 0 {
 		n.doubt([2]float64{}, "the load generator's own lateness is over half of the %s of %s; %s", spec.Primary, names, advice)
 	}
 	if requests := rate * n.subject.schedule().length().Seconds(); spec.Primary == result.P99 && requests < tailRequests/4 {

@@ -15,9 +15,9 @@ import (
 const (
 	// pilotLength is the load from which each server's habits are judged.
 	pilotLength = 100 * time.Millisecond
-	// A server that keeps this much of what it allocates may be queueing work.
-	hoardPerRequest = 16
-	hoardInAll      = 64 << 10
+	// A server that retains more bytes than both of these may be queueing work.
+	growthPerRequest = 16
+	growthInAll      = 64 << 10
 )
 
 // collector is what garbage collection costs a server under load.
@@ -45,8 +45,8 @@ func (s *subject) Pilot(ctx context.Context, r compare.Round) (o compare.Outcome
 
 func (s *subject) pilot(ctx context.Context, r compare.Round) (o compare.Outcome, err error) {
 	alone := r.Method.Alone() || s.seen.Least.Alone()
-	instances, err := s.visit(ctx, r.Variants, alone || !s.started(), r.Rand, func(instances []*instance) error {
-		err := s.sound(ctx, instances, r.Rand)
+	instances, err := s.withServers(ctx, r.Variants, alone || !s.started(), r.Rand, func(instances []*instance) error {
+		err := s.trialLoad(ctx, instances, r.Rand)
 		if err != nil || alone || !s.started() {
 			return err
 		}
@@ -70,7 +70,7 @@ func (s *subject) pilot(ctx context.Context, r compare.Round) (o compare.Outcome
 		return o, err
 	}
 	o.Seen = s.observe(instances)
-	// The plain run did not know to wait for that work.
+	// The plain run did not wait for this late work, so discard its samples.
 	if slices.Max(o.Seen.Late) > s.spec.Margin && o.Samples != nil {
 		o.Samples = []compare.Sample{}
 	}
@@ -106,19 +106,19 @@ func (s *subject) startOnce(ctx context.Context, variants []int) error {
 		if err != nil {
 			return err
 		}
-		v.habit.restless = in.server.worksFor(2*pollEvery) && in.server.worksFor(5*pollEvery)
+		v.habit.worksUnloaded = in.server.worksFor(2*pollEvery) && in.server.worksFor(5*pollEvery)
 		in.close()
 		v.habit.idleExit = &in.atExit
 	}
 	return nil
 }
 
-// learn keeps what the pilot's load says about the length of slices and about cores.
+// learn sets the length of slices and the use of cores from the pilot's load.
 func (s *subject) learn(instances []*instance) {
-	s.trip, s.drains, s.flow = 1, false, 0
+	s.roundTrip, s.drains, s.streamLength = 1, false, 0
 	for _, in := range instances {
-		s.flow = max(s.flow, in.round.flowLength(s.spec.Margin))
-		s.trip, s.drains = max(s.trip, in.round.Latency.Mean()+s.spec.delay()), s.drains || in.round.drainsIdle(s.place)
+		s.streamLength = max(s.streamLength, in.round.flowLength(s.spec.Margin))
+		s.roundTrip, s.drains = max(s.roundTrip, in.round.Latency.Mean()+s.spec.delay()), s.drains || in.round.drainsIdle(s.place)
 	}
 	// In a closed loop, latency is the inverse of throughput.
 	farApart := !slices.ContainsFunc(instances[1:], func(in *instance) bool {
@@ -135,8 +135,8 @@ func (s *subject) learn(instances []*instance) {
 	}
 }
 
-// sound loads the servers briefly, and learns about their heaps and capacity.
-func (s *subject) sound(ctx context.Context, instances []*instance, rng *rand.Rand) error {
+// trialLoad loads the servers briefly, and learns about their heaps and capacity.
+func (s *subject) trialLoad(ctx context.Context, instances []*instance, rng *rand.Rand) error {
 	if err := s.warm(ctx, instances, max(minWarmup, s.spec.Warmup), rng); err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (s *subject) sound(ctx context.Context, instances []*instance, rng *rand.Ra
 			return err
 		}
 		kept := after.live - before[i].live
-		in.habit.hoards = kept > hoardInAll && in.round.perRequest(kept) > hoardPerRequest
+		in.habit.heapGrows = kept > growthInAll && in.round.perRequest(kept) > growthPerRequest
 		// An interval of an hour is as good as none, and fits a Duration.
 		if seconds := (after.goal - after.live) / in.allocated() * in.round.Elapsed.Seconds(); seconds > 0 && seconds < 3600 {
 			in.gc.interval = time.Duration(seconds * float64(time.Second))

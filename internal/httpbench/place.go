@@ -8,9 +8,10 @@ import (
 	"github.com/twinlap/twinlap/internal/proc"
 )
 
-// betterApart reports whether, of just two cores, the server should have one.
-// Beside a generator that needs a fifth of what it does, a server hardly runs in
-// parallel anyway, and the contest for cores would be most of the noise.
+// betterApart reports whether, on a two-core machine, the server and the generator
+// should get one core each. If the generator needs a fifth of the server's CPU time or
+// more, the server hardly runs in parallel anyway, and competing for cores would be
+// most of the noise.
 func (s *subject) betterApart(instances []*instance) bool {
 	if len(proc.CPUs()) != 2 || proc.ThisMachine().Cores() != 2 || s.spec.Server.CPUs > 0 || s.spec.open() {
 		return false

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// Timers are set to round numbers, and the first stretch of load outlasts one of 5 s.
+	// The first stretch of load is just long enough to include a 5 s timer, a common choice.
 	firstStretch = 5300 * time.Millisecond
 	// A server is steady when the two halves of a stretch of load cost the same to
 	// within this, which is about what a machine drifts in a second.
@@ -24,7 +24,7 @@ const (
 func (s *subject) Plain(ctx context.Context, r compare.Round) ([]compare.Sample, error) {
 	s.adopt(r)
 	s.Close()
-	instances, err := s.visit(ctx, r.Variants, true, r.Rand, func(instances []*instance) error {
+	instances, err := s.withServers(ctx, r.Variants, true, r.Rand, func(instances []*instance) error {
 		return s.loadUntilSteady(ctx, instances[0], r.Rand)
 	})
 	switch {
@@ -40,7 +40,7 @@ func (s *subject) Plain(ctx context.Context, r compare.Round) ([]compare.Sample,
 
 // plainLength is the first stretch of a plain run.
 func (s *subject) plainLength() time.Duration {
-	length := max(firstStretch, 2*waitTrips*s.trip, 2*s.collections())
+	length := max(firstStretch, 2*waitTrips*s.roundTrip, 2*s.collections())
 	return max(min(length, s.budget/5), 2*s.shortestSlice(), s.longestPeriod())
 }
 
@@ -61,7 +61,7 @@ func (s *subject) loadUntilSteady(ctx context.Context, in *instance, rng *rand.R
 		trend := s.trend(in)
 		length = time.Duration(stretchGrowth * float64(length))
 		switch {
-		// Work that was put off comes in lumps, but all of it has been counted.
+		// Deferred work comes in bursts, which look like a trend, but all of it is counted.
 		case in.round.weight(in.round.outside, s.place) > steadyWithin, math.Abs(trend) < steadyWithin:
 			return nil
 		case stretch > 2 && in.loadTime+length > s.budget:

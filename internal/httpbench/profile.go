@@ -37,14 +37,14 @@ func (s *subject) Profile(ctx context.Context, variants []int, change float64) (
 	}
 
 	rng := rand.New(rand.NewPCG(0, 0))
-	instances, err := s.visit(ctx, variants, s.method.Alone() || !s.started(), rng, func(instances []*instance) error {
+	instances, err := s.withServers(ctx, variants, s.method.Alone() || !s.started(), rng, func(instances []*instance) error {
 		if err := s.warm(ctx, instances, s.schedule().warmup, rng); err != nil {
 			return err
 		}
-		if err := s.between(ctx, instances, cpuLength, rng, startCPU, stopCPU); err != nil {
+		if err := s.loadBetween(ctx, instances, cpuLength, rng, startCPU, stopCPU); err != nil {
 			return err
 		}
-		return s.between(ctx, instances, allocLength, rng, startAllocs, stopAllocs)
+		return s.loadBetween(ctx, instances, allocLength, rng, startAllocs, stopAllocs)
 	})
 	if err != nil {
 		return nil, err
@@ -86,8 +86,8 @@ func stopAllocs(ctx context.Context, in *instance) (err error) {
 	return err
 }
 
-// between loads each server for about length, after before and ahead of after.
-func (s *subject) between(ctx context.Context, instances []*instance, length time.Duration, rng *rand.Rand, before, after func(context.Context, *instance) error) error {
+// loadBetween calls before, loads each server for about length, and calls after.
+func (s *subject) loadBetween(ctx context.Context, instances []*instance, length time.Duration, rng *rand.Rand, before, after func(context.Context, *instance) error) error {
 	m := divide(length, max(s.shortestSlice(), min(length, s.schedule().slice)))
 	runners := make([]compare.Runner, len(instances))
 	for i, in := range instances {

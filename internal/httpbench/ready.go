@@ -144,7 +144,7 @@ func (srv *server) findPort(ctx context.Context) ([]int, error) {
 		srv.url = "http://" + address
 		return nil, nil
 	}
-	// Most servers are ready by then, and are spared the question.
+	// Most servers listen within 100 ms, so do not look for other ports before then.
 	if time.Since(srv.started) < 100*time.Millisecond {
 		return nil, nil
 	}

@@ -70,7 +70,8 @@ func count(ctx context.Context, instances []*instance, plan schedule, rng *rand.
 	return nil
 }
 
-// checkAnswers holds one account of each instance against the baseline's.
+// checkAnswers compares each instance's answers with the baseline's, in the account
+// that of selects.
 func (s *subject) checkAnswers(instances []*instance, of func(*instance) *account) error {
 	for _, in := range instances {
 		if err := s.spec.checkAnswers(of(instances[0]), of(in)); err != nil {
@@ -91,8 +92,8 @@ func (in *instance) withOutput(err error) error {
 	return in.subject.quoteLog(in.server, err)
 }
 
-// samples gives the costs of a round. All variants are timed in the same way, as
-// the accounts that of picks call for.
+// samples gives the costs of a round. All variants get the same corrections, chosen
+// from the accounts that of selects.
 func (s *subject) samples(instances []*instance, of func(*instance) *account) []compare.Sample {
 	withoutDrain := slices.ContainsFunc(instances, func(in *instance) bool { return of(in).drainsIdle(s.place) })
 	withoutDenied := !withoutDrain && !slices.ContainsFunc(instances, func(in *instance) bool { return in.helped || !of(in).neverWaits(s.place) })

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// minSlice is long beside the cost of changing servers, and short beside the
-	// drift of a machine's speed. A long slice is longSlices of them.
+	// minSlice is long compared with the cost of switching servers, and short compared
+	// with the drift of a machine's speed. A long slice is longSlices times as long.
 	minSlice   = 10 * time.Millisecond
 	longSlices = 5
 	// A slice holds this many round trips for each connection. A server with a
@@ -26,12 +26,12 @@ const (
 	minRound = 200 * time.Millisecond
 	// cyclesPerRound keeps one collection more or less from deciding a round.
 	cyclesPerRound = 4
-	// A turn this long is a whole run. One of blindRun hides little of what a
-	// server puts off, even where that cannot be seen.
+	// A slice of shortestRun or more is a whole run. Where CPU time cannot be seen, a run
+	// lasts blindRun, so that little of the deferred work falls outside it.
 	shortestRun = 500 * time.Millisecond
 	blindRun    = time.Second
-	// Running servers that are this many times apart get brief runs. What those hide
-	// is far less than the gap, and a plain run of briefPlain looks for a trend.
+	// Servers that already run get brief runs if they are grossGap times apart. The error
+	// of those is far less than the gap, and a plain run of briefPlain looks for a trend.
 	grossGap   = 4
 	briefPlain = 2 * time.Second
 	// fewestRounds is about the least from which a verdict can come.
@@ -69,12 +69,12 @@ func tidy(d time.Duration) time.Duration {
 
 // schedule gives the current method its lengths.
 func (s *subject) schedule() schedule {
-	slice := max(minSlice, queueTrips*s.trip)
+	slice := max(minSlice, queueTrips*s.roundTrip)
 	switch {
 	case s.spec.open():
 		slice = openSlice
 	case s.drains:
-		slice = max(minSlice, waitTrips*s.trip)
+		slice = max(minSlice, waitTrips*s.roundTrip)
 	}
 	if s.method.Turns == compare.LongSlices {
 		slice *= longSlices
@@ -135,14 +135,15 @@ func (s *subject) roundLength() time.Duration {
 	for _, v := range s.variants {
 		length = max(length, v.startup/2)
 	}
-	return max(s.shortestSlice(), min(max(length, s.collections(), s.flow), s.longestRun()))
+	return max(s.shortestSlice(), min(max(length, s.collections(), s.streamLength), s.longestRun()))
 }
 
-// collections is the load time that holds a few cycles of every costly collector.
+// collections is the load time that includes a few garbage collections of every
+// server whose collector is costly enough to matter.
 func (s *subject) collections() (length time.Duration) {
 	matters := s.spec.Margin / 2
 	if s.spec.open() {
-		matters = 0.01 // what takes 1% of the time can set the p99
+		matters = 0.01 // work that takes 1% of the time can decide the p99
 	}
 	for _, v := range s.variants {
 		if cycle := v.gc.share * float64(v.gc.interval); min(2*v.gc.share, cycle/float64(minRound)) > matters {

@@ -109,7 +109,7 @@ func (srv *server) release() {
 	srv.removeDir()
 }
 
-// command also takes the process's lease.
+// command builds the server's command line and environment, and sets srv.lease.
 func (s *subject) command(ctx context.Context, srv *server) (cmd *exec.Cmd, err error) {
 	v, port := srv.variant, strconv.Itoa(srv.port)
 	args := slices.Concat(s.spec.Server.Args, v.side.Args, v.Args)
@@ -178,7 +178,8 @@ func (srv *server) helped(ctx context.Context) (bool, error) {
 	return !seen || len(sockets.Peers) > 0 || len(srv.TreePids()) > 1, nil
 }
 
-// ports lists those on which the server listens. If that cannot be seen, it is taken to have its own.
+// ports lists the ports on which the server listens. If that cannot be seen, it
+// assumes the assigned port.
 func (srv *server) ports(ctx context.Context) ([]int, error) {
 	if srv.probe != nil {
 		return srv.probe.Ports(ctx)

@@ -14,25 +14,25 @@ import (
 	"github.com/twinlap/twinlap/internal/compare"
 )
 
-// A variant that changes a store which the baseline uses too, as by a migration, changes
-// both alike, and no alternation can show it. So the baseline is measured before any
+// If a variant changes a store that the baseline also uses, as by a migration, both
+// are affected alike and no round can show it. So the baseline is measured before any
 // other variant has started, and again after they all have run.
 
 const (
-	// The two measurements are not paired, so noise is met by taking the best of some
-	// slices of several processes: it can only slow one down.
+	// The two measurements are not paired. Noise can only slow a server down, so each
+	// takes the best of several slices in several processes.
 	surveyProcesses, surveySlices = 2, 5
 	surveySlice                   = 100 * time.Millisecond
 	// A baseline that seems slower gets this many processes to show that it is not.
 	surveyRetries = 8
-	// It has moved if it is this many times slower or faster. To seem faster, it need
-	// only have been disturbed the first time, and that cannot be tried again.
+	// The baseline has changed if it is this many times slower or faster. The second is
+	// looser: noise in the first measurement looks like a speed-up, and cannot be retried.
 	movedSlower, movedFaster = 1.25, 2
 	unknownPeer              = "an outside server"
 	ownStoreAdvice           = "give each process a store of its own, with --postgres or --before"
 )
 
-// survey is the baseline's pace at one time.
+// survey is one measurement of the baseline's speed.
 type survey struct {
 	// peers are the outside servers that it used.
 	peers []string
@@ -50,8 +50,8 @@ func (now survey) slowdown(before survey) float64 {
 	return min(1, factor/min(1, machine))
 }
 
-// differ reports whether the variants are different programs, and not paths of one.
-func (s *subject) differ() bool {
+// variantsDiffer reports whether the variants are different programs, and not paths of one.
+func (s *subject) variantsDiffer() bool {
 	first := s.variants[0]
 	return slices.ContainsFunc(s.variants, func(v *variant) bool {
 		return v.program != first.program || !slices.Equal(v.Args, first.Args) || !slices.Equal(v.Env, first.Env)
@@ -62,7 +62,7 @@ func (s *subject) differ() bool {
 // variants of all. A failure is left for the case's own pilot to report.
 func (s *subject) surveyFirst(ctx context.Context, rng *rand.Rand) {
 	for _, c := range s.cases {
-		if c.surveyed || !c.differ() {
+		if c.surveyed || !c.variantsDiffer() {
 			continue
 		}
 		c.surveyed, c.budget = true, s.budget
@@ -79,7 +79,7 @@ func (s *subject) surveyFirst(ctx context.Context, rng *rand.Rand) {
 
 // survey adds one process of the baseline to into, unless that uses no outside server.
 func (s *subject) survey(ctx context.Context, into *survey, rng *rand.Rand) error {
-	_, err := s.visit(ctx, []int{0}, true, rng, func(instances []*instance) error {
+	_, err := s.withServers(ctx, []int{0}, true, rng, func(instances []*instance) error {
 		in := instances[0]
 		if into.peers == nil {
 			var err error
@@ -116,7 +116,8 @@ func spin() float64 {
 	return max(least, 1e-9)
 }
 
-// outsidePeers looks while the server is under load, since it may connect only for a request.
+// outsidePeers lists the other servers that this one connects to. It looks under
+// load, since a server may connect only for a request.
 func (in *instance) outsidePeers(ctx context.Context) (peers []string, err error) {
 	loaded := make(chan error, 1)
 	go func() { loaded <- in.load(ctx, max(minWarmup, in.subject.shortestSlice())) }()
@@ -144,7 +145,7 @@ func (in *instance) outsidePeers(ctx context.Context) (peers []string, err error
 	return peers, nil
 }
 
-// surveyAgain fails if the variants have moved the baseline.
+// surveyAgain fails if the baseline's speed has changed since the variants ran.
 func (s *subject) surveyAgain(ctx context.Context, rng *rand.Rand) error {
 	if s.before == nil {
 		return nil
@@ -173,7 +174,7 @@ func (s *subject) blameSharing(err error) error {
 	return err
 }
 
-// sharing tells what the survey cannot rule out.
+// sharing warns of effects of a shared store that the survey would miss.
 func (n *notes) sharing() {
 	if before, own := n.subject.before, n.subject.spec.Server.Provision; before != nil && own.Before == "" && (len(before.peers) > 1 || !own.Database()) {
 		n.warn("%s uses %s. If the other side does too, a change to what is stored there goes unseen when it costs under %.0f%%, or when an earlier run has made it; %s",

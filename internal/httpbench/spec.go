@@ -27,7 +27,7 @@ type Spec struct {
 	// Load holds the connections, rate, shared headers and the like. Its
 	// targets, duration and request count are not used.
 	Load load.Plan
-	// Call, if given, is what the targets are. Each variant's server may have another schema.
+	// Call, if given, makes the targets gRPC calls. Each variant's server may have its own schema.
 	Call grpc.Call
 	// Bystander, when set, is what is measured, at Load.Rate. Each variant's own
 	// targets are then sent beside it at BackgroundRate, and are not measured.
@@ -61,7 +61,7 @@ type Server struct {
 	Env []string
 	// Data is a folder that is copied afresh for every process.
 	Data string
-	// Provision is what each process needs besides.
+	// Provision is what each process needs set up, such as a database.
 	Provision provision.Spec
 	// Ready is a path that answers 2xx once the server is ready.
 	Ready string

@@ -23,15 +23,15 @@ type variant struct {
 	index   int
 	// path is the executable of the current link layout.
 	path string
-	// call keeps the schema that the variant's first process has told.
+	// call caches the gRPC schema that the variant's first process reported.
 	call grpc.Call
 
 	// startup is the longest that a process has taken to be ready.
 	startup time.Duration
 	// deaf is set once a process has ignored SIGTERM.
 	deaf atomic.Bool
-	// blind says why the debug pages of a running server give no counters.
-	blind error
+	// counterErr says why the debug pages of a running server give no counters.
+	counterErr error
 	// capacity is requests a second in a closed loop; it is found only for a
 	// server that is built here and then loaded at a fixed rate.
 	capacity float64
@@ -72,18 +72,18 @@ type subject struct {
 
 	budget time.Duration
 	method compare.Method
-	// trip is the slowest variant's mean latency in the pilot, and drains whether
-	// one of them idled at the end of its slices.
-	trip   time.Duration
-	drains bool
-	// flow is how long streams must run for their events to be counted finely enough.
-	flow time.Duration
-	seen compare.Observations
-	// aged holds the servers of that method, which live on from round to round.
+	// roundTrip is the slowest variant's mean latency in the pilot, and drains is set
+	// if one of them idled at the end of its slices.
+	roundTrip time.Duration
+	drains    bool
+	// streamLength is how long streams must run for their events to be counted finely enough.
+	streamLength time.Duration
+	seen         compare.Observations
+	// aged holds the servers that Method.Aged keeps alive from round to round.
 	aged []*instance
 
-	// cases are all that start the same programs. before is nil unless the baseline
-	// has been surveyed and uses an outside server.
+	// cases are the subjects that start the same programs, this one included. before is
+	// nil unless the baseline has been surveyed and uses an outside server.
 	cases    []*subject
 	surveyed bool
 	before   *survey
@@ -149,7 +149,7 @@ func (s *subject) Round(ctx context.Context, r compare.Round) (compare.Outcome, 
 		}
 	}
 	if s.spec.Slice > 0 {
-		seen.Spill = nil // the user has answered for it
+		seen.Spill = nil // --slice overrides the choice of method
 	}
 	return compare.Outcome{Samples: s.samples(instances, totalOf), Seen: seen}, nil
 }
@@ -158,7 +158,7 @@ func (s *subject) Round(ctx context.Context, r compare.Round) (compare.Outcome, 
 func (s *subject) roundOn(ctx context.Context, r compare.Round) (instances []*instance, err error) {
 	measure := func(instances []*instance) error { return s.measure(ctx, instances, r.Rand) }
 	if !s.method.Aged {
-		return s.visit(ctx, r.Variants, s.method.Alone(), r.Rand, measure)
+		return s.withServers(ctx, r.Variants, s.method.Alone(), r.Rand, measure)
 	}
 	if s.aged == nil {
 		if s.aged, err = s.openAll(ctx, r.Variants, r.Rand.Uint64()); err != nil {
@@ -180,12 +180,12 @@ func (s *subject) record(instances []*instance) error {
 func (s *subject) observe(instances []*instance) compare.Observations {
 	seen := s.seen
 	for _, in := range instances {
-		seen.Late, seen.Grows = append(seen.Late, in.habit.late), seen.Grows || in.habit.hoards
+		seen.Late, seen.Grows = append(seen.Late, in.habit.late), seen.Grows || in.habit.heapGrows
 	}
 	return seen
 }
 
-// adopt forgets what was measured by an earlier method.
+// adopt takes r's budget and method. A change of method discards the totals.
 func (s *subject) adopt(r compare.Round) {
 	if s.budget = r.Budget; r.Method == s.method {
 		return
