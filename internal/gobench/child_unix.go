@@ -19,7 +19,7 @@ type sharedClock struct {
 	memory []byte
 }
 
-// counters has the layout of twinlapShared in the probe.
+// counters has the layout that twinlapMapClock expects in the probe.
 type counters struct{ frozen, stolen atomic.Int64 }
 
 // inherit passes the pipes and a new clock to cmd, and returns their numbers there.

@@ -106,8 +106,12 @@ func (p *planner) surveys(ctx context.Context, suites [][][]item) (all []*survey
 		}
 		g.Go(func() error {
 			change, err := changeBetween(items[0][0].binary, items[1][0].binary, files, unknown)
-			for n := range max(1, len(p.CPU)) {
-				bySuite[i] = append(bySuite[i], newSurvey(cmp.Or(p.Bench, "."), items, items[1][n].procs, change, err))
+			procs := p.CPU
+			if len(procs) == 0 {
+				procs = []int{0}
+			}
+			for _, n := range procs {
+				bySuite[i] = append(bySuite[i], newSurvey(cmp.Or(p.Bench, "."), items, n, change, err))
 			}
 			return nil
 		})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/twinlap/twinlap/internal/proc"
 )
 
 const (
@@ -46,10 +48,10 @@ func (in *instance) settle(ctx context.Context) {
 	if !in.subject.seesCPU() || h.worksUnloaded || h.behind {
 		return
 	}
-	start, before := time.Now(), srv.cpu()
+	start, suspended, before := time.Now(), proc.Suspended(), srv.cpu()
 	limit := 3*time.Second + h.period + 2*in.round.Elapsed
 	for ctx.Err() == nil {
-		switch working, waited := srv.worksFor(pollEvery), time.Since(start); {
+		switch working, waited := srv.worksFor(pollEvery), time.Since(start)-proc.Suspended()+suspended; {
 		case !working && !srv.TreeBusy() && (waited > h.period+h.period/4 || srv.cpu()-before > minLateWork):
 			return
 		case waited > limit:

@@ -65,7 +65,7 @@ func (s *subject) Profile(ctx context.Context, variants []int, change float64) (
 func startCPU(ctx context.Context, in *instance) error { return in.inspector.StartCPUProfile(ctx) }
 
 func stopCPU(ctx context.Context, in *instance) (err error) {
-	in.profiles.CPUOps = float64(in.round.OK)
+	in.profiles.CPUOps = float64(in.round.ops())
 	// Only servers that take turns see the same machine, so that their totals can be trusted.
 	if s := in.subject; s.started() && !s.method.Alone() {
 		in.profiles.CPUSeconds = in.round.inside.Seconds()
@@ -80,7 +80,7 @@ func startAllocs(ctx context.Context, in *instance) (err error) {
 }
 
 func stopAllocs(ctx context.Context, in *instance) (err error) {
-	in.profiles.AllocOps = float64(in.round.OK)
+	in.profiles.AllocOps = float64(in.round.ops())
 	in.profiles.Concurrency = in.subject.spec.connections()
 	in.profiles.AllocsAfter, err = in.inspector.AllocProfile(ctx)
 	return err

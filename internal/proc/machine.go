@@ -37,7 +37,7 @@ var thisMachine = sync.OnceValue(func() Machine {
 	if cpus := CPUs(); len(cpus) > 0 {
 		return readMachine(os.DirFS("/"), cpus)
 	}
-	return Machine{Count: runtime.NumCPU()}
+	return Machine{Count: runtime.NumCPU(), Quota: readQuota(os.DirFS("/"))}
 })
 
 func readMachine(root fs.FS, allowed []int) Machine {
