@@ -62,6 +62,9 @@ func TestBenchTraps(t *testing.T) {
 	if c := cases["CollectsBesideAGoroutine"]; c.Mode == "one core" || c.Rounds == 0 {
 		t.Errorf("two goroutines had %d rounds, %s", c.Rounds, c.Mode)
 	}
+	if c := cases["StopsTheWorld"]; (c.Mode == "one core" || c.Mode == "pinned") && runtime.NumCPU() > 1 || c.Rounds == 0 {
+		t.Errorf("a benchmark that stops the world had %d rounds, %s", c.Rounds, c.Mode)
+	}
 	if c := cases["SeldomSleeps"]; c.Mode != "whole" {
 		t.Errorf("a benchmark that seldom sleeps was %s", c.Mode)
 	}

@@ -13,6 +13,7 @@ import (
 func (r *race) closeAnswered(ctx context.Context) {
 	for ctx.Err() == nil {
 		wanted, dissent := r.checkSteps()
+		doubted := []int{0}
 		for _, v := range r.open()[1:] {
 			// Also check a pair that is slow to decide: if the method is wrong for it,
 			// its rounds may be too noisy ever to give an answer.
@@ -21,6 +22,9 @@ func (r *race) closeAnswered(ctx context.Context) {
 				if found == contradicted && p.oneCore {
 					p.restart() // slices on all cores may yet agree
 					continue
+				}
+				if found == unchecked {
+					doubted = append(doubted, v)
 				}
 				wanted, dissent = wanted || found == unchecked, dissent || found == contradicted
 			}
@@ -32,7 +36,12 @@ func (r *race) closeAnswered(ctx context.Context) {
 		if !wanted || !r.timetable.affordsCheck(r) {
 			break
 		}
-		r.fail(ctx, r.runPlain(ctx))
+		// Every variant needs one plain run, but only a doubted one needs more. The steps of
+		// a series compare them all with each other.
+		if r.Series != nil || slices.ContainsFunc(r.open()[1:], func(v int) bool { return len(r.pairs[v-1].plain) == 0 }) {
+			doubted = r.open()
+		}
+		r.fail(ctx, r.runPlain(ctx, doubted))
 	}
 	for _, v := range r.open()[1:] {
 		if p := &r.pairs[v-1]; r.answered(v) && r.check(p) == confirmed {
@@ -120,15 +129,15 @@ func (p *pair) check(limit result.Limit) finding {
 	return weigh(gaps, max(noise, limit.Margin/2, math.Abs(change.Size())/4, change.Spread()))
 }
 
-func (r *race) runPlain(ctx context.Context) error {
+func (r *race) runPlain(ctx context.Context, variants []int) error {
 	// The layouts of the rounds are linked already.
 	if _, err := r.link(ctx, r.plainRuns%max(1, r.layouts)); err != nil {
 		return err
 	}
-	o, took, err := r.call(ctx, r.plain, r.open(), r.method)
+	o, took, err := r.call(ctx, r.plain, variants, r.method)
 	r.overhead, r.checking, r.plainRuns, r.lastCheck = r.overhead+took, r.checking+took, r.plainRuns+1, took
 	if err == nil {
-		r.addPlain(o.Samples)
+		r.addPlain(variants, o.Samples)
 		// Changing the method discards the rounds, and there is no time left to redo them.
 		if !r.final {
 			r.revise(r.evidence(Observations{}))
@@ -137,9 +146,9 @@ func (r *race) runPlain(ctx context.Context) error {
 	return err
 }
 
-func (r *race) addPlain(samples []Sample) {
+func (r *race) addPlain(variants []int, samples []Sample) {
 	for i := 1; i < len(samples); i++ {
-		p := &r.pairs[r.open()[i]-1]
+		p := &r.pairs[variants[i]-1]
 		p.plain = append(p.plain, lap{samples[0], samples[i]})
 	}
 }

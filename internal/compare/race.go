@@ -136,7 +136,7 @@ func (r *race) pilot(ctx context.Context) error {
 		return r.separateIfBlocked(err)
 	}
 	r.piloted = true
-	r.addPlain(o.Samples)
+	r.addPlain(r.open(), o.Samples)
 	r.revise(r.evidence(o.Seen))
 	r.offerOneCore(o.Serial)
 	return nil

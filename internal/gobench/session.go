@@ -111,7 +111,7 @@ type timing struct {
 	headroom, heapGoal uint64
 	// collector is the CPU time of the collections within the span, where that is known.
 	collector time.Duration
-	// alone is set if no other goroutine of the program ran, and no C code.
+	// alone is set if no other goroutine of the program ran, and no C code, and it did not stop the world.
 	alone bool
 
 	// lost is the share of a sliced call's time in which it had no CPU.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/twinlap/twinlap/internal/compare"
@@ -24,8 +25,9 @@ const (
 func (s *subject) Plain(ctx context.Context, r compare.Round) ([]compare.Sample, error) {
 	s.adopt(r)
 	s.Close()
+	known := !slices.ContainsFunc(r.Variants, func(v int) bool { return !s.variants[v].steadyAtOnce }) && s.longestPeriod() == 0
 	instances, err := s.withServers(ctx, r.Variants, true, r.Rand, func(instances []*instance) error {
-		return s.loadUntilSteady(ctx, instances[0], r.Rand)
+		return s.loadUntilSteady(ctx, instances[0], known, r.Rand)
 	})
 	switch {
 	case err != nil || r.Spoiled():
@@ -44,14 +46,18 @@ func (s *subject) plainLength() time.Duration {
 	return max(min(length, s.budget/5), 2*s.shortestSlice(), s.longestPeriod())
 }
 
-// loadUntilSteady leaves the last stretch of load in in.round.
-func (s *subject) loadUntilSteady(ctx context.Context, in *instance, rng *rand.Rand) error {
+// loadUntilSteady leaves the last stretch of load in in.round. If an earlier run has shown
+// that both halves of the first stretch cost the same, the first half is enough.
+func (s *subject) loadUntilSteady(ctx context.Context, in *instance, knownSteady bool, rng *rand.Rand) error {
 	warmup, length, previous := s.schedule().warmup, s.plainLength(), 0.0
 	if in.brief > 0 {
 		warmup, length = 0, min(length, max(briefPlain, in.brief))
 	}
 	if err := s.warm(ctx, []*instance{in}, warmup, rng); err != nil {
 		return err
+	}
+	if knownSteady {
+		return count(ctx, []*instance{in}, schedule{slice: length / 2, turns: 1, settles: true}, rng)
 	}
 	for stretch := 1; ; stretch++ {
 		in.steadyAfter, in.trend = in.loadTime+length/2, 0
@@ -62,11 +68,16 @@ func (s *subject) loadUntilSteady(ctx context.Context, in *instance, rng *rand.R
 		length = time.Duration(stretchGrowth * float64(length))
 		switch {
 		// Deferred work comes in bursts, which look like a trend, but all of it is counted.
-		case in.round.weight(in.round.outside, s.place) > steadyWithin, math.Abs(trend) < steadyWithin:
+		case in.round.weight(in.round.outside, s.place) > steadyWithin:
+			return nil
+		case math.Abs(trend) < steadyWithin:
+			in.steadyAtOnce = stretch == 1
+			return nil
+		// A machine's speed goes up and down, where a server's cost keeps to one direction.
+		case trend*previous < 0 && math.Abs(trend) < math.Ln2:
 			return nil
 		case stretch > 2 && in.loadTime+length > s.budget:
-			// Noise would not keep to one direction.
-			if trend*previous > 0 && math.Abs(previous) > steadyWithin {
+			if trend*previous > 0 {
 				in.trend = trend
 			}
 			return nil

@@ -45,6 +45,8 @@ type variant struct {
 	// never was, trend is how its cost moved in the end, as the logarithm of a factor.
 	steadyAfter time.Duration
 	trend       float64
+	// steadyAtOnce is set if the first stretch of a plain run has been steady.
+	steadyAtOnce bool
 
 	// These count its requests beside the bystanders, over all its processes.
 	backgroundSent, backgroundUnsent int64

@@ -37,6 +37,14 @@ bench:
     run: []
 
 http:
+  - name: Records
+    variants: [database-sql, pgx, batch, fasthttp, tuned]
+    sweep: {queries: [1, 20, 500]}
+    path: /sql2?queries={queries}
+    connections: 10
+    needs: postgres
+    run: [queries=20]
+    explain: [queries=20]
   - name: Greeting
     variants: [json, text, fasthttp-json]
     any-size: true # the text is much shorter than the JSON
@@ -47,14 +55,6 @@ http:
     connections: 10
     needs: postgres
     explain: []
-  - name: Records
-    variants: [database-sql, pgx, batch, fasthttp, tuned]
-    sweep: {queries: [1, 20, 500]}
-    path: /sql2?queries={queries}
-    connections: 10
-    needs: postgres
-    run: [queries=20]
-    explain: [queries=20]
 
 # A published factor holds from its square root to its square, and "no difference" within the margin.
 claims:

@@ -35,14 +35,6 @@ bench:
     explain: []
 
 http:
-  - name: Alone # requests never overlap
-    variants: [control, memstats, text-profile]
-    connections: 1
-    explain: []
-  - name: Respond
-    variants: [control, memstats, metrics, tuned]
-    connections: 10
-    explain: []
   # Other requests, while a second stream looks at the heap. A percentile moves only if
   # enough of them meet a pause, so the looks are frequent and the median is read.
   - name: Bystanders
@@ -52,6 +44,14 @@ http:
     rate: 4000
     background-rate: 4000
     metric: p50-sec
+    explain: []
+  - name: Alone # requests never overlap
+    variants: [control, memstats, text-profile]
+    connections: 1
+    explain: []
+  - name: Respond
+    variants: [control, memstats, metrics, tuned]
+    connections: 10
     explain: []
   - name: BystanderTail # rare looks, and the p99
     variants: [control, memstats, text-profile]

@@ -237,3 +237,13 @@ func BenchmarkCollectsBesideAGoroutine(b *testing.B) {
 		other.Wait()
 	})
 }
+
+// With one core, there is no other to stop and wake again.
+func BenchmarkStopsTheWorld(b *testing.B) {
+	both(b, func(b *testing.B, scale int) {
+		var stats runtime.MemStats
+		for range b.N * scale {
+			runtime.ReadMemStats(&stats)
+		}
+	})
+}
