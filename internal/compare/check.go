@@ -57,6 +57,13 @@ func (r *race) lastLook(ctx context.Context) {
 	r.closeAnswered(ctx)
 }
 
+// signsAreSure reports whether every open variant is surely faster or slower, so that only sizes are left to find.
+func (r *race) signsAreSure() bool {
+	return r.Series == nil && !slices.ContainsFunc(r.open()[1:], func(v int) bool {
+		return !r.rule(r.primary()).Sign(r.pairs[v-1].cost(r.Primary)).Differs()
+	})
+}
+
 // awaitsCheck reports whether lastLook would need a plain run to confirm an answer.
 func (r *race) awaitsCheck() bool {
 	defer func(final bool) { r.final = final }(r.final)

@@ -157,6 +157,10 @@ func (s *schedule) serve(ctx context.Context, r *race) {
 		if !s.measure(ctx, r, limit) || !s.wanted(r) {
 			break
 		}
+		// Its size can wait until every case has been seen.
+		if r.fresh && r.signsAreSure() && slices.ContainsFunc(s.waiting, func(other *race) bool { return !other.begun() && s.wanted(other) }) {
+			break
+		}
 		if r.layouts >= first+glanceRounds && !math.IsInf(cutoff, -1) && r.priority(r.suspicion()) < cutoff {
 			break
 		}

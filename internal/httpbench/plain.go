@@ -86,13 +86,29 @@ func (s *subject) loadUntilSteady(ctx context.Context, in *instance, knownSteady
 	}
 }
 
-// trend is the logarithm of a request's cost in the last of two slices over that in the first.
+// trend is the logarithm of a request's cost in the last of two slices over that in the
+// first, less the part that the machine accounts for. The generator does the same work for
+// every request, so its CPU time shows how the machine's speed has moved meanwhile.
 func (s *subject) trend(in *instance) float64 {
 	last, both := &in.last, &in.round
+	change := func(cost func(*account) time.Duration) float64 {
+		late, early := float64(cost(last))/float64(max(1, last.ops())), float64(cost(both)-cost(last))/float64(max(1, both.ops()-last.ops()))
+		return math.Log(max(late, 1) / max(early, 1))
+	}
+	trend := change(func(a *account) time.Duration { return a.Loaded - a.denied/time.Duration(s.place.Cores) })
 	if s.spec.open() {
 		// The median of both lies about halfway.
-		return 2 * math.Log(float64(last.Latency.Quantile(0.5))/float64(both.Latency.Quantile(0.5)))
+		trend = 2 * math.Log(float64(last.Latency.Quantile(0.5))/float64(both.Latency.Quantile(0.5)))
 	}
-	own := func(a *account) float64 { return float64(a.Loaded - a.denied/time.Duration(s.place.Cores)) }
-	return math.Log(own(last) / float64(max(1, last.ops())) / ((own(both) - own(last)) / float64(max(1, both.ops()-last.ops()))))
+	return withoutMachine(trend, change(func(a *account) time.Duration { return a.CPU }))
+}
+
+// withoutMachine moves a trend towards zero by the machine's own, but never past zero. A slower
+// server also makes the generator dearer, since that wakes more often, so a trend of over
+// twofold is never excused.
+func withoutMachine(trend, machine float64) float64 {
+	if math.Abs(trend) > math.Ln2 || trend*machine <= 0 {
+		return trend
+	}
+	return math.Copysign(max(0, math.Abs(trend)-math.Abs(machine)), trend)
 }

@@ -2,7 +2,7 @@ format: 1
 question: What do text, JSON and PostgreSQL cost a server, and which libraries serve them best?
 margin: 5%
 budget: 45s
-total: 140s
+total: 175s
 
 variants:
   - {name: text, path: /text}
@@ -38,13 +38,20 @@ bench:
 
 http:
   - name: Records
-    variants: [database-sql, pgx, batch, fasthttp, tuned]
+    variants: [database-sql, pgx, batch, tuned]
     sweep: {queries: [1, 20, 500]}
     path: /sql2?queries={queries}
     connections: 10
     needs: postgres
     run: [queries=20]
     explain: [queries=20]
+  - name: Frameworks
+    variants: [pgx, fasthttp]
+    path: /sql2?queries=20
+    connections: 10
+    needs: postgres
+    run: []
+    explain: []
   - name: Greeting
     variants: [json, text, fasthttp-json]
     any-size: true # the text is much shorter than the JSON

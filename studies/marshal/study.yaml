@@ -2,7 +2,7 @@ format: 1
 question: Should a batch of records be marshalled serially, by goroutines or by a worker pool?
 margin: 3%
 budget: 40s
-total: 120s
+total: 80s
 
 variants:
   - {name: serial, about: encoding/json in a loop}

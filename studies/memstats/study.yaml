@@ -52,6 +52,7 @@ http:
   - name: Respond
     variants: [control, memstats, metrics, tuned]
     connections: 10
+    run: []
     explain: []
   - name: BystanderTail # rare looks, and the p99
     variants: [control, memstats, text-profile]
