@@ -92,7 +92,7 @@ func (r *race) answered(v int) bool {
 	}
 	// The gate is decided but the verdict is not. Go on if the change is gross, or if
 	// there is a doubt, which lets a gate pass only with a verdict of faster.
-	return !p.cost(r.Primary).Gross() && len(r.Subject.Notes(v, r.methodOf(v)).Doubts) == 0
+	return !p.cost(r.Primary).Gross() && len(r.notes(v).Doubts) == 0
 }
 
 // check compares each metric that the answer rests on with the plain runs. Counts

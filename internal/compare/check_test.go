@@ -25,6 +25,16 @@ func TestPlainRunsOverturnWhatRoundsMiss(t *testing.T) {
 	}
 }
 
+// A baseline with a ticker is slower than its variant only while it is short of CPU time.
+func TestStarvedPlainRunsPassNoGateThatTheRoundsFail(t *testing.T) {
+	for lost, want := range map[float64]result.Gate{0: result.GatePassed, 0.6: result.GateUndecided} {
+		f := &fake{costs: []float64{1, 1.45}, roundNoise: 0.01, late: -0.6, plainLost: lost}
+		if c, _ := newWorld(1).run(t.Context(), gated, result.SecPerOp, f); c[0].Gate != want {
+			t.Errorf("with %v of the time lost, the gate is %s: %s", lost, c[0].Gate, c[0].Reason)
+		}
+	}
+}
+
 func TestNoisyPlainRunsSeldomOverturnASteadyCase(t *testing.T) {
 	const runs = 500
 	plainRuns, overturned := 0, 0

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/twinlap/twinlap/internal/redact"
 	"github.com/twinlap/twinlap/internal/result"
@@ -110,7 +111,7 @@ func (r *race) judge(v int) result.Comparison {
 		c.Layouts = len(p.layouts)
 	}
 
-	notes := r.Subject.Notes(v, r.methodOf(v))
+	notes := r.notes(v)
 	c.Mode, c.ModeReason, c.Warnings, c.Latency, c.Understated = notes.Mode, notes.ModeReason, notes.Warnings, notes.Latency, notes.Understated
 	if r.method.Reason != "" {
 		c.ModeReason = r.method.Reason
@@ -120,6 +121,27 @@ func (r *race) judge(v int) result.Comparison {
 	}
 	r.judgeMetrics(&c, p, notes.Doubts)
 	return c
+}
+
+// notes adds to the subject's notes a doubt about plain runs that have overturned the rounds
+// on a busy machine. Work on a timer takes a larger share of a process that is short of CPU time,
+// so the truth may then lie anywhere between the two answers.
+func (r *race) notes(v int) Notes {
+	n, p := r.Subject.Notes(v, r.methodOf(v)), &r.pairs[v-1]
+	if p.overturned == nil || p.rounds() == 0 {
+		return n
+	}
+	var lost []float64
+	for _, l := range slices.Concat(p.layouts...) {
+		lost = append(lost, max(l.baseline.Lost, l.variant.Lost))
+	}
+	if share, gap := stats.Mean(lost, nil), *p.overturned-p.cost(r.Primary).Size(); share > mostLostInPlain {
+		n.Doubts = append(slices.Clip(n.Doubts), Doubt{
+			Reason: fmt.Sprintf("plain runs disagree with short rounds, but lost %.0f%% of their time to other programs; measure it on a quieter machine", 100*share),
+			Lower:  max(0, -gap), Higher: max(0, gap),
+		})
+	}
+	return n
 }
 
 // judgeMetrics sets the verdicts and gates of c and of its metrics.

@@ -205,6 +205,8 @@ const (
 	dissenters, farOff = 3, 0.4
 	// After this many, runs that scatter to both sides are taken for noise.
 	mostPlainRuns = 4
+	// A 10 ms ticker that takes a third of a quiet core takes most of a contested one.
+	mostLostInPlain = 0.25
 )
 
 // finding is what plain runs say of the rounds.

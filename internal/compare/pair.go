@@ -18,6 +18,8 @@ type pair struct {
 	estimates map[string]stats.Change
 	// plain holds the plain runs that check the rounds, and are no part of the estimate.
 	plain []lap
+	// overturned is the size of the change in rounds that plain runs have contradicted.
+	overturned *float64
 	// oneCore is set while its rounds are by Method.OneCore.
 	oneCore bool
 	// A closed pair that was measured has either its fault or its judged comparison.

@@ -35,6 +35,8 @@ type fake struct {
 	// late is what a plain run adds to the second variant's cost, as a share, and
 	// plainNoise the spread of such a run.
 	late, plainNoise float64
+	// plainLost is the share of a plain run that goes to other programs.
+	plainLost float64
 	// aging multiplies every cost in a process that has a history.
 	aging float64
 	// lumps is the share of the second variant's processes that take twice as long.
@@ -91,7 +93,11 @@ func (f *fake) Plain(_ context.Context, r Round) ([]Sample, error) {
 	f.method = r.Method
 	f.plainRuns++
 	f.now = f.now.Add(f.check)
-	return f.measure(r, cmp.Or(f.plainNoise, f.roundNoise), true)
+	samples, err := f.measure(r, cmp.Or(f.plainNoise, f.roundNoise), true)
+	for i := range samples {
+		samples[i].Lost = max(samples[i].Lost, f.plainLost)
+	}
+	return samples, err
 }
 
 func (f *fake) measure(r Round, spread float64, aged bool) ([]Sample, error) {

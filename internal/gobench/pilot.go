@@ -159,6 +159,16 @@ func demand(threads []proc.ThreadTime) (total time.Duration) {
 	return total
 }
 
+// queuedShare is the part of the threads' demand for which they had no CPU.
+func queuedShare(threads []proc.ThreadTime) float64 {
+	var ran time.Duration
+	for _, t := range threads {
+		ran += t.Ran
+	}
+	wanted := demand(threads)
+	return float64(wanted-ran) / float64(max(wanted, 1))
+}
+
 // stopsTheWorld reports whether the runtime woke its other threads during the call,
 // which on one core would add to the benchmark's time. A collection does, and so does
 // StartTimer, to read heap statistics. A single restart counts as set-up.

@@ -114,7 +114,7 @@ type timing struct {
 	// alone is set if no other goroutine of the program ran, and no C code, and it did not stop the world.
 	alone bool
 
-	// lost is the share of a sliced call's time in which it had no CPU.
+	// lost is the share of the call's time in which it had no CPU.
 	lost float64
 
 	reported map[string]float64

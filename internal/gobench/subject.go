@@ -155,7 +155,14 @@ func (s *subject) Plain(ctx context.Context, r compare.Round) ([]compare.Sample,
 	if s.unprobed != "" {
 		return s.runUnprobed(ctx, r, length, true)
 	}
-	timings, err := s.oneByOne(ctx, r.Variants, r.Rand, true, func(_ *entry, session *session) (*timing, error) { return session.ramp(length) })
+	timings, err := s.oneByOne(ctx, r.Variants, r.Rand, true, func(_ *entry, session *session) (*timing, error) {
+		before := session.ThreadTimes()
+		t, err := session.ramp(length)
+		if err == nil {
+			t.lost = queuedShare(session.ThreadTimes().Since(before))
+		}
+		return t, err
+	})
 	return samples(timings), err
 }
 
