@@ -107,7 +107,7 @@ func TestManualExamples(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
 	setUps := yamlBlock.FindStringSubmatch(manual(t)["../docs/run.md"])[1]
-	project, env := writeFiles(t, exampleProject+"-- twinlap.yaml --\n"+setUps), append(twinlapCommand(t).Env, "TOKEN=abc")
+	project, env := writeFiles(t, exampleProject+"-- twinlap.yaml --\n"+setUps), slices.Concat(twinlapCommand(t).Env, []string{"TOKEN=abc"})
 	run := func(line string) outcome {
 		cmd := exec.Command("bash", "-ec", shortened+localhost.ReplaceAllString(line, server.Listener.Addr().String()))
 		cmd.Dir, cmd.Env = project, env

@@ -40,7 +40,7 @@ func compare(base, head *Program) (changed map[int32]bool, methodsDiffer bool) {
 		}
 	}
 	roots := len(d.pairs)
-	for i := 0; i < len(d.pairs); i++ {
+	for i := 0; i < len(d.pairs); i++ { //nolint:intrange // the list grows meanwhile
 		d.follow(i)
 	}
 	for i := range d.pairs {
