@@ -98,7 +98,7 @@ func progressText(p compare.Progress) string {
 	}
 	text += fmt.Sprintf(": round %d", p.Rounds+1)
 	if i := p.Interval; i.Low != nil && i.High != nil {
-		text += fmt.Sprintf(", %s %s to %s", p.Variant, report.SignedPercent(*i.Low), report.SignedPercent(*i.High))
+		text += fmt.Sprintf(", %s so far %s to %s", p.Variant, report.SignedPercent(*i.Low), report.SignedPercent(*i.High))
 	}
 	if p.Left >= time.Second {
 		text += ", about " + report.Elapsed(p.Left.Round(time.Second).Seconds()) + " left"

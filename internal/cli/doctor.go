@@ -22,6 +22,8 @@ func newDoctor() command {
 
 It measures a known difference, and then two equal benchmarks for 10 seconds.
 It exits with 1 if the known difference is not read rightly.`,
+		Example: `  twinlap doctor
+  twinlap doctor --portable`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}, func(set *settings.Set) func(context.Context) error {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -57,6 +58,10 @@ func Main(args []string, builtin fs.FS) int {
 	if err == nil || cmd == root {
 		root.SetArgs(args)
 		cmd, err = root.ExecuteContextC(context.WithValue(ctx, wordsKey{}, words))
+	}
+
+	if err != nil && cmd == root && len(args) > 0 && slices.Contains([]string{"bisect", "explain", "history", "gate"}, args[0]) {
+		err = fmt.Errorf("%[1]s is a flag of bench, http and exec: try 'twinlap bench --%[1]s'", args[0])
 	}
 
 	var code exitCode
@@ -117,6 +122,10 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
 		return err
+	}
+	short := unknown.GetSpecifiedShortnames() != ""
+	if name := unknown.GetSpecifiedName(); cmd.Flags().Lookup("budget") != nil && (short && name == "d" || name == "duration") {
+		return fmt.Errorf("%w; a comparison stops when it knows the answer, and --budget limits its time", err)
 	}
 	var known []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })

@@ -20,7 +20,7 @@ func bisectSections(run *result.Run) []section {
 	}
 	found.Title = fmt.Sprintf("%s changed by %s over %s (%s)", b.Case, changeOf(b.Interval), plural(b.Commits, "commit"), span)
 	for _, c := range b.Culprits {
-		text := fmt.Sprintf("%s made %s: %s", result.ShortHash(c.Commit), changeOf(c.Interval), c.Subject)
+		text := fmt.Sprintf("Cause: %s changed it by %s: %s", result.ShortHash(c.Commit), changeOf(c.Interval), c.Subject)
 		if c.Merge != "" {
 			text += " (merged in " + result.ShortHash(c.Merge) + ")"
 		}

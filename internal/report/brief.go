@@ -82,17 +82,17 @@ func asides(c result.Comparison) []string {
 
 var countUnits = []string{result.AllocsPerOp, result.BytesPerOp}
 
-// allocates tells of a sure change in counts: "allocates 10 times, not 1".
+// allocates tells of a sure change in counts: "allocates 10 objects, not 1".
 func allocates(c result.Comparison) string {
 	var parts []string
 	for _, unit := range countUnits {
 		if unit != c.Primary && c.Metrics[unit].Verdict.Differs() {
 			baseline, variant := sides(c, unit)
 			if unit == result.AllocsPerOp {
-				variant += " times"
+				variant += " objects"
 			}
-			if variant == "1 times" {
-				variant = "once"
+			if variant == "1 objects" {
+				variant = "1 object"
 			}
 			parts = append(parts, variant+", not "+baseline)
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/twinlap/twinlap/internal/result"
 )
 
-// reach says why a case was measured: "ran changed codec.Encode, codec.grow".
+// reach says why a case was measured: "ran changed code: codec.Encode, codec.grow".
 func reach(c result.Comparison) string {
 	const shown = 4
 	if len(c.Changed) == 0 {
@@ -25,7 +25,7 @@ func reach(c result.Comparison) string {
 		}
 		names = append(names, name)
 	}
-	text := "ran changed " + strings.Join(names, ", ")
+	text := "ran changed code: " + strings.Join(names, ", ")
 	if left := len(c.Changed) - shown; left > 0 {
 		text += fmt.Sprintf(" and %d more", left)
 	}

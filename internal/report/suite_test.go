@@ -34,7 +34,7 @@ func inOrder(t *testing.T, text string, wants ...string) {
 func TestTextEndsOnWhatMatters(t *testing.T) {
 	text := string(render(t, reporttest.Reached(), Text))
 	_, end, _ := strings.Cut(text, "\nRegressions\n")
-	inOrder(t, strings.Join(strings.Fields(end), " "), "allocates 10 times, not 1", "3.4x slower (at least 84%)", "Suspects", "+11% (-3.5% to +28%)", "+9.0%",
+	inOrder(t, strings.Join(strings.Fields(end), " "), "allocates 10 objects, not 1", "3.4x slower (at least 84%)", "Suspects", "+11% (-3.5% to +28%)", "+9.0%",
 		"1 min 50 s", "twinlap bench --base main --bench '^(Encode1|Decode1)$' ./codec0", "9 inconclusive, 22 same, 6 not run, 90 unchanged.",
 		"Gate failed", "2% in time/op (codec0.Encode1/size=1", "0% in allocs/op (codec0.Encode0/size=256)")
 	if lines := strings.Count(end, "\n"); lines > 26 {
@@ -57,7 +57,7 @@ func TestEveryFormatSaysWhatChanged(t *testing.T) {
 		text := read(t, reporttest.Reached(), format)
 		for _, want := range []string{
 			"0123456 Release 1.4", "uncommitted edits on 89abcde Grow the buffer lazily", "Missing (Legacy): only in main",
-			"ran changed codec0.(*Buffer).grow, testdata/big.json, codec0.a, codec0.b and 2 more",
+			"ran changed code: codec0.(*Buffer).grow, testdata/big.json, codec0.a, codec0.b and 2 more",
 			"could not be shown unchanged: it starts another program", "codec0.Encode0/size=4096 allocates 2,049 B, not 2,048 B",
 		} {
 			inOrder(t, text, want)

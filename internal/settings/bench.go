@@ -37,7 +37,7 @@ func NewBench(s *Set) Subject {
 	s.BoolVar(&spec.Test, "test", false, "run each side's tests first, and measure nothing if they fail")
 	s.BoolVar(&spec.MeasureAll, "measure-all", false, "also time the benchmarks that run no changed code")
 	s.StringVar(&spec.Mode, "mode", "", "overrule how variants take turns: `MODE` is "+strings.Join(gobench.Modes, ", "))
-	s.BoolVar(&spec.Steady, "steady", false, "late iterations cost what early ones do: skip the plain run that checks each verdict")
+	s.BoolVar(&spec.Steady, "steady", false, "skip the check of each verdict under go test's conditions; for benchmarks whose iterations cost the same throughout")
 	s.Var(seconds(&spec.Benchtime, 0), "benchtime", "overrule how long a variant works in each round")
 	b.limits.Declare(s)
 	return b

@@ -92,7 +92,7 @@ func (r *Run) Declare(s *Set) {
 	s.BoolVar(&r.AllowMissing, "allow-missing", false, "let the gate pass although a variant lacks or skips a benchmark of the baseline")
 	s.BoolVar(&r.Explain, "explain", r.Explain, "profile the variants, and name the lines and functions behind a difference")
 	DeclarePortable(s, &r.Portable)
-	s.Int64Var(&r.Seed, "seed", 0, "`N` decides the order and the link layouts (default random, recorded)")
+	s.Int64Var(&r.Seed, "seed", 0, "`N` decides the random order of turns, and of code in the binary (default random, recorded)")
 	s.mark(name, "seed")
 	r.Seed = 1 + rand.Int64N(999_999) // short enough to be typed again, and exact in JSON
 }

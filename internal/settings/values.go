@@ -101,7 +101,7 @@ func count[T int | int64](target *T, usual T) *parsed[T] {
 	return p
 }
 
-var errPercentage = errors.New("write a percentage between 0% and 100%, such as 2%")
+var errPercentage = errors.New("write a percentage with its sign, between 0% and 100%, such as 2%")
 
 // parsePercent returns a fraction. A bare 0.5 could mean a half, or half a percent.
 func parsePercent(text string) (float64, error) {

@@ -140,7 +140,7 @@ func asserting(find source, what string, holds predicate) func(*Walker) error {
 		case err != nil:
 			return fmt.Errorf("%s found %v, %w", what, v.kind, err)
 		case !ok:
-			return fmt.Errorf("the assert failed; %s found %v", what, v.kind)
+			return fmt.Errorf("the assert failed on what %s found (%v; values are not saved)", what, v.kind)
 		}
 		return nil
 	}
