@@ -157,17 +157,11 @@ func (b *bench) journeyMemory(ctx context.Context) error {
 		return nil
 	}
 	fmt.Fprintln(os.Stderr, "journey memory")
-	var rows [][]string
-	var peaks []float64
-	for _, n := range []int64{100_000, 3_000_000} {
-		w, err := b.runWholeOn(ctx, chain, func(url string) []string { return b.journeyCommand(url, "-n", strconv.FormatInt(n, 10)) })
-		if err != nil {
-			return err
-		}
-		if w.Requests != n*chainSteps {
-			return fmt.Errorf("asked for %d journeys, and the server saw %d right steps", n, w.Requests)
-		}
-		rows, peaks = append(rows, []string{strconv.FormatInt(n, 10), fmt.Sprintf("%.1f", w.peakMB)}), append(peaks, w.peakMB)
+	rows, peaks, err := memoryPeaks([]int64{100_000, 3_000_000}, chainSteps, func(n string) (whole, error) {
+		return b.runWholeOn(ctx, chain, func(url string) []string { return b.journeyCommand(url, "-n", n) })
+	})
+	if err != nil {
+		return err
 	}
 	table("Memory with 125 users", []string{"journeys", "peak resident MB"}, rows)
 	b.judge("journey memory: within 10% after 30 times the journeys", fmt.Sprintf("%+.1f%%", 100*(peaks[1]/peaks[0]-1)), peaks[1] <= 1.1*peaks[0])

@@ -92,22 +92,32 @@ func (b *bench) openLoop(ctx context.Context) error {
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
+// memoryPeaks runs each count, and checks that the server saw requestsEach requests for every one asked for.
+func memoryPeaks(counts []int64, requestsEach int64, run func(n string) (whole, error)) (rows [][]string, peaks []float64, err error) {
+	for _, n := range counts {
+		count := strconv.FormatInt(n, 10)
+		w, err := run(count)
+		if err != nil {
+			return nil, nil, err
+		}
+		if w.Requests != n*requestsEach {
+			return nil, nil, fmt.Errorf("asked for %d requests, and the server saw %d", n*requestsEach, w.Requests)
+		}
+		rows, peaks = append(rows, []string{count, fmt.Sprintf("%.1f", w.peakMB)}), append(peaks, w.peakMB)
+	}
+	return rows, peaks, nil
+}
+
 func (b *bench) memory(ctx context.Context) error {
 	if !b.only.MatchString("memory") {
 		return nil
 	}
 	fmt.Fprintln(os.Stderr, "memory")
-	var rows [][]string
-	var peaks []float64
-	for _, n := range []int64{100_000, 10_000_000} {
-		w, err := b.runWhole(ctx, func(url string) []string { return []string{b.twinlap, "load", "-n", strconv.FormatInt(n, 10), url} })
-		if err != nil {
-			return err
-		}
-		if w.Requests != n {
-			return fmt.Errorf("asked for %d requests, and the server saw %d", n, w.Requests)
-		}
-		rows, peaks = append(rows, []string{strconv.FormatInt(n, 10), fmt.Sprintf("%.1f", w.peakMB)}), append(peaks, w.peakMB)
+	rows, peaks, err := memoryPeaks([]int64{100_000, 10_000_000}, 1, func(n string) (whole, error) {
+		return b.runWhole(ctx, func(url string) []string { return []string{b.twinlap, "load", "-n", n, url} })
+	})
+	if err != nil {
+		return err
 	}
 	table("Memory at 125 connections", []string{"requests, as the server counted them", "peak resident MB"}, rows)
 	b.judge("memory: under 30 MB", fmt.Sprintf("%.1f MB", slices.Max(peaks)), slices.Max(peaks) < 30)
