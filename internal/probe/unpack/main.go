@@ -1,15 +1,15 @@
 // Unpack writes an overlay to where vet and the linter can read it:
 //
-//	[GOOS=SYSTEM] unpack bench|linker COPY-OF-GOROOT
+//	unpack bench|linker COPY-OF-GOROOT
 //	unpack server FOLDER
 //	GOROOT=COPY-OF-GOROOT unpack count|profile FOLDER
 package main
 
 import (
-	"cmp"
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/twinlap/twinlap/internal/probe"
 )
@@ -17,7 +17,7 @@ import (
 func main() {
 	overlays := map[string]func(string) (map[string][]byte, error){
 		"bench": func(goroot string) (map[string][]byte, error) {
-			return probe.Bench(goroot, cmp.Or(os.Getenv("GOOS"), "linux"))
+			return probe.Bench(goroot, runtime.GOOS)
 		},
 		"linker": probe.Linker,
 		"server": func(dir string) (map[string][]byte, error) {
