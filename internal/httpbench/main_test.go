@@ -89,11 +89,14 @@ func oneRound(t *testing.T, s *subject) ([]compare.Sample, error) {
 }
 
 // judge has compare see a case through.
-func judge(t *testing.T, spec Spec, budget time.Duration) (c result.Comparison) {
+func judge(t *testing.T, spec Spec, budget time.Duration, edits ...func(*compare.Case)) (c result.Comparison) {
 	t.Helper()
 	plan, err := Plan(t.Context(), builder, new(provision.Provider), spec, func(string) {})
 	if err != nil {
 		t.Fatal(err)
+	}
+	for _, edit := range edits {
+		edit(&plan.Cases[0])
 	}
 	compare.Run(t.Context(), plan.Cases, compare.Options{
 		Budget: budget, Total: time.Hour, Gate: true, Suspended: proc.Suspended, Progress: func(compare.Progress) {},

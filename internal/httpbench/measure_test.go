@@ -161,7 +161,6 @@ func TestOnlyBystandersAreMeasured(t *testing.T) {
 
 var sink atomic.Pointer[[64]byte]
 
-// It is not parallel, since the servers' counters are those of this process.
 func TestRunningServersFarApartGetBriefRuns(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -178,6 +177,7 @@ func TestRunningServersFarApartGetBriefRuns(t *testing.T) {
 	}
 }
 
+// It is not parallel, since the servers' counters are those of this process.
 func TestRunningServers(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/plain", func(http.ResponseWriter, *http.Request) {})

@@ -100,15 +100,15 @@ func (s *subject) trend(in *instance) float64 {
 		// The median of both lies about halfway.
 		trend = 2 * math.Log(float64(last.Latency.Quantile(0.5))/float64(both.Latency.Quantile(0.5)))
 	}
-	return withoutMachine(trend, change(func(a *account) time.Duration { return a.CPU }))
+	return withoutMachine(trend, change(func(a *account) time.Duration { return a.CPU }), both.coresInUse(s.place))
 }
 
 // withoutMachine moves a trend towards zero by the machine's own, but never past zero. A slower
-// server also makes the generator dearer, since that wakes more often, so a trend of over
-// twofold is never excused.
-func withoutMachine(trend, machine float64) float64 {
+// server also makes the generator dearer, since that wakes more often. So a trend of over
+// twofold is never excused, nor that of the time in which no core was in use.
+func withoutMachine(trend, machine, cores float64) float64 {
 	if math.Abs(trend) > math.Ln2 || trend*machine <= 0 {
 		return trend
 	}
-	return math.Copysign(max(0, math.Abs(trend)-math.Abs(machine)), trend)
+	return math.Copysign(max(0, math.Abs(trend)-math.Abs(machine)*min(1, cores)), trend)
 }

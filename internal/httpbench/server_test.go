@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twinlap/twinlap/internal/compare"
 	"github.com/twinlap/twinlap/internal/load"
 )
 
@@ -140,14 +141,16 @@ func TestServerThatIgnoresSIGTERM(t *testing.T) {
 
 func TestServersThatCannotRunTwice(t *testing.T) {
 	t.Parallel()
-	port, err := freePort(0)
-	if err != nil {
-		t.Fatal(err)
+	// The port is free between rounds, so it must lie below those that the system hands out.
+	port := 20000 + os.Getpid()%10000
+	for _, err := freePort(port); err != nil; _, err = freePort(port) {
+		port++
 	}
 	spec := specOf(unruly, "", "")
 	spec.Server.Args = []string{fmt.Sprintf("-admin=127.0.0.1:%d", port)}
-	c := judge(t, spec, time.Second)
-	wantWords(t, c.Mode+c.ModeReason, "whole runs", "same time")
+	// Plain runs this short could overturn the rounds by chance, and hide how they were made.
+	c := judge(t, spec, time.Second, func(c *compare.Case) { c.Vouched = true })
+	wantWords(t, c.Mode+c.ModeReason+c.Reason, "whole runs", "same time")
 }
 
 func TestStolenPortGetsNoRequest(t *testing.T) {
