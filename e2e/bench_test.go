@@ -124,7 +124,7 @@ func TestBenchLateWork(t *testing.T) {
 
 // A "get" finds nothing without its "put", and a "scan" fails.
 func TestBenchHistory(t *testing.T) {
-	o := runTwinlap(t, "testdata/bench/traps/store", "bench", "--variant", "a=HIT=1000", "--variant", "b=HIT=4000", "--margin", "60%", "--budget", "10s", "--json").wantCode(t, 0)
+	o := runTwinlap(t, "testdata/bench/traps/store", "bench", "--variant", "a=HIT=1000", "--variant", "b=HIT=4000", "--margin", "60%", "--budget", "4s", "--json").wantCode(t, 0)
 	for _, c := range decodeJSON[result.Run](t, o).Comparisons[1:] {
 		if c.Change == nil || *c.Change < 1 {
 			t.Errorf("%s is %s (%s): %+v", c.Case, c.Verdict, c.ModeReason, c.Metrics[result.SecPerOp])

@@ -24,8 +24,8 @@ func countTo(n int, mark string) string {
 func TestExecSlicesCommandsThatCompute(t *testing.T) {
 	o := runTwinlap(t, t.TempDir(), "exec", "--json", "--margin=20%", countTo(30_000, "a"), countTo(90_000, "b")).wantCode(t, 0)
 	c := decodeJSON[result.Run](t, o).Comparisons[0]
-	// A busy machine may have plain runs take over, but the pilot must not.
-	if c.Verdict != result.Slower || c.Mode != "sliced" && !strings.Contains(c.ModeReason, "plain run") {
+	// A machine whose speed drifts may have plain runs take over from the slices, but the pilot must not.
+	if c.Verdict != result.Slower || c.Mode != "sliced" && !strings.Contains(c.ModeReason, "plain run") && !strings.Contains(c.ModeReason, "when it is paused") {
 		t.Errorf("got %s, %s (%s), want slower, sliced", c.Verdict, c.Mode, c.ModeReason)
 	}
 }
