@@ -119,6 +119,8 @@ type Sample struct {
 	// Uncorrected, unless zero, is sec/op with the time left in that went to other
 	// programs. Lost is the share of its time in which it had no CPU.
 	Uncorrected, Lost float64
+	// Starved is the share of its time that went to other programs, if timers set off work in it.
+	Starved float64
 	// Collector and Concurrent are for rounds on one core. Collector is the garbage
 	// collector's share of the time. Concurrent is set if several goroutines had work.
 	Collector  float64

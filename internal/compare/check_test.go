@@ -25,12 +25,23 @@ func TestPlainRunsOverturnWhatRoundsMiss(t *testing.T) {
 	}
 }
 
-// A baseline with a ticker is slower than its variant only while it is short of CPU time.
-func TestStarvedPlainRunsPassNoGateThatTheRoundsFail(t *testing.T) {
-	for lost, want := range map[float64]result.Gate{0: result.GatePassed, 0.6: result.GateUndecided} {
-		f := &fake{costs: []float64{1, 1.45}, roundNoise: 0.01, late: -0.6, plainLost: lost}
-		if c, _ := newWorld(1).run(t.Context(), gated, result.SecPerOp, f); c[0].Gate != want {
-			t.Errorf("with %v of the time lost, the gate is %s: %s", lost, c[0].Gate, c[0].Reason)
+// A side with a ticker may look the slower one only because it is short of CPU time.
+func TestAStarvedTimerDecidesNothingAgainstItsSide(t *testing.T) {
+	for _, test := range []struct {
+		cost, late float64
+		starved    [2]float64
+		want       result.Gate
+	}{
+		{0.85, 0, [2]float64{0.03, 0}, result.GatePassed},
+		{0.85, 0, [2]float64{0.2, 0}, result.GateUndecided},
+		{1.45, -0.6, [2]float64{0.6, 0}, result.GateUndecided},
+		{1.45, 0, [2]float64{0.2, 0}, result.GateFailed},
+		{1.45, 0, [2]float64{0, 0.2}, result.GateUndecided},
+		{0.85, 0, [2]float64{0, 0.2}, result.GatePassed},
+	} {
+		f := &fake{costs: []float64{1, test.cost}, roundNoise: 0.01, late: test.late, starved: test.starved}
+		if c, _ := newWorld(1).run(t.Context(), gated, result.SecPerOp, f); c[0].Gate != test.want {
+			t.Errorf("%+v: the gate is %s: %s", test, c[0].Gate, c[0].Reason)
 		}
 	}
 }

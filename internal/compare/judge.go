@@ -123,23 +123,19 @@ func (r *race) judge(v int) result.Comparison {
 	return c
 }
 
-// notes adds to the subject's notes a doubt about plain runs that have overturned the rounds
-// on a busy machine. Work on a timer takes a larger share of a process that is short of CPU time,
-// so the truth may then lie anywhere between the two answers.
+// notes adds to the subject's notes a doubt about each side whose timers ran on a busy machine.
+// Their work goes by the clock, so it takes a larger share of a process that is short of CPU time.
 func (r *race) notes(v int) Notes {
-	n, p := r.Subject.Notes(v, r.methodOf(v)), &r.pairs[v-1]
-	if p.overturned == nil || p.rounds() == 0 {
-		return n
+	n := r.Subject.Notes(v, r.methodOf(v))
+	reason := func(variant int, share float64) string {
+		return fmt.Sprintf("%s does work on a timer and lost %.0f%% of its time to other programs, which makes each op look dearer; measure it on a quieter machine", r.Variants[variant], 100*share)
 	}
-	var lost []float64
-	for _, l := range slices.Concat(p.layouts...) {
-		lost = append(lost, max(l.baseline.Lost, l.variant.Lost))
+	baseline, variant := r.pairs[v-1].starved()
+	if baseline > mostStarved {
+		n.Doubts = append(slices.Clip(n.Doubts), Doubt{Reason: reason(0, baseline), Higher: math.Inf(1)})
 	}
-	if share, gap := stats.Mean(lost, nil), *p.overturned-p.cost(r.Primary).Size(); share > mostLostInPlain {
-		n.Doubts = append(slices.Clip(n.Doubts), Doubt{
-			Reason: fmt.Sprintf("plain runs disagree with short rounds, but lost %.0f%% of their time to other programs; measure it on a quieter machine", 100*share),
-			Lower:  max(0, -gap), Higher: max(0, gap),
-		})
+	if variant > mostStarved {
+		n.Doubts = append(slices.Clip(n.Doubts), Doubt{Reason: reason(v, variant), Lower: math.Inf(1)})
 	}
 	return n
 }

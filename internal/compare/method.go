@@ -116,6 +116,10 @@ const (
 	mostShift, mostShiftWhileGrowing = 2.5, 1.3
 )
 
+// If a ticker takes a third of a quiet core, losing this share of the time to other
+// programs adds 6% to each op, and losing half doubles it.
+const mostStarved = 0.1
+
 // On a core of its own, the collector may cost a program anything from nothing to twice
 // its work, through wake-ups. So the error of one core is at most the gap between the
 // two sides' collector shares. Above a share of mostCollector, the times themselves are
@@ -205,8 +209,6 @@ const (
 	dissenters, farOff = 3, 0.4
 	// After this many, runs that scatter to both sides are taken for noise.
 	mostPlainRuns = 4
-	// A 10 ms ticker that takes a third of a quiet core takes most of a contested one.
-	mostLostInPlain = 0.25
 )
 
 // finding is what plain runs say of the rounds.

@@ -18,8 +18,6 @@ type pair struct {
 	estimates map[string]stats.Change
 	// plain holds the plain runs that check the rounds, and are no part of the estimate.
 	plain []lap
-	// overturned is the size of the change in rounds that plain runs have contradicted.
-	overturned *float64
 	// oneCore is set while its rounds are by Method.OneCore.
 	oneCore bool
 	// A closed pair that was measured has either its fault or its judged comparison.
@@ -167,6 +165,19 @@ func (p *pair) lost() lostTime {
 		return lostTime{}
 	}
 	return lostTime{least, stats.Summarize(gaps, nil)}
+}
+
+// starved is the mean of each side's Sample.Starved, with the rounds weighted as in the estimate.
+func (p *pair) starved() (baseline, variant float64) {
+	var weights float64
+	for _, l := range slices.Concat(p.layouts...) {
+		w := l.weight()
+		baseline, variant, weights = baseline+w*l.baseline.Starved, variant+w*l.variant.Starved, weights+w
+	}
+	if weights == 0 {
+		return 0, 0
+	}
+	return baseline / weights, variant / weights
 }
 
 // weights lists the weight of each round, unless all are the same.

@@ -278,9 +278,6 @@ func (r *race) revise(e evidence) {
 	r.method, r.lastRound = m, 0
 	for i := range r.pairs {
 		if p := &r.pairs[i]; !p.closed {
-			if e.dissent && p.rounds() > 0 {
-				p.overturned = new(p.cost(r.Primary).Size())
-			}
 			p.restart()
 			if m.Turns == PlainRuns {
 				p.layouts, p.plain = onePerLayout(p.plain), nil

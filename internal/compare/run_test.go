@@ -35,8 +35,8 @@ type fake struct {
 	// late is what a plain run adds to the second variant's cost, as a share, and
 	// plainNoise the spread of such a run.
 	late, plainNoise float64
-	// plainLost is the share of a plain run that goes to other programs.
-	plainLost float64
+	// starved gives Sample.Starved for the first two variants.
+	starved [2]float64
 	// aging multiplies every cost in a process that has a history.
 	aging float64
 	// lumps is the share of the second variant's processes that take twice as long.
@@ -93,11 +93,7 @@ func (f *fake) Plain(_ context.Context, r Round) ([]Sample, error) {
 	f.method = r.Method
 	f.plainRuns++
 	f.now = f.now.Add(f.check)
-	samples, err := f.measure(r, cmp.Or(f.plainNoise, f.roundNoise), true)
-	for i := range samples {
-		samples[i].Lost = max(samples[i].Lost, f.plainLost)
-	}
-	return samples, err
+	return f.measure(r, cmp.Or(f.plainNoise, f.roundNoise), true)
 }
 
 func (f *fake) measure(r Round, spread float64, aged bool) ([]Sample, error) {
@@ -134,7 +130,7 @@ func (f *fake) measure(r Round, spread float64, aged bool) ([]Sample, error) {
 			}
 			costs[result.SecPerOp], costs[result.CPUPerOp] = cost, cost
 		}
-		samples = append(samples, Sample{Costs: costs, Lost: lost})
+		samples = append(samples, Sample{Costs: costs, Lost: lost, Starved: f.starved[min(v, 1)]})
 	}
 	return samples, nil
 }

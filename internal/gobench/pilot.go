@@ -159,8 +159,12 @@ func demand(threads []proc.ThreadTime) (total time.Duration) {
 	return total
 }
 
-// queuedShare is the part of the threads' demand for which they had no CPU.
+// queuedShare is the part of the threads' demand for which they had no CPU. Where threads
+// cannot be seen, it is what twinlap's own meet just after them.
 func queuedShare(threads []proc.ThreadTime) float64 {
+	if proc.Portable() {
+		return proc.Contention()
+	}
 	var ran time.Duration
 	for _, t := range threads {
 		ran += t.Ran

@@ -113,9 +113,11 @@ type timing struct {
 	collector time.Duration
 	// alone is set if no other goroutine of the program ran, and no C code, and it did not stop the world.
 	alone bool
+	// byClock is set if timers set off work, as a ticker does.
+	byClock bool
 
-	// lost is the share of the call's time in which it had no CPU.
-	lost float64
+	// These are copied to compare.Sample.
+	lost, starved float64
 
 	reported map[string]float64
 }
@@ -166,7 +168,7 @@ func (s *session) await(n int) (*timing, error) {
 			t.reported[unit] = value
 		case word == "ran":
 			_, err = fmt.Sscan(rest, &t.n, &t.loops, &t.wall, &t.uncorrected, &t.cpu, &t.span, &t.whole, &t.start, &t.restarts,
-				&t.allocs, &t.bytes, &t.setBytes, &t.gcCost, &t.gcs, &t.headroom, &t.heapGoal, &t.collector, &t.alone)
+				&t.allocs, &t.bytes, &t.setBytes, &t.gcCost, &t.gcs, &t.headroom, &t.heapGoal, &t.collector, &t.alone, &t.byClock)
 			if err == nil && t.n < 1 {
 				err = fmt.Errorf("%s sets b.N to %d, so it has no time per op", s.name, t.n)
 			}
@@ -216,7 +218,7 @@ func (t *timing) sample() compare.Sample {
 		}
 		s[unit] = value
 	}
-	sample := compare.Sample{Costs: s, Lost: t.lost, Collector: float64(t.collector) / float64(max(t.span, 1)), Concurrent: !t.alone}
+	sample := compare.Sample{Costs: s, Lost: t.lost, Starved: t.starved, Collector: float64(t.collector) / float64(max(t.span, 1)), Concurrent: !t.alone}
 	if t.uncorrected != t.wall && t.reported["ns/op"] == 0 {
 		sample.Uncorrected = t.uncorrected.Seconds() / n
 	}

@@ -60,7 +60,9 @@ func (s *slicer) step(d time.Duration) (done bool, err error) {
 	s.Thaw(before, s.core)
 	if s.speaksWithin(d) {
 		if s.result, err = s.await(s.n); s.result != nil {
-			s.result.lost = float64(s.lost) / float64(max(s.ran+s.lost, 1))
+			if s.result.lost = float64(s.lost) / float64(max(s.ran+s.lost, 1)); s.result.byClock {
+				s.result.starved = s.result.lost
+			}
 		}
 		return true, err
 	}

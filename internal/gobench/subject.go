@@ -156,12 +156,7 @@ func (s *subject) Plain(ctx context.Context, r compare.Round) ([]compare.Sample,
 		return s.runUnprobed(ctx, r, length, true)
 	}
 	timings, err := s.oneByOne(ctx, r.Variants, r.Rand, true, func(_ *entry, session *session) (*timing, error) {
-		before := session.ThreadTimes()
-		t, err := session.ramp(length)
-		if err == nil {
-			t.lost = queuedShare(session.ThreadTimes().Since(before))
-		}
-		return t, err
+		return session.ramp(length)
 	})
 	return samples(timings), err
 }
@@ -192,7 +187,10 @@ func (s *subject) oneByOne(ctx context.Context, variants []int, rng *rand.Rand, 
 	for _, i := range rng.Perm(len(variants)) {
 		e := s.entries[variants[i]]
 		err := e.withProcess(ctx, aged, func(session *session) (err error) {
-			timings[i], err = use(e, session)
+			before := session.ThreadTimes()
+			if timings[i], err = use(e, session); err == nil && timings[i].byClock {
+				timings[i].starved = queuedShare(session.ThreadTimes().Since(before))
+			}
 			return err
 		})
 		if err != nil {

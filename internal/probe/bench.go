@@ -20,10 +20,11 @@ var wrapped = map[string][]edit{
 	},
 }
 
-// clockHooks are the two places through which a program learns the time.
+// clockHooks are the two places through which a program learns the time, and the one
+// where its timers fire.
 var clockHooks = map[string][]edit{
 	"runtime/time_nofake.go": {{"\treturn nanotime1()", "\treturn twinlapNanotime()"}},
-	"runtime/time.go":        {{"\treturn time_now()", "\treturn twinlapTimeNow()"}},
+	"runtime/time.go":        {{"\treturn time_now()", "\treturn twinlapTimeNow()"}, {"\tf := t.f", "\ttwinlapCountTimer(t); f := t.f"}},
 }
 
 // watchHooks are where it meets a trap, and where it names files to the kernel.
