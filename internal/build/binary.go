@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -35,7 +34,9 @@ type Binary struct {
 	builder *Builder
 	id      int64
 	name    string
-	link    linkCommand
+	// dir holds what was made on the way to it.
+	dir  string
+	link linkCommand
 	// side and target are what it was compiled from.
 	side   *Side
 	target Target
@@ -84,9 +85,7 @@ func (bin *Binary) Link(ctx context.Context, layout int) (string, error) {
 
 // Symbols is the file in which probe.Linker describes a test binary's layout 0, once that is linked.
 // Go's own linker writes none.
-func (bin *Binary) Symbols() string {
-	return filepath.Join(bin.builder.dir, "build", strconv.FormatInt(bin.id, 10), "symbols")
-}
+func (bin *Binary) Symbols() string { return filepath.Join(bin.dir, "symbols") }
 
 // LinkAll links one layout of each binary, in parallel. Cores that this leaves
 // idle link the next layouts meanwhile. No work goes on after it has returned,

@@ -189,17 +189,17 @@ func FuzzParseVariant(f *testing.F) {
 	})
 }
 
-func FuzzFindLink(f *testing.F) {
+func FuzzFindLinks(f *testing.F) {
 	f.Add(`C:\Program Files\Go`)
 	f.Add(`-X=a="b" (c)`)
 	f.Fuzz(func(t *testing.T, word string) {
-		findLink(word + " -importcfg importcfg.link")
+		findLinks(word + " -importcfg importcfg.link")
 		if strings.Contains(word, "$WORK") || word == stopLinker || word == "-importcfg" {
 			return
 		}
-		got, _ := findLink(fmt.Sprintf("WORK=/w x\r\nA='b c' %q -o $WORK/a -importcfg $WORK/importcfg.link -V %[1]q main.a\n", word))
+		got := findLinks(fmt.Sprintf("WORK=/w x\r\nA='b c' %q -o $WORK/a -importcfg $WORK/importcfg.link -V %[1]q main.a\n", word))
 		want := linkCommand{env: []string{"A=b c"}, program: []string{word}, flags: []string{"-importcfg", "/w x/importcfg.link", word}, archive: "main.a"}
-		if !reflect.DeepEqual(got, want) {
+		if !reflect.DeepEqual(got, []linkCommand{want}) {
 			t.Errorf("got %q", got)
 		}
 	})

@@ -42,7 +42,7 @@ func (t Target) key() string {
 // only in how they are run get the same Binary, as does a second call.
 func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
 	s = s.For(t.Package)
-	bin, err := s.builder.binaries.get(fmt.Sprint(s.inputs(), s.linker, s.shuffled(), t.key()), func() (bin *Binary, err error) {
+	bin, err := s.builder.binaries.get(s.binaryKey(t), func() (bin *Binary, err error) {
 		err = s.builder.job(ctx, func() error {
 			bin, err = s.compile(ctx, t)
 			return err
@@ -55,33 +55,56 @@ func (s *Side) Build(ctx context.Context, t Target) (*Binary, error) {
 	return bin, nil
 }
 
+func (s *Side) binaryKey(t Target) string {
+	return fmt.Sprint(s.inputs(), s.linker, s.shuffled(), t.key())
+}
+
 // compile has the go command compile everything and show its link command,
 // which is all that a further layout needs: no package is loaded again.
 func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
-	bin := &Binary{builder: s.builder, id: s.builder.builds.Add(1), name: path.Base(t.Package.ImportPath), shuffled: s.shuffled(), side: s, target: t}
 	switch {
 	case t.Package.err != nil:
 		return nil, t.Package.err
 	case t.Test && len(t.Package.TestFiles) == 0:
 		return nil, errors.New("it has no test files")
-	case t.Test:
-		bin.name += ".test"
-	case t.Package.Name != "main":
+	case !t.Test && t.Package.Name != "main":
 		return nil, usage.Errorf("it is not a main package")
 	}
-	bin.name += s.tool.settings["GOEXE"]
-	dir, err := s.builder.mkdir("build", strconv.FormatInt(bin.id, 10))
+	bin, err := s.newBinary(t)
 	if err != nil {
 		return nil, err
 	}
-	unused := filepath.Join(dir, bin.name)
+	unused := filepath.Join(bin.dir, bin.name)
 	defer os.Remove(unused)
-	args, err := s.compileArguments(t, dir, unused)
+	args, err := s.compileArguments(t, bin.dir, unused)
 	if err != nil {
 		return nil, err
 	}
 	packages := t.Package.arguments(t.Test)
+	if links := s.traceLinks(ctx, args, packages); len(links) > 0 {
+		bin.link = links[0]
+		return bin, nil
+	}
+	// A second run, mostly from the cache, gives the errors without the trace.
+	if _, err := proc.Run(ctx, s.tool.command(slices.Concat(args, packages)...)); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%s did not show how it links; unset any -json, -n or -compiler in GOFLAGS", s.Record.Go)
+}
 
+// newBinary returns a Binary that lacks only its link command.
+func (s *Side) newBinary(t Target) (_ *Binary, err error) {
+	bin := &Binary{builder: s.builder, id: s.builder.builds.Add(1), name: path.Base(t.Package.ImportPath), shuffled: s.shuffled(), side: s, target: t}
+	if t.Test {
+		bin.name += ".test"
+	}
+	bin.name += s.tool.settings["GOEXE"]
+	bin.dir, err = s.builder.mkdir("build", strconv.FormatInt(bin.id, 10))
+	return bin, err
+}
+
+// traceLinks runs the go command, and returns a link command for each program that has compiled.
+func (s *Side) traceLinks(ctx context.Context, args, packages []string) []linkCommand {
 	trace := []string{"-x", "-work"}
 	if _, given := s.flag("ldflags"); !given {
 		// The linker stops at this flag, which saves a link that nobody would run.
@@ -92,18 +115,16 @@ func (s *Side) compile(ctx context.Context, t Target) (*Binary, error) {
 	cmd := s.tool.command(slices.Concat(args, trace, packages)...)
 	cmd.Stderr = &script
 	_, _ = proc.Run(ctx, cmd) // it has done its part if it got as far as the linker
-	if link, found := findLink(script.String()); found && ctx.Err() == nil {
-		bin.link = link.within(s.tool)
-		if s.linker != "" {
-			bin.link.program[len(link.program)-1] = s.linker
+	if ctx.Err() != nil {
+		return nil
+	}
+	links := findLinks(script.String())
+	for i, link := range links {
+		if links[i] = link.within(s.tool); s.linker != "" {
+			links[i].program[len(link.program)-1] = s.linker
 		}
-		return bin, nil
 	}
-	// A second run, mostly from the cache, gives the errors without the trace.
-	if _, err := proc.Run(ctx, s.tool.command(slices.Concat(args, packages)...)); err != nil {
-		return nil, err
-	}
-	return nil, fmt.Errorf("%s did not show how it links; unset any -json, -n or -compiler in GOFLAGS", s.Record.Go)
+	return links
 }
 
 // compileArguments is the go command's line up to the packages. It saves the overlay in dir.

@@ -2,6 +2,7 @@ package build
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -21,8 +22,8 @@ type linkCommand struct {
 	archive string
 }
 
-// findLink finds the link command in what `go build -x -work` prints.
-func findLink(script string) (linkCommand, bool) {
+// findLinks finds the link commands in what `go build -x -work` prints.
+func findLinks(script string) (links []linkCommand) {
 	work := ""
 	for line := range strings.Lines(script) {
 		line = strings.TrimRight(line, "\r\n")
@@ -43,9 +44,20 @@ func findLink(script string) (linkCommand, bool) {
 		}
 		last := len(words) - 1
 		flags := slices.DeleteFunc(slices.Clone(words[config:last]), func(flag string) bool { return flag == stopLinker })
-		return linkCommand{env: env, program: words[:config-2], flags: flags, archive: words[last]}, true
+		links = append(links, linkCommand{env: env, program: words[:config-2], flags: flags, archive: words[last]})
 	}
-	return linkCommand{}, false
+	return links
+}
+
+// mainPackage is the import path of the package that c links, or empty if that is unknown.
+func (c linkCommand) mainPackage() string {
+	config, _ := os.ReadFile(c.flags[1]) // the flags begin with -importcfg
+	for line := range strings.Lines(string(config)) {
+		if name, found := strings.CutSuffix(line, "="+c.archive+"\n"); found {
+			return strings.TrimPrefix(name, "packagefile ")
+		}
+	}
+	return ""
 }
 
 // splitTrace splits a traced command. The go command puts the values of

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,6 +21,7 @@ import (
 // benchmarks' entries, and by suite any error.
 func (p *planner) buildAll(ctx context.Context, suites []suite) ([][]entry, []error) {
 	templates, errs := make([][]entry, len(suites)), make([]error, len(suites))
+	p.compileTogether(ctx, suites)
 	var all errgroup.Group
 	all.SetLimit(runtime.GOMAXPROCS(0))
 	for i, s := range suites {
@@ -45,6 +47,27 @@ func (p *planner) buildAll(ctx context.Context, suites []suite) ([][]entry, []er
 	}
 	_ = all.Wait() // none fails
 	return templates, errs
+}
+
+// compileTogether compiles all the suites of each side and module at once.
+func (p *planner) compileTogether(ctx context.Context, suites []suite) {
+	packages := map[*build.Side][]build.Package{}
+	for _, s := range suites {
+		for i, c := range s.copies {
+			if c != nil {
+				side := p.sides[i].For(c.pkg)
+				packages[side] = append(packages[side], c.pkg)
+			}
+		}
+	}
+	p.status("building")
+	var compiling sync.WaitGroup
+	for side, list := range packages {
+		if overlay, err := probe.Bench(side.GOROOT, runtime.GOOS); err == nil {
+			compiling.Go(func() { side.CompileTests(ctx, list, overlay) })
+		}
+	}
+	compiling.Wait()
 }
 
 // explore returns each side's benchmarks.
