@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/twinlap/twinlap/internal/build"
+	"github.com/twinlap/twinlap/internal/proc"
 	"github.com/twinlap/twinlap/internal/reach"
 	"github.com/twinlap/twinlap/internal/redact"
 )
@@ -96,6 +97,9 @@ func (p *planner) surveys(ctx context.Context, suites [][][]item) (all []*survey
 	files.Edited, files.Unpaired, files.Links, unknown = build.Differences(ctx, p.sides[0], p.sides[1])
 	if p.sides[0].Record.Go != p.sides[1].Record.Go {
 		unknown = errors.New("the two sides are built by different Go releases")
+	}
+	if proc.Portable() {
+		unknown = errors.New("that needs Linux, and no --portable")
 	}
 	bySuite := make([][]*survey, len(suites))
 	var g errgroup.Group
