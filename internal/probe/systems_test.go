@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 // This covers the build constraints that Linux does not: in twinlap, its tests and all
 // that it overlays. Checking types from source is far quicker than compiling.
 func TestOtherSystemsTypeCheck(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // nearly all that it allocates stays in use
 	goroot := build.Default.GOROOT
 	program := must(filepath.Abs("unpack")) // any main package will do
 	for _, system := range []string{"darwin/arm64", "windows/amd64"} {
