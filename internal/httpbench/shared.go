@@ -177,7 +177,11 @@ func (s *subject) blameSharing(err error) error {
 // sharing warns of effects of a shared store that the survey would miss.
 func (n *notes) sharing() {
 	if before, own := n.subject.before, n.subject.spec.Server.Provision; before != nil && own.Before == "" && (len(before.peers) > 1 || !own.Database()) {
-		n.warn("%s uses %s. If the other side does too, a change to what is stored there goes unseen when it costs under %.0f%%, or when an earlier run has made it; %s",
-			n.pair[0].Name, strings.Join(before.peers, " and "), 100*(movedSlower-1), ownStoreAdvice)
+		uses := "uses"
+		if before.peers[0] == unknownPeer {
+			uses = "may use" // or has only started a child
+		}
+		n.warn("%s %s %s. If the other side does too, a change to what is stored there goes unseen when it costs under %.0f%%, or when an earlier run has made it; %s",
+			n.pair[0].Name, uses, strings.Join(before.peers, " and "), 100*(movedSlower-1), ownStoreAdvice)
 	}
 }
