@@ -103,7 +103,7 @@ func (r *race) check(p *pair) finding {
 	}
 	found := confirmed
 	for _, limit := range r.limits(p) {
-		if a := r.readMetric(p, limit); p.rounds() < firstLayouts && !a.verdict.Decided() && a.gate == result.GateUndecided {
+		if a := r.readMetric(p, limit); p.rounds() < firstLayouts && !a.verdict.Decided() && a.gate == result.GateUndecided || r.understated(p, limit) {
 			continue
 		}
 		switch r.allowForScatter(p, limit.Unit, p.check(limit)) {
@@ -118,6 +118,14 @@ func (r *race) check(p *pair) finding {
 		return contradicted // it takes too long to find out which is right
 	}
 	return found
+}
+
+// understated reports whether the rounds fail the gate, and plain runs differ from them only
+// in finding the loss greater. A gate does not wait for the size, so that needs no further run.
+func (r *race) understated(p *pair, limit result.Limit) bool {
+	plain, measured := estimate(onePerLayout(p.plain), limit.Unit)
+	return r.opts.Gate && measured && r.readMetric(p, limit).gate == result.GateFailed &&
+		asCost(plain, limit.Unit).Size() > p.cost(limit.Unit).Size() && p.check(limit) != confirmed
 }
 
 func (p *pair) check(limit result.Limit) finding {

@@ -25,6 +25,16 @@ func TestPlainRunsOverturnWhatRoundsMiss(t *testing.T) {
 	}
 }
 
+func TestAGateFailsAtOnceWhenPlainRunsFindTheLossGreater(t *testing.T) {
+	for late, once := range map[float64]bool{0.3: true, -0.2: false} {
+		f := &fake{costs: []float64{1, 1.45}, roundNoise: 0.01, late: late}
+		got, _ := newWorld(1).run(t.Context(), gated, result.SecPerOp, f)
+		if c := got[0]; c.Gate != result.GateFailed || (f.plainRuns == 1) != once || (len(c.Warnings) == 1) != once {
+			t.Errorf("%v: %s after %d plain runs, with %q", late, c.Gate, f.plainRuns, c.Warnings)
+		}
+	}
+}
+
 // A side with a ticker may look the slower one only because it is short of CPU time.
 func TestAStarvedTimerDecidesNothingAgainstItsSide(t *testing.T) {
 	for _, test := range []struct {
@@ -106,6 +116,9 @@ func TestDoubts(t *testing.T) {
 		{0.5, inf, 0, result.Faster, result.GatePassed},
 		{2, inf, 0, result.Inconclusive, result.GateUndecided},
 		{2, 0.1, inf, result.Slower, result.GateFailed},
+		{2, 0.44, 0.44, result.Slower, result.GateFailed},
+		{2, 0.7, 0, result.Inconclusive, result.GateUndecided},
+		{0.5, 0, 0.44, result.Faster, result.GatePassed},
 	} {
 		f := &fake{costs: []float64{1, c.cost}, doubts: []Doubt{{"who knows", c.lower, c.higher}}}
 		got, _ := newWorld(1).run(t.Context(), gated, result.SecPerOp, f)

@@ -148,8 +148,13 @@ func (r *race) judgeMetrics(c *result.Comparison, p *pair, doubts []Doubt) {
 		if p.closed {
 			a = r.readMetric(p, limit)
 		}
+		if p.closed && r.understated(p, limit) {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("plain runs found a still greater loss in %s, so its size is understated; without --gate they would measure it", limit.Unit))
+		}
+		var sum Doubt
 		for _, d := range doubts {
-			withdrawn := a.doubt(d, r.rule(limit).Tolerance(p.cost(limit.Unit)))
+			sum.Lower, sum.Higher = sum.Lower+d.Lower, sum.Higher+d.Higher
+			withdrawn := a.doubt(sum, r.rule(limit), r.change(p, limit.Unit))
 			if i == 0 && withdrawn {
 				c.Reason = d.Reason
 			} else if i == 0 {
@@ -175,13 +180,16 @@ func (r *race) judgeMetrics(c *result.Comparison, p *pair, doubts []Doubt) {
 
 // doubt resets the verdict and the gate if d could overturn them. It reports
 // whether it reset the verdict.
-func (a *answer) doubt(d Doubt, tolerance float64) (withdrawn bool) {
-	lower, higher := d.Lower > tolerance, d.Higher > tolerance
-	withdrawn = a.verdict == result.Same || a.verdict == result.Slower && lower || a.verdict == result.Faster && higher
+func (a *answer) doubt(d Doubt, rule stats.Rule, change stats.Change) (withdrawn bool) {
+	least, most := change.Moved(-d.Lower), change.Moved(d.Higher)
+	lower, higher := d.Lower > rule.Tolerance(change), d.Higher > rule.Tolerance(change)
+	withdrawn = a.verdict == result.Same ||
+		a.verdict == result.Slower && lower && rule.Sign(least) != result.Slower ||
+		a.verdict == result.Faster && higher && rule.Sign(most) != result.Faster
 	if withdrawn {
 		a.verdict = result.Inconclusive
 	}
-	if a.gate == result.GatePassed && a.verdict != result.Faster || a.gate == result.GateFailed && lower {
+	if a.gate == result.GatePassed && a.verdict != result.Faster || a.gate == result.GateFailed && lower && rule.Gate(least) != result.GateFailed {
 		a.gate = result.GateUndecided
 	}
 	return withdrawn

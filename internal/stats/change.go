@@ -77,6 +77,12 @@ func (c Change) Inverted() Change {
 	return c
 }
 
+// Moved is the change as it would be if every pair were higher by so much, on the scale of Size.
+func (c Change) Moved(by float64) Change {
+	c.pairs.Mean += by
+	return c
+}
+
 // Final is the change once time has run out, so that no further pair will come.
 func (c Change) Final() Change {
 	c.final = true
