@@ -18,7 +18,7 @@ func (r *race) closeAnswered(ctx context.Context) {
 			// Also check a pair that is slow to decide: if the method is wrong for it,
 			// its rounds may be too noisy ever to give an answer.
 			if p := &r.pairs[v-1]; r.answered(v) || p.rounds() >= firstLayouts && !r.final && r.spent > r.opts.Budget/3 {
-				found := r.check(p)
+				found := r.check(v)
 				if found == contradicted && p.oneCore {
 					p.restart() // slices on all cores may yet agree
 					continue
@@ -44,7 +44,7 @@ func (r *race) closeAnswered(ctx context.Context) {
 		r.fail(ctx, r.runPlain(ctx, doubted))
 	}
 	for _, v := range r.open()[1:] {
-		if p := &r.pairs[v-1]; r.answered(v) && r.check(p) == confirmed {
+		if p := &r.pairs[v-1]; r.answered(v) && r.check(v) == confirmed {
 			p.closed = true
 			p.judged = r.judge(v)
 		}
@@ -68,7 +68,7 @@ func (r *race) signsAreSure() bool {
 func (r *race) awaitsCheck() bool {
 	defer func(final bool) { r.final = final }(r.final)
 	r.final = true
-	return slices.ContainsFunc(r.open()[1:], func(v int) bool { return r.answered(v) && r.check(&r.pairs[v-1]) == unchecked })
+	return slices.ContainsFunc(r.open()[1:], func(v int) bool { return r.answered(v) && r.check(v) == unchecked })
 }
 
 func (r *race) closeSubject() {
@@ -97,13 +97,13 @@ func (r *race) answered(v int) bool {
 
 // check compares each metric that the answer rests on with the plain runs. Counts
 // need that too: code may begin to allocate only after a round would have ended.
-func (r *race) check(p *pair) finding {
+func (r *race) check(v int) finding {
 	if r.Vouched || r.opts.RoughRounds > 0 || r.method.Turns == PlainRuns {
 		return confirmed
 	}
-	found := confirmed
+	p, found := &r.pairs[v-1], confirmed
 	for _, limit := range r.limits(p) {
-		if a := r.readMetric(p, limit); p.rounds() < firstLayouts && !a.verdict.Decided() && a.gate == result.GateUndecided || r.understated(p, limit) {
+		if a := r.readMetric(p, limit); p.rounds() < firstLayouts && !a.verdict.Decided() && a.gate == result.GateUndecided || r.understated(v, limit) {
 			continue
 		}
 		switch r.allowForScatter(p, limit.Unit, p.check(limit)) {
@@ -120,12 +120,13 @@ func (r *race) check(p *pair) finding {
 	return found
 }
 
-// understated reports whether the rounds fail the gate, and plain runs differ from them only
-// in finding the loss greater. A gate does not wait for the size, so that needs no further run.
-func (r *race) understated(p *pair, limit result.Limit) bool {
+// understated reports whether the rounds fail the gate without a doubt, and plain runs differ from
+// them only in finding the loss greater. A gate does not wait for the size, so that needs no further run.
+func (r *race) understated(v int, limit result.Limit) bool {
+	p := &r.pairs[v-1]
 	plain, measured := estimate(onePerLayout(p.plain), limit.Unit)
 	return r.opts.Gate && measured && r.readMetric(p, limit).gate == result.GateFailed &&
-		asCost(plain, limit.Unit).Size() > p.cost(limit.Unit).Size() && p.check(limit) != confirmed
+		asCost(plain, limit.Unit).Size() > p.cost(limit.Unit).Size() && p.check(limit) != confirmed && len(r.notes(v).Doubts) == 0
 }
 
 func (p *pair) check(limit result.Limit) finding {

@@ -119,7 +119,7 @@ func (r *race) judge(v int) result.Comparison {
 	for i, warning := range c.Warnings {
 		c.Warnings[i] = redact.Known(warning)
 	}
-	r.judgeMetrics(&c, p, notes.Doubts)
+	r.judgeMetrics(&c, v, notes.Doubts)
 	return c
 }
 
@@ -141,14 +141,15 @@ func (r *race) notes(v int) Notes {
 }
 
 // judgeMetrics sets the verdicts and gates of c and of its metrics.
-func (r *race) judgeMetrics(c *result.Comparison, p *pair, doubts []Doubt) {
+func (r *race) judgeMetrics(c *result.Comparison, v int, doubts []Doubt) {
+	p := &r.pairs[v-1]
 	c.Gate = result.GatePassed
 	for i, limit := range r.limits(p) {
 		a := answer{result.Inconclusive, result.GateUndecided}
 		if p.closed {
 			a = r.readMetric(p, limit)
 		}
-		if p.closed && r.understated(p, limit) {
+		if p.closed && r.understated(v, limit) {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("plain runs found a still greater loss in %s, so its size is understated; without --gate they would measure it", limit.Unit))
 		}
 		var sum Doubt

@@ -107,7 +107,7 @@ func (r *race) checkSteps() (wanted, dissent bool) {
 		// Only variants that are open get further runs, or begin again.
 		open := r.open()
 		if slices.Contains(open, s.from) && slices.Contains(open, s.to) && s.answered(1) {
-			found := s.check(&s.pairs[0])
+			found := s.check(1)
 			wanted, dissent = wanted || found == unchecked, dissent || found == contradicted
 		}
 	}
@@ -165,8 +165,7 @@ func (r *race) addSteps(all []result.Comparison, stop string) {
 		all[i].BaselineFailed = fault != nil && fault.Variant == 0
 	}
 	for _, s := range r.steps() {
-		p := &s.pairs[0]
-		p.closed = s.answered(1) && s.check(p) == confirmed
+		s.pairs[0].closed = s.answered(1) && s.check(1) == confirmed
 		all[s.to-1].Step = new(withoutRounds(s.comparisons(stop)[0]))
 	}
 }

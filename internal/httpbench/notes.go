@@ -166,7 +166,7 @@ func (n *notes) charges(m compare.Method) {
 		sure = sure && (v.total.saturated(place) || math.Abs(shares[i]) < spec.Margin)
 	}
 	if gap := math.Abs(shares[1] - shares[0]); !sure && gap > spec.Margin {
-		n.doubt([2]float64{gap, gap}, "%s of the change is an estimate, for work that a server did after its requests were answered; confirm it with --slice 10s and a larger --budget",
+		n.doubt([2]float64{math.Log1p(gap), math.Log1p(gap)}, "%s of the change is an estimate, for work that a server did after its requests were answered; confirm it with --slice 10s and a larger --budget",
 			percent(gap))
 	}
 }
