@@ -14,7 +14,7 @@ type Events struct {
 	// event has had one.
 	isData, hasData, afterCR bool
 	// left is the rest of a gRPC message.
-	left int
+	left int64
 }
 
 type framing uint8
@@ -97,11 +97,11 @@ func (e *Events) endLine() (endsEvent bool) {
 func (e *Events) countMessages(data []byte) (n int) {
 	const prefix = 5
 	for len(data) > 0 {
-		used := min(e.left, len(data))
+		used := min(e.left, int64(len(data)))
 		if e.column == prefix {
 			e.left -= used
 		} else if e.column, used = e.column+1, 1; e.column > 1 {
-			e.left = e.left<<8 | int(data[0])
+			e.left = e.left<<8 | int64(data[0])
 		}
 		if data = data[used:]; e.column == prefix && e.left == 0 {
 			e.column = 0
