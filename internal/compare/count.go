@@ -8,11 +8,13 @@ import (
 	"github.com/twinlap/twinlap/internal/stats"
 )
 
-// runtimeAllocs holds, by unit, what the runtime may allocate on its own in a
-// call of shortestCall seconds.
-var runtimeAllocs = map[string]float64{result.AllocsPerOp: 32, result.BytesPerOp: 32 << 10}
+// The runtime and RunParallel allocate up to this much on their own in a call of shortestCall seconds.
+const (
+	RuntimeAllocs, RuntimeBytes = 32, 32 << 10
+	shortestCall                = 0.06
+)
 
-const shortestCall = 0.06
+var runtimeAllocs = map[string]float64{result.AllocsPerOp: RuntimeAllocs, result.BytesPerOp: RuntimeBytes}
 
 func isCount(unit string) bool { return runtimeAllocs[unit] > 0 }
 

@@ -187,13 +187,6 @@ func (s *session) await(n int) (*timing, error) {
 	}
 }
 
-// The runtime and RunParallel allocate a little on their own in any call. So
-// little, in a call of many iterations, is not the benchmark's.
-const (
-	strayAllocs = 32
-	strayBytes  = 32 << 10
-)
-
 func (t *timing) sample() compare.Sample {
 	n := float64(t.n)
 	s := map[string]float64{
@@ -202,7 +195,8 @@ func (t *timing) sample() compare.Sample {
 		result.BytesPerOp:  float64(t.bytes) / n,
 		result.AllocsPerOp: float64(t.allocs) / n,
 	}
-	if t.allocs <= strayAllocs && t.bytes <= strayBytes && float64(t.allocs) < n/2 {
+	// So little, in a call of many iterations, is not the benchmark's.
+	if t.allocs <= compare.RuntimeAllocs && t.bytes <= compare.RuntimeBytes && float64(t.allocs) < n/2 {
 		s[result.BytesPerOp], s[result.AllocsPerOp] = 0, 0
 	}
 	if t.setBytes > 0 {
