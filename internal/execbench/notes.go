@@ -42,7 +42,8 @@ func (s *subject) Notes(index int, m compare.Method) compare.Notes {
 		if share := s.shellShare(one, other); share > s.spec.Margin/10 {
 			reason := fmt.Sprintf("only %s needs a shell, whose start is about %.1f%% of its cost; to charge both alike, end the other command with `;`", one.name, 100*share)
 			if share > s.spec.Margin/2 {
-				doubt(reason, -math.Log1p(-share))
+				// A doubt must cover the whole error, and a shell that starts a command costs more than one that only exits.
+				doubt(reason, -math.Log1p(-min(1, 2*share)))
 			} else {
 				notes.Warnings = append(notes.Warnings, reason)
 			}
