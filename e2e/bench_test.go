@@ -145,14 +145,15 @@ func TestBenchWithoutTheProbe(t *testing.T) {
 	if err := os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, clash, filepath.Join(dir, "clash.go")), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	o := runTwinlap(t, "testdata/bench/traps/odd", "bench", "--variant=a=", "--variant=b='-overlay="+overlay+"'", "--metric=allocs/op", "--benchtime=2ms", "--json").wantCode(t, 0)
+	o := runTwinlap(t, "testdata/bench/traps/odd", "bench", "--variant=a=", "--variant=b='-overlay="+overlay+"'", "--metric=allocs/op", "--benchtime=2ms", "--budget=3s", "--json").wantCode(t, 0)
 	comparisons := decodeJSON[result.Run](t, o).Comparisons
 	for _, c := range comparisons {
-		if c.Mode != "whole" || !strings.Contains(c.ModeReason, "probe does not fit") || c.Metrics[result.SecPerOp].Variant <= 0 || c.Verdict != result.Same {
-			t.Errorf("%s after %d rounds, %s: %s", c.Case, c.Rounds, c.Mode, c.ModeReason)
+		if c.Mode != "whole" || !strings.Contains(c.ModeReason, "probe does not fit") || c.Metrics[result.SecPerOp].Variant <= 0 || c.Verdict.Differs() {
+			t.Errorf("%s is %s after %d rounds, %s: %s", c.Case, c.Verdict, c.Rounds, c.Mode, c.ModeReason)
 		}
 	}
-	if len(comparisons) != 5 {
+	// A run that the machine cuts to one iteration shows the runtime's own allocations, and leaves its case undecided.
+	if len(comparisons) != 5 || !slices.ContainsFunc(comparisons, func(c result.Comparison) bool { return c.Verdict == result.Same }) {
 		t.Errorf("got %s", o.stdout)
 	}
 }

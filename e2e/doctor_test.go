@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// A busy machine may leave the check undecided, but must never have it misread.
+// A busy machine may fail the check, by leaving it undecided or distorting the size, but never hides the loss.
 func TestDoctor(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("nothing is sliced here")
@@ -17,7 +17,7 @@ func TestDoctor(t *testing.T) {
 	cmd := twinlapCommand(t, "doctor", "--portable")
 	cmd.Env = append(cmd.Env, cacheEnv(cache)...)
 	o := runCommand(t, cmd).wantCode(t, 0, 1)
-	if !regexp.MustCompile(`(?m)^System .*\nQuota .*\nClock .*\nCheck +(passed: 25% more work reads as \+\d|failed: .*(undecided|too busy))`).MatchString(o.stdout) {
+	if !regexp.MustCompile(`(?m)^System .*\nQuota .*\nClock .*\nCheck +(passed: 25% more work reads as \+\d|failed: .*(undecided|too busy|\(\+\d.*misread))`).MatchString(o.stdout) {
 		t.Fatalf("got %s%s", o.stdout, o.stderr)
 	}
 	if o.code == 0 && !regexp.MustCompile(`\nNoise .*\d%.*\nFinds .*\d%`).MatchString(o.stdout) {

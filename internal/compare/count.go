@@ -10,8 +10,9 @@ import (
 
 // The runtime and RunParallel allocate up to this much on their own in a call of shortestCall seconds.
 const (
-	RuntimeAllocs, RuntimeBytes = 32, 32 << 10
-	shortestCall                = 0.06
+	RuntimeAllocs = 32
+	RuntimeBytes  = 32 << 10
+	shortestCall  = 0.06
 )
 
 var runtimeAllocs = map[string]float64{result.AllocsPerOp: RuntimeAllocs, result.BytesPerOp: RuntimeBytes}
