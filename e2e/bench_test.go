@@ -20,10 +20,20 @@ func TestBench(t *testing.T) { runScripts(t, "bench", "TWINLAP="+twinlapPath) }
 // TestBenchTraps runs benchmarks that a careless way of slicing would misjudge
 // grossly. A busy machine may cost a verdict, so the estimate is what is checked.
 func TestBenchTraps(t *testing.T) {
-	o := runTwinlap(t, "testdata/bench/traps", "bench", "--by", "v", "--margin", "60%", "--budget", "6s", "--steady", "--json").wantCode(t, 0)
 	cases := map[string]result.Comparison{}
-	for _, c := range decodeJSON[result.Run](t, o).Comparisons {
-		cases[c.Case] = c
+	measure := func(pattern string) {
+		o := runTwinlap(t, "testdata/bench/traps", "bench", "--bench", pattern, "--by", "v", "--margin", "60%", "--budget", "6s", "--steady", "--json").wantCode(t, 0)
+		for _, c := range decodeJSON[result.Run](t, o).Comparisons {
+			cases[c.Case] = c
+		}
+	}
+	measure(".")
+	// A stall can look like waiting, and sends a case to a safer method. A fault would do so again.
+	inMode := func(name string, modes ...string) bool {
+		if runtime.GOOS == "linux" && !slices.Contains(modes, cases[name].Mode) && !slices.Contains(modes, "whole") {
+			measure("^Benchmark" + name + "$")
+		}
+		return runtime.GOOS != "linux" || slices.Contains(modes, cases[name].Mode)
 	}
 
 	sliced, whole := []string{"pinned", "one core", "sliced"}, []string{"whole"}
@@ -51,12 +61,12 @@ func TestBenchTraps(t *testing.T) {
 		if c.Change == nil || math.Abs(math.Log((1+*c.Change)/want.ratio)) > math.Log(1.4) {
 			t.Errorf("%s: %s %+v, want a ratio of about %v", name, c.Verdict, c.Metrics[result.SecPerOp], want.ratio)
 		}
-		if runtime.GOOS == "linux" && !slices.Contains(want.modes, c.Mode) {
+		if !inMode(name, want.modes...) {
 			t.Errorf("%s: mode %s (%s), want %v", name, c.Mode, c.ModeReason, want.modes)
 		}
 	}
 
-	if c := cases["Collects"]; runtime.GOOS == "linux" && c.Mode != "one core" {
+	if c := cases["Collects"]; !inMode("Collects", "one core") {
 		t.Errorf("serial code that collects garbage was %s (%s)", c.Mode, c.ModeReason)
 	}
 	if c := cases["CollectsBesideAGoroutine"]; c.Mode == "one core" || c.Rounds == 0 {
@@ -152,7 +162,7 @@ func TestBenchWithoutTheProbe(t *testing.T) {
 			t.Errorf("%s is %s after %d rounds, %s: %s", c.Case, c.Verdict, c.Rounds, c.Mode, c.ModeReason)
 		}
 	}
-	// A run that the machine cuts to one iteration shows the runtime's own allocations, and leaves its case undecided.
+	// A busy machine may leave a case undecided.
 	if len(comparisons) != 5 || !slices.ContainsFunc(comparisons, func(c result.Comparison) bool { return c.Verdict == result.Same }) {
 		t.Errorf("got %s", o.stdout)
 	}
